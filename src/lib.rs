@@ -1,0 +1,35 @@
+//! The GStreamer plugin `screenwarp`, whose one element swirls video by a rotation that time drives.
+//!
+//! ```sh
+//! gst-launch-1.0 videotestsrc ! screenwarp mode=swirl keyframes="0=0,1=8,2=0" repeat=true \
+//!     ! videoconvert ! autovideosink
+//! ```
+//!
+//! A Rust program can build the plugin in, and then uses the element like any other:
+//!
+//! ```
+//! gst::init()?;
+//! gstscreenwarp::plugin_register_static()?;
+//! let warp = gst::ElementFactory::make("screenwarp").property("speed", 1.0).build()?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod backend;
+mod cpu;
+mod element;
+mod gpu;
+mod warp;
+
+use element::register;
+
+gst::plugin_define!(
+    screenwarp,
+    "Swirls video by a rotation that time drives",
+    register,
+    concat!(env!("CARGO_PKG_VERSION"), "-", env!("COMMIT_ID")),
+    "MIT/X11",
+    env!("CARGO_PKG_NAME"),
+    env!("CARGO_PKG_NAME"),
+    "Unknown package origin",
+    env!("BUILD_REL_DATE")
+);

@@ -1,0 +1,39 @@
+//! Turns the `color` property into a stream's own code values.
+
+use super::format::{COMPONENTS, Format};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Colorimetry {
+    /// The shares of red and of blue in luma.
+    pub kr_kb: (f64, f64),
+    pub full_range: bool,
+}
+
+/// The code of each component of `argb`, which is 8-bit, full-range and not premultiplied.
+pub fn codes(argb: u32, format: &Format, colorimetry: Colorimetry) -> [f32; COMPONENTS] {
+    let [alpha, red, green, blue] = argb.to_be_bytes().map(|byte| f64::from(byte) / 255.0);
+    let max = f64::from(format.sample.max_code());
+    // Limited ranges are defined for 8 bits, and grow by powers of two.
+    let scale = (max + 1.0) / 256.0;
+    let (black, luma_span, chroma_span) = if colorimetry.full_range {
+        (0.0, max, max)
+    } else {
+        (16.0 * scale, 219.0 * scale, 224.0 * scale)
+    };
+    let level = |value: f64| black + luma_span * value;
+    let chroma = |value: f64| 128.0 * scale + chroma_span * value;
+
+    let [first, second, third] = if format.is_rgb() {
+        [red, green, blue].map(level)
+    } else {
+        let (kr, kb) = colorimetry.kr_kb;
+        let luma = kr * red + (1.0 - kr - kb) * green + kb * blue;
+        [
+            level(luma),
+            chroma((blue - luma) / (2.0 - 2.0 * kb)),
+            chroma((red - luma) / (2.0 - 2.0 * kr)),
+        ]
+    };
+    let alpha = if format.has_alpha() { alpha } else { 1.0 };
+    [first, second, third, alpha * max].map(|code| code.round().clamp(0.0, max) as f32)
+}

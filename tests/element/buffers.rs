@@ -1,0 +1,242 @@
+//! Memory layouts, metas, passthrough and buffers that lie.
+
+use gst::prelude::*;
+use gst_video::{VideoCropMeta, VideoFormat, VideoMeta};
+
+use crate::support::picture::{Packing, Picture, add_unchecked_meta, caps};
+use crate::support::reference::Warp;
+use crate::support::rig::{BACKENDS, CPU, Rig, faults, seconds};
+
+const PADDED: Packing = Packing {
+    padding: 44,
+    separate_memories: true,
+    bottom_up: false,
+};
+
+#[test]
+fn frames_without_an_effect_pass_uncopied_and_switching_costs_none() {
+    let input = Picture::random(&caps("I420", 50, 30, ""), 1);
+    for backend in BACKENDS {
+        let mut rig = Rig::new(backend, &input.caps);
+        for (properties, angle) in [
+            ("", 0.0),
+            ("rotation=2", 2.0),
+            ("rotation=0 antialias=true", 0.0),
+            ("rotation=-1 antialias=false", -1.0),
+            ("mode=swirl radius=0", 0.0),
+        ] {
+            rig.set(properties);
+            let mut buffer = input.buffer();
+            buffer.make_mut().set_pts(gst::ClockTime::ZERO);
+            let output = rig.pass(buffer.clone());
+            assert_eq!(
+                output.as_ptr() == buffer.as_ptr(),
+                angle == 0.0,
+                "{properties}"
+            );
+            Warp::by(angle).check(&input, &Picture::from_buffer(&input.caps, &output), backend);
+        }
+    }
+}
+
+#[test]
+fn padded_frames_pass_uncopied_only_to_those_who_read_the_meta() {
+    let input = Picture::random(&caps("NV12", 50, 30, ""), 2);
+    for reads_meta in [false, true] {
+        let mut rig = Rig::new("rotation=0", &input.caps);
+        if reads_meta {
+            rig.harness
+                .add_propose_allocation_meta(VideoMeta::meta_api(), None);
+        }
+        let buffer = input.packed(PADDED);
+        let output = rig.pass(buffer.clone());
+        assert_eq!(output.as_ptr() == buffer.as_ptr(), reads_meta);
+        assert_eq!(output.size() == input.info.size(), !reads_meta);
+        assert_eq!(
+            Picture::from_buffer(&input.caps, &output).components,
+            input.components
+        );
+    }
+}
+
+#[test]
+fn a_crop_is_applied_and_not_passed_on() {
+    for (format, backend) in ["I420", "YUY2", "RGB"]
+        .into_iter()
+        .flat_map(|f| BACKENDS.map(|b| (f, b)))
+    {
+        let whole = Picture::random(&caps(format, 80, 60, ""), 3);
+        let part = Picture::from_fn(&caps(format, 41, 31, ""), |index, x, y| {
+            let plane = &whole.components[index];
+            plane.at(x + 10 * plane.width / 80, y + 4 * plane.height / 60)
+        });
+        for angle in [0.0, 3.0] {
+            let mut buffer = whole.packed(PADDED);
+            VideoCropMeta::add(buffer.make_mut(), (10, 4, 41, 31));
+            let output = Rig::new(&format!("{backend} rotation={angle}"), &part.caps).pass(buffer);
+            assert!(output.meta::<VideoCropMeta>().is_none());
+            Warp::by(angle).check(&part, &Picture::from_buffer(&part.caps, &output), backend);
+        }
+    }
+}
+
+/// The pool pads every side, and the padding doubles as guard bytes round each plane.
+#[test]
+fn a_padded_pool_from_downstream_is_used_and_its_padding_left_alone() {
+    use gst_video::prelude::*;
+    for (format, engine) in ["I420", "P010_10LE", "RGB", "UYVY", "ARGB64"]
+        .into_iter()
+        .flat_map(|format| crate::support::rig::ENGINES.map(|engine| (format, engine)))
+    {
+        let input = Picture::random(&caps(format, 70, 38, ""), 4);
+        let pool = gst_video::VideoBufferPool::new();
+        let mut config = pool.config();
+        config.set_params(Some(&input.caps), input.info.size() as u32, 1, 1);
+        config.add_option(gst_video::BUFFER_POOL_OPTION_VIDEO_META);
+        config.add_option(gst_video::BUFFER_POOL_OPTION_VIDEO_ALIGNMENT);
+        config.set_video_alignment(&gst_video::VideoAlignment::new(2, 2, 8, 8, &[0; 4]));
+        pool.set_config(config).unwrap();
+
+        let mut rig = Rig::new(&format!("{engine} rotation=2"), &input.caps);
+        let (offered, size) = (pool.clone(), input.info.size() as u32);
+        let src = rig.element.static_pad("src").unwrap();
+        src.add_probe(gst::PadProbeType::QUERY_DOWNSTREAM, move |_, info| {
+            let Some(gst::QueryViewMut::Allocation(query)) =
+                info.query_mut().map(|query| query.view_mut())
+            else {
+                return gst::PadProbeReturn::Ok;
+            };
+            query.add_allocation_pool(Some(&offered), size, 1, 1);
+            query.add_allocation_meta::<VideoMeta>(None);
+            gst::PadProbeReturn::Handled
+        });
+
+        // The pool has one buffer, so what is written here is there for the next frame.
+        let mut first = rig.pass(input.buffer());
+        first.get_mut().unwrap().map_writable().unwrap().fill(0x5a);
+        drop(first);
+        let zeros = Picture::from_fn(&input.caps, |_, _, _| 0);
+        let output = rig.pass(zeros.buffer());
+        let written = output
+            .map_readable()
+            .unwrap()
+            .iter()
+            .filter(|byte| **byte != 0x5a)
+            .count();
+        let samples: usize = input.components.iter().map(|plane| plane.codes.len()).sum();
+        assert_eq!(
+            written,
+            samples * input.info.comp_depth(0).div_ceil(8) as usize
+        );
+        assert!(output.size() > input.info.size());
+        drop(output);
+        Warp::by(2.0).check(&input, &rig.warp(&input), engine);
+    }
+}
+
+#[test]
+fn timing_flags_and_metas_pass_unless_tied_to_a_position() {
+    let more = ",colorimetry=bt2100-pq,content-light-level=(string)1000:400";
+    let input = Picture::random(&caps("P010_10LE", 32, 32, more), 5);
+    let mut buffer = input.buffer();
+    let inner = buffer.make_mut();
+    inner.set_pts(seconds(1.0));
+    inner.set_duration(seconds(0.5));
+    inner.set_offset(7);
+    inner.set_flags(gst::BufferFlags::DISCONT | gst::BufferFlags::GAP | gst::BufferFlags::MARKER);
+    let flags = gst_video::VideoTimeCodeFlags::empty();
+    let code =
+        gst_video::ValidVideoTimeCode::new((30, 1).into(), None, flags, 1, 2, 3, 4, 0).unwrap();
+    gst_video::VideoTimeCodeMeta::add(inner, &code);
+    gst_video::VideoCaptionMeta::add(inner, gst_video::VideoCaptionType::Cea708Raw, &[1, 2, 3]);
+    gst_video::VideoRegionOfInterestMeta::add(inner, "face", (1, 2, 3, 4));
+
+    let mut rig = Rig::new(CPU, &input.caps);
+    let output = rig.pass(buffer.clone());
+    let timing = |buffer: &gst::Buffer| {
+        (
+            buffer.pts(),
+            buffer.duration(),
+            buffer.offset(),
+            buffer.flags(),
+        )
+    };
+    assert_eq!(timing(&output), timing(&buffer));
+    assert_eq!(
+        output.meta::<gst_video::VideoTimeCodeMeta>().unwrap().tc(),
+        code
+    );
+    assert_eq!(
+        output.meta::<gst_video::VideoCaptionMeta>().unwrap().data(),
+        [1, 2, 3]
+    );
+    assert!(
+        output
+            .meta::<gst_video::VideoRegionOfInterestMeta>()
+            .is_none()
+    );
+    assert_eq!(
+        rig.element.static_pad("src").unwrap().current_caps(),
+        Some(input.caps)
+    );
+}
+
+#[test]
+fn gaps_pass_through() {
+    let mut rig = Rig::new(CPU, &caps("I420", 8, 8, ""));
+    let mut empty = gst::Buffer::new();
+    empty.make_mut().set_flags(gst::BufferFlags::GAP);
+    assert_eq!(rig.pass(empty).size(), 0);
+    assert!(
+        rig.harness
+            .push_event(gst::event::Gap::builder(seconds(1.0)).build())
+    );
+    let mut events = std::iter::from_fn(|| rig.harness.try_pull_event());
+    assert!(events.any(|event| event.type_() == gst::EventType::Gap));
+}
+
+#[test]
+fn a_buffer_that_lacks_part_of_its_picture_is_one_bus_error() {
+    let caps = caps("GRAY8", 64, 64, "");
+    let zeros = |size| gst::Buffer::from_mut_slice(vec![0; size]);
+    let with_meta = |format, side, offset, stride| {
+        let mut buffer = zeros(4096);
+        add_unchecked_meta(
+            buffer.make_mut(),
+            format,
+            [side, side],
+            &[offset],
+            &[stride],
+        );
+        buffer
+    };
+    let mut cropped = zeros(4096);
+    VideoCropMeta::add(cropped.make_mut(), (8, 8, 64, 64));
+    for (buffer, cause) in [
+        (zeros(4095), "4095 bytes"),
+        (gst::Buffer::new(), "0 bytes"),
+        (cropped, "crop"),
+        (with_meta(VideoFormat::Gray8, 32, 0, 64), "smaller picture"),
+        (with_meta(VideoFormat::Rgba, 64, 0, 64), "another format"),
+        (with_meta(VideoFormat::Gray8, 64, 1, 64), "plane 0"),
+        (with_meta(VideoFormat::Gray8, 64, 0, i32::MAX), "plane 0"),
+        (with_meta(VideoFormat::Gray8, 64, 0, -64), "plane 0"),
+        (with_meta(VideoFormat::Gray8, 64, 0, 0), "plane 0"),
+        (with_meta(VideoFormat::Gray8, 64, 9999, 64), "mapped"),
+    ] {
+        for properties in [
+            "backend=cpu rotation=1",
+            "backend=gpu rotation=1",
+            "rotation=0",
+        ] {
+            let mut rig = Rig::new(properties, &caps);
+            assert_eq!(rig.harness.push(buffer.clone()), Err(gst::FlowError::Error));
+            assert_eq!(rig.harness.buffers_received(), 0);
+            let faults = faults(&rig.bus);
+            assert!(
+                matches!(&faults[..], [one] if one.starts_with("error") && one.contains(cause)),
+                "{faults:?}"
+            );
+        }
+    }
+}

@@ -1,0 +1,276 @@
+//! Noise, displacement maps and anti-aliasing.
+
+use std::f64::consts::TAU;
+use std::path::Path;
+use std::time::Duration;
+
+use gst::prelude::*;
+use image::{DynamicImage, ImageBuffer, Rgb};
+
+use crate::support::picture::{Picture, caps};
+use crate::support::reference::Warp;
+use crate::support::rig::{BACKENDS, CPU, ENGINES, GPU, Rig, element, faults, start_error};
+use crate::time::MONTH;
+
+/// Reads the push in units at each pixel, away from the borders, as x and y.
+fn pushes(rig: &mut Rig, t: f64) -> [Vec<f64>; 2] {
+    let card = Picture::from_fn(&rig.caps, |component, x, y| {
+        [512 * x, 512 * y, 0, 65535][component] as u16
+    });
+    let output = rig.warp_at(&card, Some(t));
+    [0, 1].map(|axis| {
+        let inner = (16..112).flat_map(|y| (16..112).map(move |x| (x, y)));
+        let push =
+            |picture: &Picture, (x, y)| f64::from(picture.components[axis].at(x, y)) / 65536.0;
+        inner
+            .map(|at| push(&output, at) - push(&card, at))
+            .collect()
+    })
+}
+
+fn noisy(properties: &str) -> Rig {
+    Rig::new(
+        &format!("rotation=0 noise=0.1 {properties}"),
+        &caps("ARGB64", 128, 128, ""),
+    )
+}
+
+fn mean_difference(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| (a - b).abs()).sum::<f64>() / a.len() as f64
+}
+
+#[test]
+fn noise_is_bounded_strong_smooth_and_always_moving() {
+    for seed in [0, 1, 2, 77, u32::MAX] {
+        let mut rig = noisy(&format!("{CPU} noise-seed={seed} noise-speed=2"));
+        for t in [0.0, 0.37, MONTH] {
+            for (now, next) in pushes(&mut rig, t).iter().zip(pushes(&mut rig, t + 0.01)) {
+                let rms =
+                    (now.iter().map(|push| push * push).sum::<f64>() / now.len() as f64).sqrt();
+                assert!(
+                    rms >= 0.015 && now.iter().all(|push| push.abs() <= 0.1),
+                    "{seed} {t}"
+                );
+                let rate = mean_difference(now, &next) / 0.01;
+                assert!((0.04..0.4).contains(&rate), "{seed} {t} {rate}");
+                let mut neighbours = now.chunks(96).flat_map(|row| row.windows(2));
+                assert!(neighbours.all(|pair| (pair[0] - pair[1]).abs() < 0.03));
+            }
+        }
+    }
+}
+
+#[test]
+fn noise_depends_on_the_seed_and_not_on_the_back_end() {
+    let expected = pushes(&mut noisy(CPU), MONTH);
+    for engine in ENGINES {
+        for (found, expected) in pushes(&mut noisy(engine), MONTH).iter().zip(&expected) {
+            assert!(
+                found
+                    .iter()
+                    .zip(expected)
+                    .all(|(a, b)| (a - b).abs() < 2e-5),
+                "{engine}"
+            );
+        }
+    }
+    let other = pushes(&mut noisy("backend=cpu noise-seed=1"), MONTH);
+    assert!(mean_difference(&other[0], &expected[0]) > 0.01);
+}
+
+#[test]
+fn noise_adds_to_a_turn_and_survives_a_change_of_speed() {
+    for backend in BACKENDS {
+        let turn = "mode=swirl rotation=1";
+        let both = pushes(&mut noisy(&format!("{backend} {turn}")), 5.0);
+        let turned = pushes(&mut noisy(&format!("{backend} {turn} noise=0")), 5.0);
+        let mut rig = noisy(backend);
+        let noise = pushes(&mut rig, 5.0);
+        let sum: Vec<_> = turned[0]
+            .iter()
+            .zip(&noise[0])
+            .map(|(a, b)| a + b)
+            .collect();
+        assert!(mean_difference(&both[0], &sum) < 2e-5);
+
+        rig.set("noise-speed=7");
+        assert!(mean_difference(&pushes(&mut rig, 5.001)[0], &noise[0]) < 0.0014);
+    }
+}
+
+fn save_map(path: &Path, convert: fn(DynamicImage) -> DynamicImage) -> image::Rgb32FImage {
+    let pixels = ImageBuffer::from_fn(23, 11, |x, y| {
+        Rgb([x * 2900, (x * y * 977) % 65536, 0].map(|v| v as u16))
+    });
+    convert(DynamicImage::ImageRgb16(pixels))
+        .save(path)
+        .unwrap();
+    image::open(path).unwrap().into_rgb32f()
+}
+
+#[test]
+fn maps_of_every_kind_match_the_reference_from_the_first_frame() {
+    let folder = tempfile::tempdir().unwrap();
+    let kinds: [(&str, fn(DynamicImage) -> DynamicImage); 5] = [
+        ("colour 16 #%.png", |map| map),
+        ("colour8.png", |map| map.into_rgba8().into()),
+        ("grey16.png", |map| map.into_luma16().into()),
+        ("grey8.jpg", |map| map.into_luma8().into()),
+        ("colour.jpg", |map| map.into_rgb8().into()),
+    ];
+    for ((name, convert), angle) in kinds.into_iter().zip([0.0, 2.0, 0.0, -1.0, 0.0]) {
+        let path = folder.path().join(name);
+        let warp = Warp {
+            map: Some((save_map(&path, convert), -0.2)),
+            ..Warp::by(angle)
+        };
+        let input = Picture::random(&caps("I420", 90, 70, ",interlace-mode=interleaved"), 1);
+        for engine in ENGINES {
+            let element = element(&format!("{engine} displacement=-0.2 {}", warp.properties()));
+            element.set_property("displacement-map", &path);
+            warp.check(
+                &input,
+                &Rig::around(element, &input.caps).warp(&input),
+                engine,
+            );
+        }
+    }
+}
+
+#[test]
+fn a_bad_map_is_an_error_that_names_the_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name| folder.path().join(name);
+    save_map(&path("cut.png"), |map| map);
+    let whole = std::fs::read(path("cut.png")).unwrap();
+    std::fs::write(path("cut.png"), &whole[..whole.len() / 2]).unwrap();
+    std::fs::write(path("text.png"), "no picture").unwrap();
+    std::fs::create_dir(path("folder")).unwrap();
+    image::GrayImage::new(8193, 1)
+        .save(path("wide.png"))
+        .unwrap();
+    for (name, cause) in [
+        ("missing.png", "No such file"),
+        ("cut.png", "PNG or JPEG"),
+        ("text.png", "PNG or JPEG"),
+        ("folder", "regular file"),
+        ("wide.png", "8192"),
+    ] {
+        let element = element("");
+        element.set_property("displacement-map", path(name));
+        for _attempt in 0..2 {
+            let error = start_error(&element);
+            assert!(error.contains(name) && error.contains(cause), "{error}");
+        }
+    }
+}
+
+#[test]
+fn while_playing_a_map_applies_once_decoded_and_a_bad_one_warns() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("map.png");
+    let warp = Warp {
+        map: Some((save_map(&path, |map| map), 0.1)),
+        ..Warp::by(0.0)
+    };
+    let input = Picture::random(&caps("GRAY8", 40, 30, ""), 1);
+    for backend in BACKENDS {
+        let mut rig = Rig::new(&format!("{backend} rotation=0"), &input.caps);
+        rig.warp(&input);
+        rig.element.set_property("displacement-map", &path);
+        let frames = (0..3000).map(|_| {
+            std::thread::sleep(Duration::from_millis(10));
+            rig.warp(&input)
+        });
+        let changed = { frames }.find(|output| output.components != input.components);
+        warp.check(&input, &changed.unwrap(), backend);
+
+        rig.element.set_property("displacement-map", "missing.png");
+        let warning = rig
+            .bus
+            .timed_pop_filtered(30 * gst::ClockTime::SECOND, &[gst::MessageType::Warning]);
+        assert!(format!("{warning:?}").contains("missing.png"));
+        warp.check(&input, &rig.warp(&input), backend);
+        assert_eq!(
+            rig.element.property::<String>("displacement-map"),
+            path.to_str().unwrap()
+        );
+
+        rig.element.set_property("displacement-map", None::<&str>);
+        assert_eq!(rig.warp(&input).components, input.components);
+        assert_eq!(faults(&rig.bus), [""; 0]);
+    }
+}
+
+#[test]
+fn antialias_removes_moire_and_keeps_what_can_be_shown() {
+    const SIZE: [f64; 2] = [640.0, 360.0];
+    let warp = Warp {
+        mode: "twist",
+        ..Warp::by(30.0)
+    };
+    let caps = caps("GRAY8", 640, 360, "");
+    for (axis, engine) in ENGINES
+        .into_iter()
+        .flat_map(|engine| [(0, engine), (1, engine)])
+    {
+        let stripes = Picture::from_fn(&caps, |_, x, y| {
+            (128.0 + 100.0 * (TAU * [x, y][axis] as f64 / 5.0).sin()).round() as u16
+        });
+        let mut rig = Rig::new(&format!("{engine} {}", warp.properties()), &caps);
+        let plain = rig.warp(&stripes);
+        rig.set("antialias=true");
+        let filtered = rig.warp(&stripes);
+
+        // The power without and with the filter, where the stripes are too fine and where coarse.
+        let (mut fine, mut coarse) = ([0.0; 2], [0.0; 2]);
+        for (x, y) in (8..632).flat_map(|x| (8..352).map(move |y| (x, y))) {
+            let source =
+                |dx, dy| warp.source([x as f64 + 0.5 + dx, y as f64 + 0.5 + dy], SIZE, 1.0);
+            let here = source(0.0, 0.0);
+            let slope = |dx, dy| (source(dx, dy)[axis] - here[axis]) / 0.01;
+            let cycles = f64::hypot(slope(0.01, 0.0), slope(0.0, 0.01)) / 5.0;
+            let inside = (0..2).all(|axis| (8.0..SIZE[axis] - 8.0).contains(&here[axis]));
+            let sums = match cycles {
+                _ if !inside || (x as f64 - 320.0).hypot(y as f64 - 180.0) < 12.0 => continue,
+                0.9.. => &mut fine,
+                ..0.2 => &mut coarse,
+                _ => continue,
+            };
+            for (sum, picture) in sums.iter_mut().zip([&plain, &filtered]) {
+                *sum += (f64::from(picture.components[0].at(x, y)) - 128.0).powi(2);
+            }
+        }
+        let removed = 10.0 * (fine[0] / fine[1]).log10();
+        let kept = (coarse[1] / coarse[0]).sqrt();
+        println!("{engine}, axis {axis}: {removed:.1} dB removed, {kept:.3} kept");
+        assert!(removed >= 28.0 && kept >= 0.92);
+    }
+}
+
+#[test]
+fn antialias_is_the_same_on_both_back_ends_and_idle_without_a_squeeze() {
+    for format in ["I420", "RGBA", "YUY2"] {
+        let input = Picture::from_fn(&caps(format, 150, 90, ""), |component, x, y| {
+            (150.0 + 100.0 * (x as f64 * 0.9 + (y * component) as f64 * 0.3).sin()) as u16
+        });
+        let warp = |properties: &str| Rig::new(properties, &input.caps).warp(&input).components;
+        let squeezed = "antialias=true rotation=12 noise=0.1 edge=mirror";
+        for (cpu, gpu) in warp(&format!("{CPU} {squeezed}"))
+            .iter()
+            .zip(warp(&format!("{GPU} {squeezed}")))
+        {
+            assert!(
+                cpu.codes
+                    .iter()
+                    .zip(gpu.codes)
+                    .all(|(a, b)| a.abs_diff(b) <= 1),
+                "{format}"
+            );
+        }
+        for backend in BACKENDS.into_iter().filter(|_| format != "YUY2") {
+            let rigid = format!("{backend} mode=rotate shape=circle rotation=1");
+            assert_eq!(warp(&rigid), warp(&format!("{rigid} antialias=true")));
+        }
+    }
+}

@@ -1,0 +1,14 @@
+//! Tests through the real element. Those on the GPU fail if there is no adapter.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod backends;
+mod buffers;
+mod effects;
+mod geometry;
+mod keyframes;
+mod pipelines;
+mod presets;
+mod sampling;
+mod time;

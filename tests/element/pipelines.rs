@@ -1,0 +1,231 @@
+//! The element in whole pipelines, and the built plugin in GStreamer's own tools.
+
+use std::path::Path;
+use std::process::{Command, Output};
+
+use gst::prelude::*;
+
+use crate::support::picture::{Picture, caps};
+use crate::support::reference::Warp;
+use crate::support::rig::{BACKENDS, CPU, Rig, element, faults, seconds};
+
+const SOURCE: &str = "videotestsrc num-buffers=30 pattern=smpte75 \
+                      ! video/x-raw,format=I420,width=96,height=64,framerate=10/1";
+
+fn pipeline(description: &str) -> gst::Pipeline {
+    crate::support::init();
+    gst::parse::launch(description).unwrap().downcast().unwrap()
+}
+
+fn preroll(pipeline: &gst::Element, sink: &gst::Element) -> Picture {
+    pipeline.set_state(gst::State::Paused).unwrap();
+    pipeline.state(seconds(30.0)).0.unwrap();
+    let sample: gst::Sample = sink.property("last-sample");
+    Picture::from_buffer(&sample.caps_owned().unwrap(), sample.buffer().unwrap())
+}
+
+fn bars() -> Picture {
+    let plain = pipeline(&format!("{SOURCE} ! fakesink name=sink"));
+    let bars = preroll(plain.upcast_ref(), &plain.by_name("sink").unwrap());
+    plain.set_state(gst::State::Null).unwrap();
+    bars
+}
+
+#[test]
+fn a_position_shows_the_same_picture_after_any_seek_or_restart() {
+    let bars = bars();
+    for backend in BACKENDS {
+        let pipeline = pipeline(&format!(
+            "{SOURCE} ! screenwarp {backend} ! fakesink name=sink"
+        ));
+        let sink = pipeline.by_name("sink").unwrap();
+        for _cycle in 0..3 {
+            Warp::by(0.0).check(&bars, &preroll(pipeline.upcast_ref(), &sink), backend);
+            for (rate, start, stop) in [(1.0, 1.5, 2.5), (4.0, 0.5, 2.5), (-1.0, 0.0, 2.0)] {
+                let (flags, set) = (
+                    gst::SeekFlags::FLUSH | gst::SeekFlags::ACCURATE,
+                    gst::SeekType::Set,
+                );
+                pipeline
+                    .seek(rate, flags, set, seconds(start), set, seconds(stop))
+                    .unwrap();
+                let output = preroll(pipeline.upcast_ref(), &sink);
+                let pts = sink
+                    .property::<gst::Sample>("last-sample")
+                    .buffer()
+                    .unwrap()
+                    .pts()
+                    .unwrap();
+                assert!(pts >= seconds(0.5));
+                Warp::by(3.0 * pts.seconds_f64()).check(&bars, &output, backend);
+            }
+            pipeline.set_state(gst::State::Playing).unwrap();
+            assert_eq!(faults(&pipeline.bus().unwrap()), [""; 0]);
+            pipeline.set_state(gst::State::Null).unwrap();
+        }
+    }
+}
+
+#[test]
+fn it_works_as_playbins_video_filter() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("bars.mkv");
+    let record = format!("{SOURCE} ! matroskamux ! filesink location=bars.mkv");
+    assert!(
+        launch(folder.path(), &record)
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    let bars = bars();
+    let sink = gst::ElementFactory::make("fakesink").build().unwrap();
+    let playbin = gst::ElementFactory::make("playbin")
+        .property("uri", glib::filename_to_uri(file, None).unwrap())
+        .property("video-filter", element("rotation=2"))
+        .property("video-sink", &sink)
+        .build()
+        .unwrap();
+    let output = preroll(&playbin, &sink);
+    playbin.set_state(gst::State::Null).unwrap();
+    Warp::by(2.0).check(&bars, &output, "playbin");
+}
+
+#[test]
+fn it_adds_no_latency_and_drops_frames_that_would_be_late() {
+    let input = Picture::random(&caps("I420", 16, 16, ""), 1);
+    let mut rig = Rig::new(CPU, &input.caps);
+    rig.harness.set_upstream_latency(seconds(0.02));
+    rig.warp(&input);
+    assert_eq!(rig.harness.query_latency(), Some(seconds(0.02)));
+
+    let late = gst::event::Qos::builder(gst::QOSType::Underflow, 2.0, 500_000_000);
+    rig.harness
+        .push_upstream_event(late.timestamp(seconds(0.1)).build());
+    let mut doomed = input.buffer();
+    doomed.make_mut().set_pts(seconds(0.2));
+    rig.harness.push(doomed).unwrap();
+    assert!(rig.harness.try_pull().is_none());
+    Warp::by(6.0).check(&input, &rig.warp_at(&input, Some(2.0)), "after a drop");
+}
+
+/// `program`, set up to find the built plugin and to keep its files in `folder`.
+pub fn tool(program: &str, folder: &Path) -> Command {
+    let name = format!(
+        "{}gstscreenwarp{}",
+        std::env::consts::DLL_PREFIX,
+        std::env::consts::DLL_SUFFIX
+    );
+    let plugins = Path::new(env!("CARGO_TARGET_TMPDIR")).join("plugins");
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    ONCE.call_once(|| {
+        std::fs::create_dir_all(&plugins).unwrap();
+        let built = std::env::current_exe().unwrap().with_file_name(&name);
+        std::fs::copy(built, plugins.join(&name)).unwrap();
+    });
+    let mut command = Command::new(program);
+    command
+        .current_dir(folder)
+        .env("GST_PLUGIN_PATH", &plugins)
+        .env("GST_REGISTRY", plugins.with_file_name("registry.bin"))
+        .env("XDG_DATA_HOME", folder);
+    command
+}
+
+pub fn launch(folder: &Path, description: &str) -> Command {
+    let mut command = tool("gst-launch-1.0", folder);
+    command.arg("-q").args(description.split_whitespace());
+    command
+}
+
+fn printed(output: &Output) -> String {
+    String::from_utf8_lossy(&[&output.stdout[..], &output.stderr].concat()).into()
+}
+
+#[test]
+fn without_drivers_auto_is_silent_and_gpu_says_why_it_fails() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |properties| {
+        let line = format!("{SOURCE} ! screenwarp {properties} ! filesink location=out.yuv");
+        let mut command = launch(folder.path(), &line);
+        for drivers in [
+            "VK_ICD_FILENAMES",
+            "VK_DRIVER_FILES",
+            "__EGL_VENDOR_LIBRARY_FILENAMES",
+        ] {
+            command.env(drivers, "none.json");
+        }
+        command.output().unwrap()
+    };
+    let auto = run("rotation=2");
+    assert!(
+        auto.status.success() && printed(&auto).is_empty(),
+        "{auto:?}"
+    );
+    let (bars, frames) = (
+        bars(),
+        std::fs::read(folder.path().join("out.yuv")).unwrap(),
+    );
+    let first = Picture::from_buffer(&bars.caps, &gst::Buffer::from_slice(frames));
+    Warp::by(2.0).check(&bars, &first, "no drivers");
+
+    let gpu = run("backend=gpu");
+    assert!(
+        !gpu.status.success() && printed(&gpu).contains("no GPU adapter"),
+        "{gpu:?}"
+    );
+}
+
+#[test]
+fn oversized_frames_are_refused_before_anything_is_allocated() {
+    let folder = tempfile::tempdir().unwrap();
+    // Fills the registry, which takes more memory than the cap allows.
+    assert!(
+        launch(folder.path(), "screenwarp --version")
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    for size in [
+        "width=32768,height=2",
+        "width=16385,height=16384",
+        "width=32767,height=32767",
+    ] {
+        let line = format!("videotestsrc ! video/x-raw,format=RGBA,{size} ! screenwarp ! fakesink");
+        let mut capped = tool("prlimit", folder.path());
+        let output = capped
+            .args(["--as=1073741824", "gst-launch-1.0"])
+            .args(line.split(' '))
+            .output()
+            .unwrap();
+        assert_eq!(output.status.code(), Some(1), "{output:?}");
+        assert!(printed(&output).contains("can't handle caps"), "{output:?}");
+    }
+}
+
+#[test]
+fn keyframes_work_as_typed_in_an_editing_timeline() {
+    let folder = tempfile::tempdir().unwrap();
+    let effect = r#"screenwarp mode=twist keyframes="end-1.5=0,end=25;fade:end-0.5=0,end=1""#;
+    let output = tool("ges-launch-1.0", folder.path())
+        .args([
+            "+test-clip",
+            "white",
+            "d=2.0",
+            "+effect",
+            effect,
+            "--track-types=video",
+        ])
+        .args(["--video-caps=video/x-raw,width=64,height=48,framerate=10/1"])
+        .args(["--videosink=videoconvert ! video/x-raw,format=GRAY8 ! filesink location=out.gray"])
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{output:?}");
+    let frames = std::fs::read(folder.path().join("out.gray")).unwrap();
+    let levels: Vec<_> = frames.chunks(64 * 48).map(|frame| frame[0]).collect();
+    assert!(
+        levels[15] > 230 && (15..45).contains(&levels[19]),
+        "{levels:?}"
+    );
+}

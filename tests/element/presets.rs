@@ -1,0 +1,54 @@
+//! Built-in presets. Those that users save are tested with the command, in a home of their own.
+
+use gst::prelude::*;
+
+use crate::pipelines::launch;
+use crate::support::picture::{Picture, caps};
+use crate::support::rig::{Rig, element, faults};
+
+const LIVE: [&str; 4] = ["dream", "teleport-in", "flashback", "underwater"];
+
+#[test]
+fn built_in_presets_are_listed_described_and_work_without_a_duration() {
+    let input = Picture::random(&caps("I420", 32, 32, ""), 1);
+    for name in LIVE {
+        let element = element("backend=cpu n-threads=3");
+        let presets = element.dynamic_cast_ref::<gst::Preset>().unwrap();
+        assert!(presets.preset_names().contains(&name.into()));
+        assert!(
+            presets
+                .meta(name, "comment")
+                .is_some_and(|comment| comment.len() > 20)
+        );
+        presets.load_preset(name).unwrap();
+        assert_eq!(element.property::<u32>("n-threads"), 3);
+
+        let mut rig = Rig::around(element, &input.caps);
+        let [early, late] = [0.5, 1.0].map(|t| rig.warp_at(&input, Some(t)).components);
+        assert!(early != input.components && early != late, "{name}");
+        assert_eq!(faults(&rig.bus), [""; 0]);
+    }
+}
+
+#[test]
+fn presets_store_the_look_and_not_the_machine() {
+    let presets = element("").dynamic_cast::<gst::Preset>().unwrap();
+    let stored = presets.property_names();
+    assert!(stored.contains(&"keyframes".into()));
+    assert!(
+        ["backend", "adapter", "n-threads"]
+            .iter()
+            .all(|name| !stored.contains(&(*name).into()))
+    );
+    assert!(presets.load_preset("no such preset").is_err());
+}
+
+#[test]
+fn teleport_out_works_from_a_launch_line_with_no_file_installed() {
+    let folder = tempfile::tempdir().unwrap();
+    let line = "videotestsrc num-buffers=60 pattern=black ! video/x-raw,format=GRAY8,width=8,height=8 \
+                ! screenwarp @preset=teleport-out ! filesink location=out.gray";
+    assert!(launch(folder.path(), line).status().unwrap().success());
+    let frames = std::fs::read(folder.path().join("out.gray")).unwrap();
+    assert!(frames[0] <= 16 && frames[frames.len() - 1] > 230);
+}

@@ -1,0 +1,303 @@
+//! The warp as docs/geometry.md defines it: in f64, one sample at a time, with no shortcuts.
+
+use super::picture::Picture;
+
+pub const MODES: [&str; 7] = [
+    "spiral",
+    "twist",
+    "twirl",
+    "swirl",
+    "smooth",
+    "exponential",
+    "rotate",
+];
+pub const EDGES: [&str; 4] = ["clamp", "mirror", "wrap", "color"];
+pub const INTERPOLATIONS: [&str; 3] = ["nearest", "bilinear", "bicubic"];
+
+/// How far from the formula a position may be, in samples. An eighth of what is promised.
+const SLACK: f64 = 1.0 / 256.0;
+
+#[derive(Clone, Debug)]
+pub struct Warp {
+    pub angle: f64,
+    pub mode: &'static str,
+    pub circle: bool,
+    pub center: [f64; 2],
+    pub radius: f64,
+    pub interpolation: &'static str,
+    pub edge: &'static str,
+    pub color: u32,
+    pub fade: f64,
+    /// The map's pixels, and `displacement`.
+    pub map: Option<(image::Rgb32FImage, f64)>,
+}
+
+impl Warp {
+    pub fn by(angle: f64) -> Self {
+        Self {
+            angle,
+            mode: "spiral",
+            circle: false,
+            center: [0.5, 0.5],
+            radius: 0.5,
+            interpolation: "bilinear",
+            edge: "clamp",
+            color: 0xff00_0000,
+            fade: 0.0,
+            map: None,
+        }
+    }
+
+    /// All but the map, as in a launch line.
+    pub fn properties(&self) -> String {
+        let Self {
+            angle,
+            mode,
+            center: [x, y],
+            radius,
+            interpolation,
+            edge,
+            color,
+            fade,
+            ..
+        } = self;
+        let shape = if self.circle { "circle" } else { "frame" };
+        format!(
+            "rotation={angle} mode={mode} shape={shape} x-center={x} y-center={y} radius={radius} \
+             interpolation={interpolation} edge={edge} color={color} fade={fade}"
+        )
+    }
+
+    /// Where the pixel position `at` is read from, in a frame of `size` pixels.
+    pub fn source(&self, at: [f64; 2], size: [f64; 2], aspect: f64) -> [f64; 2] {
+        let side = size[1].min(aspect * size[0]);
+        let unit = if self.circle {
+            [side / aspect, side]
+        } else {
+            size
+        };
+        let center = [self.center[0] * size[0], self.center[1] * size[1]];
+        let [x, y] = [0, 1].map(|axis| (at[axis] - center[axis]) / unit[axis]);
+        let r = x.hypot(y);
+        let k = (1.0 - r / self.radius).max(0.0);
+        let share = match self.mode {
+            "spiral" => r,
+            "twist" => 0.1745 / (r + 0.1),
+            "rotate" => 1.0,
+            _ if self.radius == 0.0 => 0.0,
+            "twirl" => k,
+            "swirl" => k * k,
+            "smooth" => k * k * (3.0 - 2.0 * k),
+            "exponential" => (-5.0 * r / (self.radius * 2f64.ln())).exp(),
+            other => panic!("no mode {other}"),
+        };
+        let (sin, cos) = (self.angle * share).sin_cos();
+        let turned = [x * cos + y * sin, y * cos - x * sin];
+        let push = self.map_push([at[0] / size[0], at[1] / size[1]]);
+        [0, 1].map(|axis| center[axis] + unit[axis] * (turned[axis] + push[axis]))
+    }
+
+    fn map_push(&self, [u, v]: [f64; 2]) -> [f64; 2] {
+        let Some((map, strength)) = &self.map else {
+            return [0.0; 2];
+        };
+        let (mut red, mut green) = (0.0, 0.0);
+        for (y, down) in taps("bilinear", v * f64::from(map.height()) - 0.5) {
+            for (x, across) in taps("bilinear", u * f64::from(map.width()) - 0.5) {
+                let x = x.clamp(0, i64::from(map.width()) - 1) as u32;
+                let y = y.clamp(0, i64::from(map.height()) - 1) as u32;
+                red += across * down * f64::from(map[(x, y)][0]);
+                green += across * down * f64::from(map[(x, y)][1]);
+            }
+        }
+        [strength * (2.0 * red - 1.0), strength * (1.0 - 2.0 * green)]
+    }
+
+    /// Panics unless every sample of `output` is exact filtering, rounded, at a position within
+    /// [`SLACK`] of the formula's.
+    pub fn check(&self, input: &Picture, output: &Picture, context: &str) {
+        if let Some(fault) = self.first_fault(input, output) {
+            panic!(
+                "{fault}\n  {context}\n  {}\n  {}",
+                self.properties(),
+                input.caps
+            );
+        }
+    }
+
+    pub fn first_fault(&self, input: &Picture, output: &Picture) -> Option<String> {
+        let fill = self.fill(input);
+        let weighted = is_alpha_weighted(input);
+        for (index, component) in output.components.iter().enumerate() {
+            let grid = Grid::new(input, index);
+            for (at, &code) in component.codes.iter().enumerate() {
+                let (x, y) = (at % component.width, at / component.width);
+                if weighted && index < 3 && output.components[3].codes[at] == 0 {
+                    continue;
+                }
+                let [u, v] = grid.source(self, x, y);
+                let value = |du, dv| self.value(input, &grid, &fill, y, [u + du, v + dv]);
+                let code = f64::from(code);
+                if (code - value(0.0, 0.0)).abs() <= 0.55 {
+                    continue;
+                }
+                let steps = [-SLACK, 0.0, SLACK];
+                let near = steps.map(|du| steps.map(|dv| value(du, dv)));
+                let near = near.as_flattened();
+                if near.iter().all(|v| code > v + 0.55) || near.iter().all(|v| code < v - 0.55) {
+                    let exact = near[4];
+                    return Some(format!(
+                        "component {index} at {x},{y} is {code}, not {exact:.2}"
+                    ));
+                }
+            }
+        }
+        None
+    }
+
+    /// The unrounded code at `[u, v]`, which counts the samples of the field that `row` is in.
+    fn value(
+        &self,
+        input: &Picture,
+        grid: &Grid,
+        fill: &[f64; 4],
+        row: usize,
+        [u, v]: [f64; 2],
+    ) -> f64 {
+        let component = &input.components[grid.component];
+        let field = row % grid.fields;
+        let rows = (component.height - field).div_ceil(grid.fields);
+        let weighted = grid.component < 3 && is_alpha_weighted(input);
+
+        let fill_alpha = if weighted { fill[3] } else { 1.0 };
+        let mut alpha_sum = self.fade * fill_alpha;
+        let mut sum = alpha_sum * fill[grid.component];
+        for (y, down) in taps(self.interpolation, v) {
+            for (x, across) in taps(self.interpolation, u) {
+                let (code, alpha) = match (self.fold(x, component.width), self.fold(y, rows)) {
+                    (Some(x), Some(y)) => {
+                        let y = y * grid.fields + field;
+                        let alpha = if weighted {
+                            input.components[3].at(x, y)
+                        } else {
+                            1
+                        };
+                        (f64::from(component.at(x, y)), f64::from(alpha))
+                    }
+                    _ => (fill[grid.component], fill_alpha),
+                };
+                let share = (1.0 - self.fade) * across * down * alpha;
+                sum += share * code;
+                alpha_sum += share;
+            }
+        }
+        (sum / alpha_sum).clamp(0.0, input.max_code())
+    }
+
+    fn fold(&self, index: i64, size: usize) -> Option<usize> {
+        let size = size as i64;
+        let folded = match self.edge {
+            "clamp" => index.clamp(0, size - 1),
+            "wrap" => index.rem_euclid(size),
+            "mirror" if index.div_euclid(size) % 2 == 0 => index.rem_euclid(size),
+            "mirror" => size - 1 - index.rem_euclid(size),
+            _ => index,
+        };
+        (0..size).contains(&folded).then_some(folded as usize)
+    }
+
+    /// `color` as codes, by GStreamer's own tables of ranges and matrices.
+    fn fill(&self, input: &Picture) -> [f64; 4] {
+        let [a, r, g, b] = self.color.to_be_bytes().map(|byte| f64::from(byte) / 255.0);
+        let (info, colorimetry) = (&input.info, input.info.colorimetry());
+        let (offsets, scales) = info.range_offsets(colorimetry.range());
+        let levels = if info.is_rgb() {
+            [r, g, b, a]
+        } else {
+            let (kr, kb) = colorimetry.matrix().kr_kb().unwrap_or((0.299, 0.114));
+            let y = kr * r + kb * b + (1.0 - kr - kb) * g;
+            [y, 0.5 * (b - y) / (1.0 - kb), 0.5 * (r - y) / (1.0 - kr), a]
+        };
+        [0, 1, 2, 3].map(|index| {
+            let code = f64::from(offsets[index]) + f64::from(scales[index]) * levels[index];
+            code.round().min(input.max_code())
+        })
+    }
+}
+
+fn is_alpha_weighted(picture: &Picture) -> bool {
+    picture.info.has_alpha() && picture.info.format_info().w_sub()[1] == 0
+}
+
+/// The indices and weights along one axis, where sample n is at n.
+fn taps(interpolation: &str, position: f64) -> impl Iterator<Item = (i64, f64)> {
+    let (first, count) = match interpolation {
+        "nearest" => ((position + 0.5).floor(), 1),
+        "bilinear" => (position.floor(), 2),
+        _ => (position.floor() - 1.0, 4),
+    };
+    (first as i64..).take(count).map(move |index| {
+        let d = (position - index as f64).abs();
+        let weight = match count {
+            1 => 1.0,
+            2 => 1.0 - d,
+            _ if d < 1.0 => 1.5 * d.powi(3) - 2.5 * d * d + 1.0,
+            _ => -0.5 * d.powi(3) + 2.5 * d * d - 4.0 * d + 2.0,
+        };
+        (index, weight)
+    })
+}
+
+/// Where one component's samples sit in the frame.
+struct Grid {
+    component: usize,
+    fields: usize,
+    first: [f64; 2],
+    step: [f64; 2],
+    size: [f64; 2],
+    aspect: f64,
+}
+
+impl Grid {
+    fn new(picture: &Picture, component: usize) -> Self {
+        let (info, format) = (&picture.info, picture.info.format_info());
+        let cosited = match picture
+            .caps
+            .structure(0)
+            .unwrap()
+            .get::<&str>("chroma-site")
+        {
+            Ok("mpeg2") => [true, false],
+            Ok("cosited") => [true, true],
+            Ok("jpeg") => [false, false],
+            Ok(other) => panic!("no chroma site {other}"),
+            Err(_) => [info.height() > 576, false],
+        };
+        let halved = [
+            format.w_sub()[component] == 1,
+            format.h_sub()[component] == 1,
+        ];
+        Self {
+            component,
+            fields: if info.is_interlaced() { 2 } else { 1 },
+            first: [0, 1].map(|axis| {
+                if halved[axis] && !cosited[axis] {
+                    1.0
+                } else {
+                    0.5
+                }
+            }),
+            step: halved.map(|halved| if halved { 2.0 } else { 1.0 }),
+            size: [info.width(), info.height()].map(f64::from),
+            aspect: f64::from(info.par().numer()) / f64::from(info.par().denom()),
+        }
+    }
+
+    fn source(&self, warp: &Warp, x: usize, y: usize) -> [f64; 2] {
+        let index = [x as f64, y as f64];
+        let at = [0, 1].map(|axis| self.first[axis] + self.step[axis] * index[axis]);
+        let source = warp.source(at, self.size, self.aspect);
+        let [u, v] = [0, 1].map(|axis| (source[axis] - self.first[axis]) / self.step[axis]);
+        [u, (v - (y % self.fields) as f64) / self.fields as f64]
+    }
+}

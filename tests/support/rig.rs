@@ -1,0 +1,128 @@
+//! The real element in a harness, with a bus to read its messages from.
+
+use gst::prelude::*;
+
+use super::picture::Picture;
+
+pub const CPU: &str = "backend=cpu";
+pub const GPU: &str = "backend=gpu";
+pub const BACKENDS: [&str; 2] = [CPU, GPU];
+
+/// The GPU, and the CPU with each instruction set. One that the machine lacks gives the next.
+pub const ENGINES: [&str; 5] = [
+    GPU,
+    CPU,
+    "backend=cpu instruction-set=avx2",
+    "backend=cpu instruction-set=sse4.2",
+    "backend=cpu instruction-set=portable",
+];
+
+/// `properties` are `name=value`, with spaces between them.
+pub fn element(properties: &str) -> gst::Element {
+    super::init();
+    let element = gst::ElementFactory::make("screenwarp").build().unwrap();
+    set(&element, properties);
+    element
+}
+
+pub fn set(element: &gst::Element, properties: &str) {
+    for pair in properties.split_whitespace() {
+        let (name, value) = pair.split_once('=').unwrap();
+        element.set_property_from_str(name, value);
+    }
+}
+
+/// The message of the error with which `element` fails to start.
+pub fn start_error(element: &gst::Element) -> String {
+    let bus = gst::Bus::new();
+    element.set_bus(Some(&bus));
+    assert!(element.set_state(gst::State::Paused).is_err());
+    element.set_state(gst::State::Null).unwrap();
+    faults(&bus).remove(0)
+}
+
+/// The errors and warnings so far, each as its kind and its message.
+pub fn faults(bus: &gst::Bus) -> Vec<String> {
+    let text = |message: gst::Message| match message.view() {
+        gst::MessageView::Error(error) => Some(format!("error: {}", error.error())),
+        gst::MessageView::Warning(warning) => Some(format!("warning: {}", warning.error())),
+        _ => None,
+    };
+    bus.iter().filter_map(text).collect()
+}
+
+pub fn seconds(seconds: f64) -> gst::ClockTime {
+    gst::ClockTime::from_nseconds((seconds * 1e9).round() as u64)
+}
+
+pub struct Rig {
+    pub harness: gst_check::Harness,
+    pub element: gst::Element,
+    pub bus: gst::Bus,
+    pub caps: gst::Caps,
+}
+
+impl Rig {
+    pub fn new(properties: &str, caps: &gst::Caps) -> Self {
+        Self::around(element(properties), caps)
+    }
+
+    pub fn around(element: gst::Element, caps: &gst::Caps) -> Self {
+        let bus = gst::Bus::new();
+        element.set_bus(Some(&bus));
+        let mut harness = gst_check::Harness::with_element(&element, Some("sink"), Some("src"));
+        harness.set_src_caps(caps.clone());
+        Self {
+            harness,
+            element,
+            bus,
+            caps: caps.clone(),
+        }
+    }
+
+    pub fn set(&self, properties: &str) {
+        set(&self.element, properties);
+    }
+
+    pub fn set_caps(&mut self, caps: &gst::Caps) {
+        self.caps = caps.clone();
+        assert!(self.harness.push_event(gst::event::Caps::new(caps)));
+    }
+
+    pub fn set_segment(&mut self, segment: &gst::FormattedSegment<gst::ClockTime>) {
+        assert!(self.harness.push_event(gst::event::Segment::new(segment)));
+    }
+
+    pub fn flush(&mut self) {
+        assert!(self.harness.push_event(gst::event::FlushStart::new()));
+        assert!(self.harness.push_event(gst::event::FlushStop::new(true)));
+        self.set_segment(&gst::FormattedSegment::new());
+    }
+
+    /// Also shows that the element holds no frame back.
+    pub fn pass(&mut self, buffer: gst::Buffer) -> gst::Buffer {
+        if let Err(flow) = self.harness.push(buffer) {
+            panic!("{flow}: {:?}", faults(&self.bus));
+        }
+        self.harness.try_pull().unwrap()
+    }
+
+    pub fn warp_buffer(&mut self, buffer: gst::Buffer) -> Picture {
+        let output = self.pass(buffer);
+        Picture::from_buffer(&self.caps, &output)
+    }
+
+    pub fn warp(&mut self, picture: &Picture) -> Picture {
+        self.warp_at(picture, Some(0.0))
+    }
+
+    pub fn warp_at(&mut self, picture: &Picture, pts: Option<f64>) -> Picture {
+        let mut buffer = picture.buffer();
+        buffer.make_mut().set_pts(pts.map(seconds));
+        self.warp_buffer(buffer)
+    }
+
+    pub fn active_backend(&self) -> String {
+        self.element.property("active-backend")
+    }
+}
