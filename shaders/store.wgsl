@@ -7,7 +7,7 @@ fn resolve(filtered: Value) -> vec4u {
     let faded = add_weighted(add_weighted(Value(), filtered, 1.0 - job.fade), fill(), job.fade);
     var channels = faded.channels;
     if job.weighting != UNWEIGHTED {
-        let colour = channels / max(faded.alpha, 0.5 * job.min_alpha);
+        let colour = channels / max(faded.alpha, job.min_alpha);
         channels = select(colour, vec4f(faded.alpha), job.alpha_channel > vec4f(0.0));
     }
     let codes = clamp(channels / f32(1u << job.shift) + 0.5, vec4f(0.0), vec4f(job.max_code));

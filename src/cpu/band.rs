@@ -4,14 +4,15 @@ use std::ops::Range;
 
 use fearless_simd::Simd;
 
-use super::coordinates::{self, MapReader};
+use super::coordinates;
 use super::footprint::Footprints;
 use super::isa::{Isa, with_simd};
+use super::map::MapReader;
 use super::noise;
 use super::sample::Sampler;
 use super::source::Source;
-use super::store::{self, Target, Writer};
-use super::tile::{self, Positions, Values};
+use super::store::{self, Target};
+use super::tile::{self, LANES, Positions, Values};
 use crate::warp::frame::{Frame, FrameMut, MAX_PLANES};
 use crate::warp::layout::Layout;
 use crate::warp::plan::{Pass, Plan};
@@ -32,7 +33,6 @@ struct Scratch {
     positions: Positions,
     values: Values,
     sampler: Sampler,
-    writer: Writer,
     map_reader: MapReader,
     footprints: Footprints,
 }
@@ -95,7 +95,6 @@ impl<'a> Band<'a> {
             positions,
             values,
             sampler,
-            writer,
             map_reader,
             footprints,
         } = scratch;
@@ -144,7 +143,7 @@ impl<'a> Band<'a> {
                         ],
                         row_step: plan.fields,
                     };
-                    writer.write(simd, *sample, layer, values, target);
+                    store::write(simd, *sample, layer, values, target);
                 }
             }
         }

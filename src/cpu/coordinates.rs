@@ -1,16 +1,24 @@
 //! Stage one: where each sample is read from. It knows no pixel format.
 //!
+//! A turn is smooth nearly everywhere, so it is worked out for four rows of a tile, and a cubic
+//! down each column gives the others. Tiles where that would not be exact enough get every row.
+//!
 //! Positions are the sample's own index plus an offset, so that no turn gives exactly that index.
 
-use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::math::{decay, half_sin_cos};
-use super::sample::Sampler;
-use super::source::Source;
-use super::tile::{AREA, HEIGHT, Positions, Values, WIDTH, counting_from, vectors};
-use crate::warp::params::{Edge, Interpolation, Mode};
+use super::tile::{HEIGHT, Positions, WIDTH, counting_from, vectors};
+use crate::warp::params::Mode;
 use crate::warp::plan::{Pass, Plan};
+
+/// Uneven, so that no fast oscillation can look smooth at all four.
+const KNOTS: [usize; 4] = [0, 4, 11, 15];
+
+/// The largest cubic coefficient, in samples per row cubed, at which the cubic is trusted. Its
+/// own term then moves a position by 1/50 of a sample at most, and the terms left out by far less.
+const MAX_CUBIC: f32 = 1e-4;
 
 /// Sets `positions` to the turned tile whose first sample has the indices `corner`.
 #[simd]
@@ -21,41 +29,109 @@ pub fn turn<S: Simd>(
     corner: [usize; 2],
     positions: &mut Positions,
 ) {
-    let start = [0, 1].map(|axis| pass.units[axis].at(corner[axis]));
-    let step = pass.units.map(|line| line.step as f32);
-    let anchor = Anchor::new(plan, start);
-    let start = start.map(|units| units as f32);
-
-    // First the angles, then their sines: two short loops keep more work in flight than one long.
-    let [turns, _] = positions;
-    for row in 0..HEIGHT {
-        let dy = row as f32 * step[1];
-        for column in vectors::<S>(WIDTH) {
-            let dx = counting_from(simd, column) * step[0];
-            let x = dx + start[0];
-            let y = dy + start[1];
-            let growth = dx * (x + start[0]) + dy * (y + start[1]);
-            let distance = x.mul_add(x, y * y).sqrt();
-            let angle = turns_at(simd, plan, &anchor, distance, growth);
-            turns.store::<S>(row * WIDTH + column, angle);
+    let start = [pass.units[0].at(corner[0]), pass.units[1].at(corner[1])];
+    // With a margin, as the turn bends hardest next to the centre.
+    let span = |axis: usize, samples: usize| {
+        let step = pass.units[axis].step;
+        start[axis] - 4.0 * step..start[axis] + (samples + 3) as f64 * step
+    };
+    if plan.is_smooth_within([span(0, WIDTH), span(1, HEIGHT)]) {
+        offsets(simd, plan, pass, start, KNOTS, positions);
+        if interpolate(simd, corner, positions) {
+            return;
         }
     }
-
+    let rows: [usize; HEIGHT] = std::array::from_fn(|row| row);
+    offsets(simd, plan, pass, start, rows, positions);
     let [xs, ys] = positions;
-    let scale = [2.0 / step[0], -2.0 / step[1]];
-    for column in vectors::<S>(WIDTH) {
-        let x = counting_from(simd, column).mul_add(step[0], start[0]);
-        let own_x = counting_from(simd, corner[0] + column);
-        let mut y = S::f32s::splat(simd, start[1]);
-        let mut down = S::f32s::splat(simd, 0.0);
-        for row in 0..HEIGHT {
+    for row in rows {
+        for column in vectors(WIDTH) {
             let at = row * WIDTH + column;
+            xs.store(
+                at,
+                xs.load(simd, at) + counting_from(simd, corner[0] + column),
+            );
+            ys.store(at, ys.load(simd, at) + (corner[1] + row) as f32);
+        }
+    }
+}
+
+/// Turns offsets at the knots into positions in every row, unless they are too rough for that.
+#[inline(always)]
+fn interpolate<S: Simd>(simd: S, corner: [usize; 2], positions: &mut Positions) -> bool {
+    let knots = KNOTS.map(|row| row as f32);
+    for (axis, tile) in positions.iter_mut().enumerate() {
+        for column in vectors(WIDTH) {
+            // Newton's divided differences.
+            let mut terms = [f32x16::splat(simd, 0.0); 4];
+            for (term, row) in terms.iter_mut().zip(KNOTS) {
+                *term = tile.load(simd, row * WIDTH + column);
+            }
+            for order in 1..4 {
+                for last in (order..4).rev() {
+                    let rows = knots[last] - knots[last - order];
+                    terms[last] = (terms[last] - terms[last - 1]) * rows.recip();
+                }
+            }
+            if terms[3].abs().simd_le(MAX_CUBIC).any_false() {
+                return false;
+            }
+
+            if axis == 0 {
+                terms[0] += counting_from(simd, corner[0] + column);
+            } else {
+                terms[0] += corner[1] as f32;
+                terms[1] += 1.0;
+            }
+            for row in 0..HEIGHT {
+                let mut sum = terms[3];
+                for order in (0..3).rev() {
+                    sum = sum.mul_add(row as f32 - knots[order], terms[order]);
+                }
+                tile.store(row * WIDTH + column, sum);
+            }
+        }
+    }
+    true
+}
+
+/// Writes to `rows` of the tile that starts at `start` how far the turn moves each sample.
+#[inline(always)]
+fn offsets<S: Simd, const N: usize>(
+    simd: S,
+    plan: &Plan,
+    pass: &Pass,
+    start: [f64; 2],
+    rows: [usize; N],
+    [xs, ys]: &mut Positions,
+) {
+    let anchor = Anchor::new(plan, start);
+    let start = start.map(|units| units as f32);
+    let step = pass.units.map(|line| line.step as f32);
+
+    // First the angles, then their sines: two short loops keep more work in flight than a long one.
+    for row in rows {
+        let dy = row as f32 * step[1];
+        for column in vectors(WIDTH) {
+            let dx = counting_from(simd, column) * step[0];
+            let (x, y) = (dx + start[0], dy + start[1]);
+            let growth = dx.mul_add(x + start[0], dy * (y + start[1]));
+            let distance = x.mul_add(x, y * y).sqrt();
+            xs.store(
+                row * WIDTH + column,
+                turns_at(simd, plan, &anchor, distance, growth),
+            );
+        }
+    }
+    let scale = [2.0 / step[0], -2.0 / step[1]];
+    for row in rows {
+        let y = row as f32 * step[1] + start[1];
+        for column in vectors(WIDTH) {
+            let at = row * WIDTH + column;
+            let x = counting_from(simd, column).mul_add(step[0], start[0]);
             let (sin, cos) = half_sin_cos(simd, xs.load(simd, at));
-            xs.store::<S>(at, y.mul_sub(cos, x * sin).mul_add(sin * scale[0], own_x));
-            let own_y = down + corner[1] as f32;
-            ys.store::<S>(at, x.mul_add(cos, y * sin).mul_add(sin * scale[1], own_y));
-            down += 1.0;
-            y = down.mul_add(step[1], start[1]);
+            xs.store(at, cos.mul_sub(y, x * sin) * (sin * scale[0]));
+            ys.store(at, cos.mul_add(x, sin * y) * (sin * scale[1]));
         }
     }
 }
@@ -74,7 +150,7 @@ impl Anchor {
     fn new(plan: &Plan, [x, y]: [f64; 2]) -> Self {
         let distance = (x * x + y * y).sqrt();
         Self {
-            distance: distance.max(1e-20) as f32,
+            distance: distance as f32 + 1e-20,
             turns: (plan.turns * distance).fract() as f32,
         }
     }
@@ -86,10 +162,10 @@ fn turns_at<S: Simd>(
     simd: S,
     plan: &Plan,
     anchor: &Anchor,
-    distance: S::f32s,
-    growth: S::f32s,
-) -> S::f32s {
-    let turns = S::f32s::splat(simd, plan.turns as f32);
+    distance: f32x16<S>,
+    growth: f32x16<S>,
+) -> f32x16<S> {
+    let turns = f32x16::splat(simd, plan.turns as f32);
     let k = distance.mul_add(-plan.falloff, 1.0).max(0.0);
     match plan.mode {
         Mode::Spiral => turns.mul_add(growth / (distance + anchor.distance), anchor.turns),
@@ -99,50 +175,5 @@ fn turns_at<S: Simd>(
         Mode::Smooth => turns * k * k * k.mul_add(-2.0, 3.0),
         Mode::Exponential => turns * decay(simd, distance * plan.falloff),
         Mode::Rotate => turns,
-    }
-}
-
-/// Reads the displacement map, which is a picture like any other.
-#[derive(Default)]
-pub struct MapReader {
-    positions: Positions,
-    values: Values,
-}
-
-impl MapReader {
-    /// Adds the map's push to `positions`.
-    #[simd]
-    pub fn push<S: Simd>(
-        &mut self,
-        simd: S,
-        sampler: &mut Sampler,
-        (map, strength): (&Source, f32),
-        pass: &Pass,
-        corner: [usize; 2],
-        positions: &mut Positions,
-    ) {
-        let start = [0, 1].map(|axis| pass.map[axis].at(corner[axis]) as f32);
-        let step = pass.map.map(|line| line.step as f32);
-        let [xs, ys] = &mut self.positions;
-        for at in vectors::<S>(AREA) {
-            xs.store::<S>(
-                at,
-                counting_from(simd, at % WIDTH).mul_add(step[0], start[0]),
-            );
-            let y = (at / WIDTH) as f32 * step[1] + start[1];
-            ys.store::<S>(at, S::f32s::splat(simd, y));
-        }
-        let filter = (Interpolation::Bilinear, Edge::Clamp);
-        sampler.sample(simd, map, filter, &self.positions, &mut self.values);
-
-        // Green pushes up, and y runs down.
-        for (axis, sign) in [(0, 1.0), (1, -1.0)] {
-            let reach = sign * strength / pass.units[axis].step as f32;
-            for at in vectors::<S>(AREA) {
-                let signed = self.values[axis].load(simd, at).mul_sub(2.0 / 65535.0, 1.0);
-                let pushed = signed.mul_add(reach, positions[axis].load(simd, at));
-                positions[axis].store::<S>(at, pushed);
-            }
-        }
     }
 }

@@ -1,6 +1,6 @@
 //! Anti-aliasing: runs the sampler at several probes over each sample's footprint in the source.
 
-use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, prelude::*, u8x64};
 use fearless_simd_macros::simd;
 
 use super::sample::{Filter, Sampler};
@@ -33,10 +33,10 @@ impl Footprints {
     /// Finds the footprints of the tile whose first sample has the indices `corner`.
     #[simd]
     pub fn measure<S: Simd>(&mut self, simd: S, corner: [usize; 2], [xs, ys]: &Positions) {
-        let zero = S::f32s::splat(simd, 0.0);
-        let swap_pairs = S::u8s::from_fn(simd, |byte| (byte % 16) as u8 ^ 4);
+        let zero = f32x16::splat(simd, 0.0);
+        let swap_pairs = u8x64::from_fn(simd, |byte| (byte % 16) as u8 ^ 4);
         let mut longest = [zero; 2];
-        for at in vectors::<S>(AREA) {
+        for at in vectors(AREA) {
             // The Jacobian, from the neighbours in a 2x2 block. Signs cancel in the products.
             let (x, y) = (xs.load(simd, at), ys.load(simd, at));
             let x_across = x - x.swizzle_dyn_within_blocks(swap_pairs);
@@ -51,30 +51,33 @@ impl Footprints {
             let (mean, lean) = ((xx + yy) * 0.5, (xx - yy) * 0.5);
             let spread = lean.mul_add(lean, xy * xy).sqrt();
             let larger = lean.abs() + spread + 1e-9;
-            let scale = larger.mul_add(larger, xy * xy).sqrt().recip();
             let wide = lean.simd_ge(0.0);
-            let long = [
-                wide.select(larger, xy) * scale,
-                wide.select(xy, larger) * scale,
-            ];
+            let long = [wide.select(larger, xy), wide.select(xy, larger)];
+            let length_squared = larger.mul_add(larger, xy * xy);
 
             let stays = x.simd_eq(counting_from(simd, corner[0] + at % WIDTH))
                 & y.simd_eq((corner[1] + at / WIDTH) as f32);
             let axes = [(long, mean + spread), ([-long[1], long[0]], mean - spread)];
-            for (index, (direction, stretch_squared)) in axes.into_iter().enumerate() {
-                let excess = stays.select(zero, stretch_squared - 1.0);
-                let reach = (excess * (REACH * REACH)).max(SPACING * SPACING).sqrt();
-                let spacing = (reach * (1.0 / (MAX_PROBES[index] + 1) as f32)).max(SPACING);
-                let ratio = spacing / reach;
+            // Lengths stay squared, as roots are slow.
+            for (index, (direction, stretch)) in axes.into_iter().enumerate() {
                 let axis = &mut self.axes[index];
-                axis.step[0].store::<S>(at, direction[0] * spacing);
-                axis.step[1].store::<S>(at, direction[1] * spacing);
-                axis.falloff.store::<S>(at, ratio * ratio);
+                let reach = stays.select(zero, stretch - 1.0) * REACH.powi(2);
+                if reach.simd_le(SPACING.powi(2)).all_true() {
+                    axis.falloff.store(at, zero + 1.0);
+                    continue;
+                }
+                let reach = reach.max(SPACING.powi(2));
+                let spacing =
+                    (reach * ((MAX_PROBES[index] + 1) as f32).powi(-2)).max(SPACING.powi(2));
+                let scale = (spacing / length_squared).sqrt();
+                axis.step[0].store(at, direction[0] * scale);
+                axis.step[1].store(at, direction[1] * scale);
+                axis.falloff.store(at, spacing / reach);
                 longest[index] = longest[index].max(reach);
             }
         }
         for (index, axis) in self.axes.iter_mut().enumerate() {
-            let spacings = (longest[index].reduce_max() / SPACING).ceil() as i32;
+            let spacings = (longest[index].reduce_max().sqrt() / SPACING).ceil() as i32;
             axis.probes = spacings.clamp(1, MAX_PROBES[index] + 1) - 1;
         }
     }
@@ -104,9 +107,9 @@ impl Footprints {
                 sampler.sample(simd, source, filter, &self.probe_positions, probed);
                 for component in components.clone() {
                     let (sum, probed) = (&mut values[component], &probed[component]);
-                    for at in vectors::<S>(AREA) {
+                    for at in vectors(AREA) {
                         let weight = self.probe_weights.load(simd, at);
-                        sum.store::<S>(
+                        sum.store(
                             at,
                             weight.mul_add(probed.load(simd, at), sum.load(simd, at)),
                         );
@@ -116,8 +119,8 @@ impl Footprints {
         }
         for component in components {
             let sum = &mut values[component];
-            for at in vectors::<S>(AREA) {
-                sum.store::<S>(at, sum.load(simd, at) / self.total_weights.load(simd, at));
+            for at in vectors(AREA) {
+                sum.store(at, sum.load(simd, at) / self.total_weights.load(simd, at));
             }
         }
     }
@@ -125,9 +128,9 @@ impl Footprints {
     /// `probe` counts steps from the middle along each axis.
     #[inline(always)]
     fn place_probe<S: Simd>(&mut self, simd: S, probe: [f32; 2], [xs, ys]: &Positions) {
-        for at in vectors::<S>(AREA) {
+        for at in vectors(AREA) {
             let (mut x, mut y) = (xs.load(simd, at), ys.load(simd, at));
-            let mut weight = S::f32s::splat(simd, 1.0);
+            let mut weight = f32x16::splat(simd, 1.0);
             for (axis, steps) in self.axes.iter().zip(probe) {
                 if steps != 0.0 {
                     x = axis.step[0].load(simd, at).mul_add(steps, x);
@@ -140,11 +143,11 @@ impl Footprints {
                     weight *= bell * bell;
                 }
             }
-            self.probe_positions[0].store::<S>(at, x);
-            self.probe_positions[1].store::<S>(at, y);
-            self.probe_weights.store::<S>(at, weight);
+            self.probe_positions[0].store(at, x);
+            self.probe_positions[1].store(at, y);
+            self.probe_weights.store(at, weight);
             let total = self.total_weights.load(simd, at) + weight;
-            self.total_weights.store::<S>(at, total);
+            self.total_weights.store(at, total);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Vector functions, by minimax polynomials whose error is below f32's own rounding.
 
-use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, i32x16, prelude::*};
 
 const SINE: [f32; 5] = [3.1415925, -5.167707, 2.5500314, -0.5980452, 0.07722013];
 const COSINE: [f32; 5] = [1.0, -4.9347954, 4.058451, -1.3320938, 0.22008063];
@@ -15,8 +15,8 @@ const EXP2: [f32; 7] = [
 ];
 
 #[inline(always)]
-fn polynomial<S: Simd, const N: usize>(simd: S, x: S::f32s, coefficients: [f32; N]) -> S::f32s {
-    let mut sum = S::f32s::splat(simd, coefficients[N - 1]);
+fn polynomial<S: Simd, const N: usize>(simd: S, x: f32x16<S>, coefficients: [f32; N]) -> f32x16<S> {
+    let mut sum = f32x16::splat(simd, coefficients[N - 1]);
     for index in (0..N - 1).rev() {
         sum = sum.mul_add(x, coefficients[index]);
     }
@@ -25,7 +25,7 @@ fn polynomial<S: Simd, const N: usize>(simd: S, x: S::f32s, coefficients: [f32; 
 
 /// The sine and cosine of half the angle, once whole turns are taken off it.
 #[inline(always)]
-pub fn half_sin_cos<S: Simd>(simd: S, turns: S::f32s) -> (S::f32s, S::f32s) {
+pub fn half_sin_cos<S: Simd>(simd: S, turns: f32x16<S>) -> (f32x16<S>, f32x16<S>) {
     let rest = turns - turns.round_ties_even();
     let square = rest * rest;
     (
@@ -35,16 +35,16 @@ pub fn half_sin_cos<S: Simd>(simd: S, turns: S::f32s) -> (S::f32s, S::f32s) {
 }
 
 #[inline(always)]
-pub fn sin_cos<S: Simd>(simd: S, turns: S::f32s) -> (S::f32s, S::f32s) {
+pub fn sin_cos<S: Simd>(simd: S, turns: f32x16<S>) -> (f32x16<S>, f32x16<S>) {
     let (sin, cos) = half_sin_cos(simd, turns);
     (sin * cos * 2.0, (sin * -2.0).mul_add(sin, 1.0))
 }
 
 /// 2 to the power of `-x`, for `x` >= 0. It stops at 2^-40, well short of slow subnormals.
 #[inline(always)]
-pub fn decay<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
+pub fn decay<S: Simd>(simd: S, x: f32x16<S>) -> f32x16<S> {
     let exponent = -x.min(40.0);
     let whole = exponent.round_ties_even();
-    let power: S::f32s = ((whole.to_int::<S::i32s>() + 127) << 23).bitcast();
+    let power: f32x16<S> = ((whole.to_int::<i32x16<S>>() + 127) << 23).bitcast();
     power * polynomial(simd, exponent - whole, EXP2)
 }

@@ -3,7 +3,9 @@
 mod band;
 mod coordinates;
 mod footprint;
+mod gather;
 mod isa;
+mod map;
 mod math;
 mod noise;
 mod sample;

@@ -1,10 +1,10 @@
 //! The noise's part in stage one.
 
-use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::math::sin_cos;
-use super::tile::{HEIGHT, Positions, WIDTH, counting_from, vectors};
+use super::tile::{AREA, HEIGHT, LANES, Positions, WIDTH, counting_from, vectors};
 use crate::warp::noise::{WAVES, Wave};
 use crate::warp::plan::Pass;
 
@@ -31,31 +31,29 @@ pub fn push<S: Simd>(
         reach[index] = [0, 1].map(|axis| (wave.amplitude[axis] / pass.units[axis].step) as f32);
     }
 
-    for row in 0..HEIGHT {
-        for column in vectors::<S>(WIDTH) {
-            let at = row * WIDTH + column;
-            let lanes = column..column + S::f32s::LEN;
-            let (mut x, mut y) = (xs.load(simd, at), ys.load(simd, at));
-            for index in 0..WAVES {
-                let sin = S::f32s::from_slice(simd, &columns[index][0][lanes.clone()]);
-                let cos = S::f32s::from_slice(simd, &columns[index][1][lanes.clone()]);
-                let height = sin.mul_add(rows[index][1][row], cos * rows[index][0][row]);
-                x = height.mul_add(reach[index][0], x);
-                y = height.mul_add(reach[index][1], y);
-            }
-            xs.store::<S>(at, x);
-            ys.store::<S>(at, y);
+    for at in vectors(AREA) {
+        let (row, column) = (at / WIDTH, at % WIDTH);
+        let lanes = column..column + LANES;
+        let (mut x, mut y) = (xs.load(simd, at), ys.load(simd, at));
+        for index in 0..WAVES {
+            let sin = f32x16::from_slice(simd, &columns[index][0][lanes.clone()]);
+            let cos = f32x16::from_slice(simd, &columns[index][1][lanes.clone()]);
+            let height = sin.mul_add(rows[index][1][row], cos * rows[index][0][row]);
+            x = height.mul_add(reach[index][0], x);
+            y = height.mul_add(reach[index][1], y);
         }
+        xs.store(at, x);
+        ys.store(at, y);
     }
 }
 
 /// The sines and cosines of `start`, `start + step` and so on, in turns.
 #[inline(always)]
 fn tabulate<S: Simd, const N: usize>(simd: S, start: f64, step: f64, table: &mut [[f32; N]; 2]) {
-    for at in vectors::<S>(N) {
+    for at in vectors(N) {
         let turns = counting_from(simd, at).mul_add(step as f32, start.fract() as f32);
         let (sin, cos) = sin_cos(simd, turns);
-        sin.store_slice(&mut table[0][at..at + S::f32s::LEN]);
-        cos.store_slice(&mut table[1][at..at + S::f32s::LEN]);
+        sin.store_slice(&mut table[0][at..at + LANES]);
+        cos.store_slice(&mut table[1][at..at + LANES]);
     }
 }

@@ -3,10 +3,10 @@
 //! Most samples take the fast kernel, which reads each row of taps with one load. The general
 //! kernel reads tap by tap, so it can follow any edge rule, and does the rest.
 
-use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, i32x16, mask32x16, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::source::{Source, Weighting, Windows};
+use super::source::{Source, Weighting, Windows, with_texel};
 use super::tile::{AREA, Positions, Tile, Values, vectors};
 use crate::warp::format::{ALPHA, COMPONENTS};
 use crate::warp::params::{Edge, Interpolation};
@@ -35,16 +35,7 @@ impl Sampler {
         positions: &Positions,
         values: &mut Values,
     ) {
-        let kernels = match (source.sample.bytes, source.layer.channels) {
-            (1, 1) => Self::kernels::<S, 1, 1>,
-            (1, 2) => Self::kernels::<S, 1, 2>,
-            (1, 3) => Self::kernels::<S, 1, 3>,
-            (1, 4) => Self::kernels::<S, 1, 4>,
-            (2, 1) => Self::kernels::<S, 2, 2>,
-            (2, 2) => Self::kernels::<S, 2, 4>,
-            (2, 4) => Self::kernels::<S, 2, 8>,
-            texel => unreachable!("no format has texels of {texel:?}"),
-        };
+        let kernels = with_texel!(source.sample, source.layer, S, Self::kernels);
         kernels(self, simd, source, filter, positions, values);
     }
 
@@ -57,8 +48,7 @@ impl Sampler {
         positions: &Positions,
         values: &mut Values,
     ) {
-        let [width, height] = source.texels.size();
-        let is_plain = width.min(height) as usize >= interpolation.taps()
+        let is_plain = source.texels.has_windows(interpolation.taps())
             && !source.sample.big_endian
             && !matches!(source.weighting, Weighting::Plane(_));
         let fast = match interpolation {
@@ -95,13 +85,13 @@ impl Sampler {
             &mut self.offsets,
             #[inline(always)]
             |at| {
-                let mut corner = [S::i32s::splat(simd, 0); 2];
-                let mut inside = S::mask32s::splat(simd, true);
+                let mut corner = [i32x16::splat(simd, 0); 2];
+                let mut inside = mask32x16::splat(simd, true);
                 for axis in 0..2 {
                     let position = positions[axis].load(simd, at);
                     let clamped = position.max(before).min(size[axis] - 1.0 - before);
-                    let first = first_tap::<S>(clamped, TAPS).min(size[axis] - TAPS as f32);
-                    self.fractions[axis].store::<S>(at, clamped - before - first);
+                    let first = first_tap(clamped, TAPS).min(size[axis] - TAPS as f32);
+                    self.fractions[axis].store(at, clamped - before - first);
                     corner[axis] = first.to_int();
                     inside &= position.simd_eq(clamped);
                 }
@@ -114,46 +104,28 @@ impl Sampler {
         );
 
         let channels = BYTES / SAMPLE;
-        let alpha_channel = match source.weighting {
-            Weighting::Channel(channel) if channels == COMPONENTS => Some(channel),
-            _ => None,
-        };
         let components = source.layer.components;
-        for at in vectors::<S>(AREA) {
+        for at in vectors(AREA) {
             if !whole && self.left_over.0[at] {
                 continue;
             }
-            let rows = windows.read(simd, at);
-            let across = weights(simd, self.fractions[0].load(simd, at), TAPS);
-            let down = weights(simd, self.fractions[1].load(simd, at), TAPS);
-
-            let mut shares = [[across[0]; TAPS]; TAPS];
-            for y in 0..TAPS {
-                for x in 0..TAPS {
-                    shares[y][x] = across[x] * down[y];
-                    if let Some(channel) = alpha_channel {
-                        // Alpha comes first or last; fixed indices keep `rows` in registers.
-                        let alpha = match channel {
-                            0 => rows[y].sample::<SAMPLE>(x * channels),
-                            _ => rows[y].sample::<SAMPLE>(x * channels + channels - 1),
-                        };
-                        shares[y][x] *= alpha.to_float::<S::f32s>().max(MIN_ALPHA);
-                    }
+            let fractions = [
+                self.fractions[0].load(simd, at),
+                self.fractions[1].load(simd, at),
+            ];
+            let sums = match source.weighting {
+                Weighting::Channel(0) if channels == COMPONENTS => {
+                    filter_weighted::<S, SAMPLE, BYTES, TAPS>(&windows, at, fractions, 0)
                 }
-            }
-            for (channel, component) in components.into_iter().enumerate().take(channels) {
-                let Some(component) = component else { continue };
-                let mut sum = S::f32s::splat(simd, -0.0);
-                for y in 0..TAPS {
-                    for x in 0..TAPS {
-                        let tap = rows[y].sample::<SAMPLE>(x * channels + channel);
-                        sum = match alpha_channel == Some(channel) {
-                            true => shares[y][x] + sum,
-                            false => shares[y][x].mul_add(tap.to_float::<S::f32s>(), sum),
-                        };
-                    }
+                Weighting::Channel(_) if channels == COMPONENTS => {
+                    filter_weighted::<S, SAMPLE, BYTES, TAPS>(&windows, at, fractions, 3)
                 }
-                values[component].store::<S>(at, sum);
+                _ => filter::<S, SAMPLE, BYTES, TAPS>(&windows, at, fractions),
+            };
+            for (sum, component) in sums.into_iter().zip(components).take(channels) {
+                if let Some(component) = component {
+                    values[component % COMPONENTS].store(at, sum);
+                }
             }
         }
         whole
@@ -170,8 +142,8 @@ impl Sampler {
     ) {
         let taps = interpolation.taps();
         let size = source.texels.size();
-        let zero = S::f32s::splat(simd, 0.0);
-        for at in vectors::<S>(AREA) {
+        let zero = f32x16::splat(simd, 0.0);
+        for at in vectors(AREA) {
             if !self.left_over.0[at] {
                 continue;
             }
@@ -200,7 +172,7 @@ impl Sampler {
                         }
                         Weighting::Plane(alpha) => {
                             let alpha = alpha.read::<S, SAMPLE>(simd, indices).sample::<SAMPLE>(0);
-                            share *= alpha.to_float::<S::f32s>().max(MIN_ALPHA);
+                            share *= alpha.to_float::<f32x16<S>>().max(MIN_ALPHA);
                         }
                     }
                     for channel in 0..BYTES / SAMPLE {
@@ -212,39 +184,110 @@ impl Sampler {
             let outside = across.outside + down.outside - across.outside * down.outside;
             for (sum, component) in sums.into_iter().zip(source.layer.components) {
                 if let Some(component @ 0..=ALPHA) = component {
-                    values[component].store::<S>(at, outside.mul_add(source.fill[component], sum));
+                    values[component].store(at, outside.mul_add(source.fill[component], sum));
                 }
             }
         }
     }
 }
 
+/// The value of each channel at `fractions` past the window's middle sample.
+#[inline(always)]
+fn filter<S: Simd, const SAMPLE: usize, const BYTES: usize, const TAPS: usize>(
+    windows: &Windows<BYTES, TAPS>,
+    at: usize,
+    fractions: [f32x16<S>; 2],
+) -> [f32x16<S>; COMPONENTS] {
+    let [across, down] = [weights(fractions[0], TAPS), weights(fractions[1], TAPS)];
+    let channels = BYTES / SAMPLE;
+    let mut sums = [down[0]; COMPONENTS];
+    for y in 0..TAPS {
+        let row = windows.row(down[0].simd, at, y);
+        for (channel, sum) in sums.iter_mut().enumerate().take(channels) {
+            let mut taps = [down[0]; TAPS];
+            for (x, tap) in taps.iter_mut().enumerate() {
+                *tap = row.sample::<SAMPLE>(x * channels + channel).to_float();
+            }
+            let line = blend(taps, across);
+            *sum = match (TAPS, y) {
+                (1 | 2, 0) => line,
+                (2, _) => down[1].mul_add(line - *sum, *sum),
+                (_, 0) => down[0] * line,
+                _ => down[y].mul_add(line, *sum),
+            };
+        }
+    }
+    sums
+}
+
+#[inline(always)]
+fn blend<S: Simd, const TAPS: usize>(
+    taps: [f32x16<S>; TAPS],
+    weights: [f32x16<S>; MAX_TAPS],
+) -> f32x16<S> {
+    match taps[..] {
+        [left, right] => weights[1].mul_add(right - left, left),
+        [a, b, c, d] => {
+            a.mul_add(weights[0], b * weights[1]) + c.mul_add(weights[2], d * weights[3])
+        }
+        _ => taps[0],
+    }
+}
+
+/// As [`filter`] for four channels, each weighted by the one numbered `alpha`.
+#[inline(always)]
+fn filter_weighted<S: Simd, const SAMPLE: usize, const BYTES: usize, const TAPS: usize>(
+    windows: &Windows<BYTES, TAPS>,
+    at: usize,
+    fractions: [f32x16<S>; 2],
+    alpha: usize,
+) -> [f32x16<S>; COMPONENTS] {
+    let [across, down] = [weights(fractions[0], TAPS), weights(fractions[1], TAPS)];
+    let mut sums = [f32x16::splat(down[0].simd, -0.0); COMPONENTS];
+    for (y, down) in down.into_iter().enumerate().take(TAPS) {
+        let row = windows.row(down.simd, at, y);
+        for (x, across) in across.into_iter().enumerate().take(TAPS) {
+            let opacity: f32x16<S> = row.sample::<SAMPLE>(x * COMPONENTS + alpha).to_float();
+            let share = across * down * opacity.max(MIN_ALPHA);
+            for (channel, sum) in sums.iter_mut().enumerate() {
+                let tap: f32x16<S> = row.sample::<SAMPLE>(x * COMPONENTS + channel).to_float();
+                *sum = if channel == alpha {
+                    share + *sum
+                } else {
+                    share.mul_add(tap, *sum)
+                };
+            }
+        }
+    }
+    sums
+}
+
 /// The taps along one axis, with the edge rule applied to each.
 struct Taps<S: Simd> {
-    indices: [S::i32s; MAX_TAPS],
-    weights: [S::f32s; MAX_TAPS],
+    indices: [i32x16<S>; MAX_TAPS],
+    weights: [f32x16<S>; MAX_TAPS],
     /// The weight that `color` takes in place of taps outside the frame.
-    outside: S::f32s,
+    outside: f32x16<S>,
 }
 
 impl<S: Simd> Taps<S> {
     #[inline(always)]
-    fn new(simd: S, position: S::f32s, size: u32, count: usize, edge: Edge) -> Self {
+    fn new(simd: S, position: f32x16<S>, size: u32, count: usize, edge: Edge) -> Self {
         let size = size as f32;
-        let zero = S::f32s::splat(simd, 0.0);
-        let first = first_tap::<S>(position, count);
+        let zero = f32x16::splat(simd, 0.0);
+        let first = first_tap(position, count);
         let mut taps = Self {
-            indices: [S::i32s::splat(simd, 0); MAX_TAPS],
-            weights: weights(simd, position - position.floor(), count),
+            indices: [i32x16::splat(simd, 0); MAX_TAPS],
+            weights: weights(position - position.floor(), count),
             outside: zero,
         };
         for tap in 0..count {
             let index = first + tap as f32;
             let folded = match edge {
                 Edge::Clamp | Edge::Color => index,
-                Edge::Wrap => modulo::<S>(index, size),
+                Edge::Wrap => modulo(index, size),
                 Edge::Mirror => {
-                    let rest = modulo::<S>(index, 2.0 * size);
+                    let rest = modulo(index, 2.0 * size);
                     rest.min(-rest + (2.0 * size - 1.0))
                 }
             };
@@ -262,14 +305,14 @@ impl<S: Simd> Taps<S> {
 
 /// For whole numbers. The added half keeps the quotient clear of rounding.
 #[inline(always)]
-fn modulo<S: Simd>(index: S::f32s, period: f32) -> S::f32s {
+fn modulo<S: Simd>(index: f32x16<S>, period: f32) -> f32x16<S> {
     ((index + 0.5) * period.recip())
         .floor()
         .mul_add(-period, index)
 }
 
 #[inline(always)]
-fn first_tap<S: Simd>(position: S::f32s, taps: usize) -> S::f32s {
+fn first_tap<S: Simd>(position: f32x16<S>, taps: usize) -> f32x16<S> {
     match taps {
         1 => (position + 0.5).floor(),
         2 => position.floor(),
@@ -279,8 +322,8 @@ fn first_tap<S: Simd>(position: S::f32s, taps: usize) -> S::f32s {
 
 /// The filter's weights for a position that is the fraction `t` past a sample.
 #[inline(always)]
-fn weights<S: Simd>(simd: S, t: S::f32s, taps: usize) -> [S::f32s; MAX_TAPS] {
-    let one = S::f32s::splat(simd, 1.0);
+fn weights<S: Simd>(t: f32x16<S>, taps: usize) -> [f32x16<S>; MAX_TAPS] {
+    let one = f32x16::splat(t.simd, 1.0);
     let u = one - t;
     match taps {
         1 => [one; MAX_TAPS],

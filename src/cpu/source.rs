@@ -1,11 +1,12 @@
-//! Reads texels at scattered places. This is the only `unsafe` code of the CPU back end.
+//! Reads texels at scattered places. This is the checked interface to [`gather`].
 //!
 //! A bounds check for each tap would cost more than the filter. Instead, [`Source::new`] checks
 //! the whole rectangle once, and indices are clamped into it a vector at a time.
 
-use fearless_simd::prelude::*;
+use fearless_simd::{i32x16, prelude::*, u32x16};
 
-use super::tile::{AREA, Tile};
+use super::gather;
+use super::tile::{AREA, LANES, Tile, vectors};
 use crate::warp::format::{self, ALPHA, COMPONENTS, Sample};
 use crate::warp::frame::{Frame, Plane};
 use crate::warp::layout::Layer;
@@ -14,6 +15,23 @@ use crate::warp::plan::{Pass, Plan};
 
 /// Words in the longest row of a window: four texels of four 16-bit channels.
 const MAX_WORDS: usize = 8;
+
+/// The instance of a function that is generic over the bytes of a sample, then of a texel.
+macro_rules! with_texel {
+    ($sample:expr, $layer:expr, $simd:ty, $($path:ident)::+) => {
+        match ($sample.bytes, $layer.channels) {
+            (1, 1) => $($path)::+::<$simd, 1, 1>,
+            (1, 2) => $($path)::+::<$simd, 1, 2>,
+            (1, 3) => $($path)::+::<$simd, 1, 3>,
+            (1, 4) => $($path)::+::<$simd, 1, 4>,
+            (2, 1) => $($path)::+::<$simd, 2, 2>,
+            (2, 2) => $($path)::+::<$simd, 2, 4>,
+            (2, 4) => $($path)::+::<$simd, 2, 8>,
+            texel => unreachable!("no format has texels of {texel:?}"),
+        }
+    };
+}
+pub(super) use with_texel;
 
 /// One field of one layer.
 #[derive(Clone, Copy)]
@@ -52,7 +70,7 @@ impl<'a> Source<'a> {
             texels: texels(layer),
             sample: format.sample,
             layer: *layer,
-            weighting: match alpha.filter(|_| format.is_alpha_weighted()) {
+            weighting: match alpha.filter(|_| plan.alpha_weighted) {
                 None => Weighting::None,
                 Some((holder, channel)) if holder == layer => Weighting::Channel(channel),
                 Some((holder, _)) => Weighting::Plane(texels(holder)),
@@ -86,8 +104,7 @@ impl<'a> Source<'a> {
 pub struct Texels<'a> {
     data: &'a [u8],
     top: u32,
-    /// Two's complement, so that wrapping sums give the true offset.
-    stride: u32,
+    stride: isize,
     size: [u32; 2],
     texel_bytes: u32,
 }
@@ -102,7 +119,7 @@ impl<'a> Texels<'a> {
         Self {
             data: plane.data,
             top: plane.top as u32,
-            stride: plane.stride as u32,
+            stride: plane.stride,
             size: [width as u32, height as u32],
             texel_bytes: texel_bytes as u32,
         }
@@ -110,6 +127,12 @@ impl<'a> Texels<'a> {
 
     pub fn size(&self) -> [u32; 2] {
         self.size
+    }
+
+    /// Whether [`Windows`] can be placed here.
+    pub fn has_windows(&self, taps: usize) -> bool {
+        let [width, height] = self.size;
+        width.min(height) as usize >= taps && self.stride >= (width * self.texel_bytes) as isize
     }
 }
 
@@ -122,78 +145,96 @@ pub struct Windows<'a, const BYTES: usize, const TAPS: usize> {
 }
 
 impl<'a, const BYTES: usize, const TAPS: usize> Windows<'a, BYTES, TAPS> {
-    const ROW_BYTES: usize = BYTES * TAPS;
-
     /// `corner` gives the top left indices of the vector of windows that starts at its argument.
     /// Windows that would stick out are moved inside.
     #[inline(always)]
     pub fn place<S: Simd>(
         texels: Texels<'a>,
         offsets: &'a mut Tile<u32>,
-        mut corner: impl FnMut(usize) -> [S::i32s; 2],
+        mut corner: impl FnMut(usize) -> [i32x16<S>; 2],
     ) -> Self {
+        assert!(texels.has_windows(TAPS));
         let last = texels.last_corner::<BYTES, TAPS>();
-        for at in super::tile::vectors::<S>(AREA) {
+        for at in vectors(AREA) {
             let offset = texels.offset::<S, BYTES>(corner(at), last);
-            offset.store_slice(&mut offsets.0[at..at + S::u32s::LEN]);
+            let offsets = &mut offsets.0.as_chunks_mut().0[at / LANES];
+            offset.store_array(offsets);
+            gather::prefetch(texels.data, offsets);
         }
         Self { texels, offsets }
     }
 
-    /// The vector of windows that starts at sample `at`, row by row.
+    /// Row `index` of the vector of windows that starts at sample `at`.
     #[inline(always)]
-    pub fn read<S: Simd>(&self, simd: S, at: usize) -> [Row<S>; TAPS] {
-        let offsets = &self.offsets.0[at..at + S::u32s::LEN];
-        let mut rows = [Row::empty(simd); TAPS];
-        for (index, row) in rows.iter_mut().enumerate() {
-            let below = self.texels.stride.wrapping_mul(index as u32);
-            // SAFETY: each offset starts a window within the data, and this is one of its rows.
-            *row = unsafe { Row::gather(simd, self.texels.data, offsets, below, Self::ROW_BYTES) };
-        }
-        rows
+    pub fn row<S: Simd>(&self, simd: S, at: usize, index: usize) -> Row<S> {
+        assert!(index < TAPS);
+        let offsets = &self.offsets.0.as_chunks().0[at / LANES];
+        let base = self
+            .texels
+            .data
+            .as_ptr()
+            .wrapping_offset(index as isize * self.texels.stride);
+        // Whole words load faster than the two bytes of a row of 8-bit bilinear taps. Take the
+        // spare bytes from between the two rows: after the first and before the second.
+        let (lead, bytes) = match (BYTES, TAPS) {
+            (1, 2) => (2 * index, 4),
+            _ => (0, BYTES * TAPS),
+        };
+        // SAFETY: each offset starts a window within the data, and rows run down in memory.
+        // These bytes lie between the window's first and last.
+        let row = unsafe { Row::gather(simd, base.wrapping_sub(lead), offsets, bytes) };
+        Row { lead, ..row }
     }
 }
 
 impl Texels<'_> {
     /// The texel at the given indices in each lane, or some other texel if they are out of range.
     #[inline(always)]
-    pub fn read<S: Simd, const BYTES: usize>(&self, simd: S, indices: [S::i32s; 2]) -> Row<S> {
+    pub fn read<S: Simd, const BYTES: usize>(&self, simd: S, indices: [i32x16<S>; 2]) -> Row<S> {
         let offsets = self.offset::<S, BYTES>(indices, self.last_corner::<BYTES, 1>());
         // SAFETY: each offset starts a texel of `BYTES` bytes within the data.
-        unsafe { Row::gather(simd, self.data, offsets.as_slice(), 0, BYTES) }
+        unsafe { Row::gather(simd, self.data.as_ptr(), offsets.as_array(), BYTES) }
     }
 
     /// The greatest indices at which a square of `TAPS` texels fits.
     #[inline(always)]
     fn last_corner<const BYTES: usize, const TAPS: usize>(&self) -> [u32; 2] {
         let [width, height] = self.size;
-        assert!(self.texel_bytes as usize == BYTES && width.min(height) as usize >= TAPS);
+        assert!(self.texel_bytes as usize == BYTES);
         [width - TAPS as u32, height - TAPS as u32]
     }
 
     #[inline(always)]
-    fn offset<S: Simd, const BYTES: usize>(&self, [x, y]: [S::i32s; 2], last: [u32; 2]) -> S::u32s {
+    fn offset<S: Simd, const BYTES: usize>(
+        &self,
+        [x, y]: [i32x16<S>; 2],
+        last: [u32; 2],
+    ) -> u32x16<S> {
         // As unsigned numbers, negative indices are too large as well.
         let x = x.cast_unsigned().min(last[0]);
         let y = y.cast_unsigned().min(last[1]);
-        y * self.stride + x * BYTES as u32 + self.top
+        // Sums wrap, so a negative stride works too.
+        y * self.stride as u32 + x * BYTES as u32 + self.top
     }
 }
 
 /// A short run of bytes for each lane, as little-endian words.
 #[derive(Clone, Copy)]
 pub struct Row<S: Simd> {
-    words: [S::u32s; MAX_WORDS],
+    words: [u32x16<S>; MAX_WORDS],
     /// The length of the run. The last word ends where it does, and may overlap the one before.
     bytes: usize,
+    /// Bytes of the run before its first sample.
+    lead: usize,
 }
 
 impl<S: Simd> Row<S> {
     #[inline(always)]
     fn empty(simd: S) -> Self {
         Self {
-            words: [S::u32s::splat(simd, 0); MAX_WORDS],
+            words: [u32x16::splat(simd, 0); MAX_WORDS],
             bytes: 0,
+            lead: 0,
         }
     }
 
@@ -201,34 +242,36 @@ impl<S: Simd> Row<S> {
     ///
     /// # Safety
     ///
-    /// For each of `offsets`, plus `below` with wrapping, `data` must have `bytes` bytes from there.
+    /// From each of `offsets` past `base`, `bytes` bytes must be readable.
     #[inline(always)]
-    unsafe fn gather(simd: S, data: &[u8], offsets: &[u32], below: u32, bytes: usize) -> Self {
+    unsafe fn gather(simd: S, base: *const u8, offsets: &[u32; LANES], bytes: usize) -> Self {
         let mut row = Self::empty(simd);
         row.bytes = bytes;
-        let length = bytes.min(4);
-        for word in 0..bytes.div_ceil(4) {
-            let skip = (4 * word).min(bytes - length);
-            row.words[word] = S::u32s::from_fn(
-                simd,
-                #[inline(always)]
-                |lane| {
-                    let start = offsets[lane].wrapping_add(below) as usize + skip;
-                    let mut word = [0; 4];
-                    // SAFETY: `skip + length <= bytes`, which the caller vouches for.
-                    word[..length]
-                        .copy_from_slice(unsafe { data.get_unchecked(start..start + length) });
-                    u32::from_le_bytes(word)
-                },
-            );
+        // SAFETY: no load reaches past the `bytes` bytes that the caller vouches for.
+        unsafe {
+            match bytes {
+                1 => row.words[0] = gather::bytes::<S, 1>(simd, base, offsets),
+                2 => row.words[0] = gather::bytes::<S, 2>(simd, base, offsets),
+                3 => row.words[0] = gather::bytes::<S, 3>(simd, base, offsets),
+                _ => {
+                    for pair in 0..bytes / 8 {
+                        let words = gather::pairs(simd, base.wrapping_add(8 * pair), offsets);
+                        [row.words[2 * pair], row.words[2 * pair + 1]] = words;
+                    }
+                    for word in bytes / 8 * 2..bytes.div_ceil(4) {
+                        let start = base.wrapping_add((4 * word).min(bytes - 4));
+                        row.words[word] = gather::bytes::<S, 4>(simd, start, offsets);
+                    }
+                }
+            }
         }
         row
     }
 
     /// The `index`th sample of the run, where samples have `SAMPLE` bytes.
     #[inline(always)]
-    pub fn sample<const SAMPLE: usize>(&self, index: usize) -> S::i32s {
-        let byte = index * SAMPLE;
+    pub fn sample<const SAMPLE: usize>(&self, index: usize) -> i32x16<S> {
+        let byte = self.lead + index * SAMPLE;
         let word_start = (byte / 4 * 4).min(self.bytes.saturating_sub(4));
         let shifted = self.words[byte / 4] >> (8 * (byte - word_start) as u32);
         (shifted & ((1 << (8 * SAMPLE)) - 1)).cast_signed()

@@ -1,15 +1,14 @@
 //! The last stage: fades filtered values, rounds them to codes and writes them out.
 
-use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, i32x16, prelude::*, u8x64, u32x16};
 use fearless_simd_macros::simd;
 
-use super::tile::{AREA, Tile, Values, WIDTH, vectors};
-use crate::warp::format::{ALPHA, Sample};
+use super::source::with_texel;
+use super::tile::{AREA, HEIGHT, LANES, Values, WIDTH, vectors};
+use crate::warp::format::{ALPHA, COMPONENTS, Sample};
 use crate::warp::frame::PlaneMut;
 use crate::warp::layout::{Grid, Layer};
 use crate::warp::plan::{MIN_ALPHA, Plan};
-
-const MAX_TEXEL_BYTES: usize = 8;
 
 /// Applies `fade`, and divides weighted colour by its alpha again.
 #[simd]
@@ -22,26 +21,19 @@ pub fn resolve<S: Simd>(simd: S, plan: &Plan, grid: &Grid, values: &mut Values) 
             .flatten()
         {
             let (tile, fill) = (&mut values[component], plan.fill[component] * plan.fade);
-            for at in vectors::<S>(AREA) {
-                tile.store::<S>(at, tile.load(simd, at).mul_add(1.0 - plan.fade, fill));
+            for at in vectors(AREA) {
+                tile.store(at, tile.load(simd, at).mul_add(1.0 - plan.fade, fill));
             }
         }
     }
-    if plan.layout.picture.format.is_alpha_weighted() {
-        for at in vectors::<S>(AREA) {
-            let scale = values[ALPHA].load(simd, at).max(0.5 * MIN_ALPHA).recip();
+    if plan.alpha_weighted {
+        for at in vectors(AREA) {
+            let scale = values[ALPHA].load(simd, at).max(MIN_ALPHA).recip();
             for tile in &mut values[..ALPHA] {
-                tile.store::<S>(at, tile.load(simd, at) * scale);
+                tile.store(at, tile.load(simd, at) * scale);
             }
         }
     }
-}
-
-/// Working memory for writing tiles.
-#[derive(Default)]
-pub struct Writer {
-    /// Each texel's first and second word.
-    words: [Tile<u32>; 2],
 }
 
 /// The part of a plane that a tile is written to.
@@ -54,97 +46,116 @@ pub struct Target<'a, 'b> {
     pub row_step: usize,
 }
 
-impl Writer {
-    pub fn write<S: Simd>(
-        &mut self,
-        simd: S,
-        sample: Sample,
-        layer: &Layer,
-        values: &Values,
-        target: Target,
-    ) {
-        let write = match sample.bytes * layer.channels {
-            1 => Self::write_texels::<S, 1>,
-            2 => Self::write_texels::<S, 2>,
-            3 => Self::write_texels::<S, 3>,
-            4 => Self::write_texels::<S, 4>,
-            _ => Self::write_texels::<S, MAX_TEXEL_BYTES>,
-        };
-        write(self, simd, sample, layer, values, target);
-    }
+pub fn write<S: Simd>(simd: S, sample: Sample, layer: &Layer, values: &Values, target: Target) {
+    with_texel!(sample, layer, S, write_texels)(simd, sample, layer, values, target);
+}
 
-    #[simd]
-    fn write_texels<S: Simd, const BYTES: usize>(
-        &mut self,
-        simd: S,
-        sample: Sample,
-        layer: &Layer,
-        values: &Values,
-        target: Target,
-    ) {
-        let written = self.pack(simd, sample, layer, values);
-        let [low, high] = &self.words;
-        let texels = low.0.chunks_exact(WIDTH).zip(high.0.chunks_exact(WIDTH));
-        let whole_texel = u64::MAX >> (64 - 8 * BYTES);
-        for (row, (low, high)) in texels.take(target.size[1]).enumerate() {
-            let end = (target.corner[0] + target.size[0]) * BYTES;
-            let row = target
-                .plane
-                .row(target.corner[1] + row * target.row_step, end);
-            let (row, _) = row[target.corner[0] * BYTES..].as_chunks_mut::<BYTES>();
-            if let Ok(row) = <&mut [_; WIDTH]>::try_from(&mut *row)
-                && written == whole_texel
-            {
-                // Constant arguments, so that the usual case becomes a few vector instructions.
-                merge(row, low, high, u64::MAX);
-            } else {
-                merge(row, low, high, written);
+#[simd]
+fn write_texels<S: Simd, const SAMPLE: usize, const BYTES: usize>(
+    simd: S,
+    sample: Sample,
+    layer: &Layer,
+    values: &Values,
+    target: Target,
+) {
+    let Target {
+        plane,
+        corner,
+        size,
+        row_step,
+    } = target;
+    let components = layer.components;
+    let is_whole = size[0] == WIDTH && components[..BYTES / SAMPLE].iter().all(Option::is_some);
+    let end = (corner[0] + size[0]) * BYTES;
+    for row in 0..size[1].min(HEIGHT) {
+        let left = pack::<S, SAMPLE, BYTES>(simd, sample, components, values, row * WIDTH);
+        let right = pack::<S, SAMPLE, BYTES>(simd, sample, components, values, row * WIDTH + LANES);
+        let target = &mut plane.row(corner[1] + row * row_step, end)[corner[0] * BYTES..];
+        if is_whole {
+            serialise::<S, BYTES>(left, right, target);
+            continue;
+        }
+        let mut bytes = [[0; BYTES]; WIDTH];
+        serialise::<S, BYTES>(left, right, bytes.as_flattened_mut());
+        // In YUY2, the other channels belong to another layer.
+        let is_ours: [bool; BYTES] =
+            std::array::from_fn(|byte| components[byte / SAMPLE].is_some());
+        for (old, new) in target.as_chunks_mut::<BYTES>().0.iter_mut().zip(bytes) {
+            for byte in 0..BYTES {
+                old[byte] = if is_ours[byte] { new[byte] } else { old[byte] };
             }
         }
-    }
-
-    /// Fills `words`, and returns the bits of a texel that belong to the layer.
-    #[inline(always)]
-    fn pack<S: Simd>(&mut self, simd: S, sample: Sample, layer: &Layer, values: &Values) -> u64 {
-        let scale = 1.0 / (1 << sample.shift) as f32;
-        let max = sample.max_code() as i32;
-        let mut written = 0u64;
-        for (channel, component) in layer.components.into_iter().enumerate() {
-            let Some(component) = component else { continue };
-            let bit = (8 * sample.bytes * channel) as u32;
-            let is_first_of_word = written >> (bit / 32 * 32) == 0;
-            written |= ((1 << (8 * sample.bytes)) - 1) << bit;
-            let (words, values) = (&mut self.words[bit as usize / 32], &values[component]);
-            for at in vectors::<S>(AREA) {
-                let code: S::i32s = values
-                    .load(simd, at)
-                    .mul_add(scale, 0.5)
-                    .min(max as f32)
-                    .to_int();
-                let mut code = code.max(0).cast_unsigned();
-                if sample.big_endian {
-                    code = (code >> 8) | ((code & 0xff) << 8);
-                }
-                let mut word = code << (bit % 32 + sample.shift);
-                let lanes = &mut words.0[at..at + S::u32s::LEN];
-                if !is_first_of_word {
-                    word |= S::u32s::from_slice(simd, lanes);
-                }
-                word.store_slice(lanes);
-            }
-        }
-        written
     }
 }
 
-/// Replaces the bits `written` of each texel in `row`.
+/// The first and second word of each texel of a vector.
 #[inline(always)]
-fn merge<const BYTES: usize>(row: &mut [[u8; BYTES]], low: &[u32], high: &[u32], written: u64) {
-    for (texel, (&low, &high)) in row.iter_mut().zip(low.iter().zip(high)) {
-        let mut old = [0; 8];
-        old[..BYTES].copy_from_slice(texel);
-        let new = u64::from(low) | u64::from(high) << 32;
-        let merged = (u64::from_le_bytes(old) & !written) | (new & written);
-        texel.copy_from_slice(&merged.to_le_bytes()[..BYTES]);
+fn pack<S: Simd, const SAMPLE: usize, const BYTES: usize>(
+    simd: S,
+    sample: Sample,
+    components: [Option<usize>; COMPONENTS],
+    values: &Values,
+    at: usize,
+) -> [u32x16<S>; 2] {
+    let mut words = [u32x16::splat(simd, 0); 2];
+    for (channel, component) in components.into_iter().enumerate().take(BYTES / SAMPLE) {
+        let value = values[component.unwrap_or(0) % COMPONENTS].load(simd, at);
+        let code = match SAMPLE {
+            1 => round(value, 1.0, 255),
+            _ => round(value, 1.0 / (1 << sample.shift) as f32, sample.max_code()) << sample.shift,
+        };
+        let code = match SAMPLE == 2 && sample.big_endian {
+            true => code.swap_bytes() >> 16,
+            false => code,
+        };
+        words[channel * SAMPLE / 4] |= code << (8 * (channel * SAMPLE % 4) as u32);
+    }
+    words
+}
+
+#[inline(always)]
+fn round<S: Simd>(value: f32x16<S>, scale: f32, max: u32) -> u32x16<S> {
+    let code: i32x16<S> = value.mul_add(scale, 0.5).min(max as f32).to_int();
+    code.max(0).cast_unsigned()
+}
+
+/// Lays the texels of a tile's row end to end.
+#[inline(always)]
+fn serialise<S: Simd, const BYTES: usize>(
+    left: [u32x16<S>; 2],
+    right: [u32x16<S>; 2],
+    bytes: &mut [u8],
+) {
+    let bytes = &mut bytes[..WIDTH * BYTES];
+    match BYTES {
+        1 => {
+            let (left, right) = left[0].relaxed_narrow(right[0]).split();
+            left.relaxed_narrow(right).store_slice(bytes);
+        }
+        2 => left[0]
+            .relaxed_narrow(right[0])
+            .to_bytes()
+            .store_slice(bytes),
+        _ => {
+            for (words, bytes) in [left, right]
+                .into_iter()
+                .zip(bytes.chunks_exact_mut(LANES * BYTES))
+            {
+                match BYTES {
+                    3 => {
+                        let first_three =
+                            u8x64::from_fn(words[0].simd, |byte| (byte * 4 / 3 % 64) as u8);
+                        let packed = words[0].to_bytes().swizzle_dyn(first_three);
+                        bytes.copy_from_slice(&packed.as_slice()[..3 * LANES]);
+                    }
+                    4 => words[0].to_bytes().store_slice(bytes),
+                    _ => {
+                        let (first, second) = words[0].interleave(words[1]);
+                        first.to_bytes().store_slice(&mut bytes[..64]);
+                        second.to_bytes().store_slice(&mut bytes[64..]);
+                    }
+                }
+            }
+        }
     }
 }

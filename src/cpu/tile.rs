@@ -1,9 +1,11 @@
 //! The unit of work: a rectangle of samples whose intermediate values stay in the L1 cache.
 
-use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, prelude::*};
 
 use crate::warp::format::COMPONENTS;
 
+/// Samples worked on together. Where that takes several registers, their instructions overlap.
+pub const LANES: usize = 16;
 pub const WIDTH: usize = 32;
 pub const HEIGHT: usize = 16;
 pub const AREA: usize = WIDTH * HEIGHT;
@@ -27,24 +29,24 @@ impl<T: Copy + Default> Default for Tile<T> {
 
 impl Tile {
     #[inline(always)]
-    pub fn load<S: Simd>(&self, simd: S, at: usize) -> S::f32s {
-        S::f32s::from_slice(simd, &self.0[at..at + S::f32s::LEN])
+    pub fn load<S: Simd>(&self, simd: S, at: usize) -> f32x16<S> {
+        f32x16::from_slice(simd, &self.0[at..at + LANES])
     }
 
     #[inline(always)]
-    pub fn store<S: Simd>(&mut self, at: usize, value: S::f32s) {
-        value.store_slice(&mut self.0[at..at + S::f32s::LEN]);
+    pub fn store<S: Simd>(&mut self, at: usize, value: f32x16<S>) {
+        value.store_slice(&mut self.0[at..at + LANES]);
     }
 }
 
 /// The first index of each vector in a run of `count` values.
 #[inline(always)]
-pub fn vectors<S: Simd>(count: usize) -> impl Iterator<Item = usize> {
-    (0..count / S::f32s::LEN).map(|vector| vector * S::f32s::LEN)
+pub fn vectors(count: usize) -> impl Iterator<Item = usize> {
+    (0..count / LANES).map(|vector| vector * LANES)
 }
 
 /// `first`, `first + 1` and so on.
 #[inline(always)]
-pub fn counting_from<S: Simd>(simd: S, first: usize) -> S::f32s {
-    S::f32s::from_fn(simd, |lane| lane as f32) + first as f32
+pub fn counting_from<S: Simd>(simd: S, first: usize) -> f32x16<S> {
+    f32x16::from_fn(simd, |lane| lane as f32) + first as f32
 }

@@ -9,6 +9,9 @@ use crate::warp::layout::{Layout, MAX_PIXELS, MAX_SIDE, Picture};
 /// Above this, video that does not say otherwise follows the conventions of HD.
 const SD_LINES: u32 = 576;
 
+/// Far beyond any real pixel, and small enough that positions stay finite in f32.
+const MAX_ASPECT: f64 = 1000.0;
+
 pub fn template() -> gst::Caps {
     let formats = FORMATS.iter().map(|format| format.name);
     gst_video::VideoCapsBuilder::new()
@@ -30,8 +33,9 @@ pub fn layout(caps: &gst::CapsRef, info: &VideoInfo) -> Option<Layout> {
         .structure(0)
         .filter(|fields| !has_too_many_pixels(fields))?;
     let is_hd = info.height() > SD_LINES;
-    let cosited = match info.chroma_site() {
-        site if fields.has_field("chroma-site") && !site.is_empty() => {
+    // `VideoInfo` cannot tell an absent site from a given one.
+    let cosited = match fields.get("chroma-site").map(VideoChromaSite::from_string) {
+        Ok(site) if !site.is_empty() => {
             [VideoChromaSite::H_COSITED, VideoChromaSite::V_COSITED].map(|flag| site.contains(flag))
         }
         _ => [is_hd, false],
@@ -56,7 +60,11 @@ pub fn layout(caps: &gst::CapsRef, info: &VideoInfo) -> Option<Layout> {
     Some(Layout::new(Picture {
         format: Format::by_name(info.name())?,
         size: [info.width() as usize, info.height() as usize],
-        pixel_aspect: if aspect > 0.0 { aspect } else { 1.0 },
+        pixel_aspect: if aspect > 0.0 {
+            aspect.clamp(1.0 / MAX_ASPECT, MAX_ASPECT)
+        } else {
+            1.0
+        },
         cosited,
         colorimetry: Colorimetry { kr_kb, full_range },
     }))

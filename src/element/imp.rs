@@ -195,7 +195,7 @@ impl BaseTransformImpl for ScreenWarp {
     /// Refuses oversized frames in the caps query, before upstream allocates one.
     fn transform_caps(
         &self,
-        _: gst::PadDirection,
+        direction: gst::PadDirection,
         caps: &gst::Caps,
         filter: Option<&gst::Caps>,
     ) -> Option<gst::Caps> {
@@ -203,14 +203,19 @@ impl BaseTransformImpl for ScreenWarp {
             Some(filter) => filter.intersect_with_mode(caps, gst::CapsIntersectMode::First),
             None => caps.clone(),
         };
-        for index in (0..caps.size()).rev() {
-            if caps.structure(index).is_some_and(caps::has_too_many_pixels) {
-                gst::error!(
-                    CAT,
-                    imp = self,
-                    "A frame may have {MAX_PIXELS} pixels at most"
+        if direction == gst::PadDirection::Src && !caps.is_empty() {
+            for index in (0..caps.size()).rev() {
+                if caps.structure(index).is_some_and(caps::has_too_many_pixels) {
+                    caps.make_mut().remove_structure(index);
+                }
+            }
+            if caps.is_empty() {
+                let domain = gst::CoreError::Negotiation;
+                gst::element_imp_warning!(
+                    self,
+                    domain,
+                    ("A frame may have {MAX_PIXELS} pixels at most")
                 );
-                caps.make_mut().remove_structure(index);
             }
         }
         Some(caps)

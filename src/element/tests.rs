@@ -33,8 +33,10 @@ fn lose_the_device(backend: Backend) -> (Vec<Option<gst::Buffer>>, Vec<gst::Mess
     });
     let outputs = outputs.collect();
     let faults = bus.iter_filtered(&[gst::MessageType::Warning, gst::MessageType::Error]);
-    let faults =
-        faults.inspect(|fault| assert!(format!("{fault:?}").contains("lost"), "{fault:?}"));
+    let faults = faults.inspect(|fault| {
+        let error: glib::Error = fault.structure().unwrap().get("gerror").unwrap();
+        assert!(error.message().contains("lost"), "{error}");
+    });
     let kinds = faults.map(|fault| fault.type_()).collect();
     (outputs, kinds, element.property("active-backend"))
 }

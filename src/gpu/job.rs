@@ -103,7 +103,7 @@ impl Job {
             field: pass.field as u32,
             fields: plan.fields as u32,
             weighting: match layer.channel_of(ALPHA) {
-                _ if !format.is_alpha_weighted() => UNWEIGHTED,
+                _ if !plan.alpha_weighted => UNWEIGHTED,
                 Some(_) => BY_CHANNEL,
                 None => BY_PLANE,
             },

@@ -6,11 +6,11 @@
 //! result is what it would be without anti-aliasing.
 
 /// reach = REACH * sqrt(stretch^2 - 1), in source samples. The bell then has the variance of a
-/// Gaussian of 0.45 output samples, less what the source's own samples already provide.
-pub const REACH: f32 = 1.19;
+/// Gaussian of 0.43 output samples, less what the source's own samples already provide.
+pub const REACH: f32 = 1.14;
 
 /// Source samples between probes, until there would be too many of them.
-pub const SPACING: f32 = 1.25;
+pub const SPACING: f32 = 1.5;
 
 /// The most probes on each side of the middle, along the long axis and along the short one.
-pub const MAX_PROBES: [i32; 2] = [16, 1];
+pub const MAX_PROBES: [i32; 2] = [24, 1];

@@ -23,6 +23,8 @@ pub const MIN_ALPHA: f32 = 1.0 / (1 << 24) as f32;
 #[derive(Debug)]
 pub struct Plan<'a> {
     pub layout: &'a Layout,
+    /// The format's [`is_alpha_weighted`](super::format::Format::is_alpha_weighted).
+    pub alpha_weighted: bool,
     /// 2 for an interlaced frame, else 1.
     pub fields: usize,
     pub mode: Mode,
@@ -44,6 +46,8 @@ pub struct Plan<'a> {
     center: [f64; 2],
     /// Pixels per unit.
     unit: [f64; 2],
+    /// Units from the centre at which the turn ends.
+    rim: f64,
     /// Units from the centre beyond which no pixel changes.
     reach: f64,
 }
@@ -95,7 +99,7 @@ impl<'a> Plan<'a> {
 
         let turns = (params.rotation + moment.spin) / TAU;
         let radius = params.radius;
-        let (turns, falloff, reach) = match params.mode {
+        let (turns, falloff, rim) = match params.mode {
             Mode::Spiral | Mode::Twist => (turns, 0.0, f64::INFINITY),
             Mode::Rotate => (turns.fract(), 0.0, f64::INFINITY),
             _ if radius < 1e-20 => (0.0, 0.0, 0.0),
@@ -116,6 +120,7 @@ impl<'a> Plan<'a> {
 
         Self {
             layout,
+            alpha_weighted: format.is_alpha_weighted(),
             fields: if interlaced { 2 } else { 1 },
             mode: params.mode,
             turns,
@@ -125,8 +130,9 @@ impl<'a> Plan<'a> {
             } else if turns == 0.0 {
                 0.0
             } else {
-                reach
+                rim
             },
+            rim,
             waves,
             map,
             displacement: params.displacement as f32,
@@ -147,6 +153,17 @@ impl<'a> Plan<'a> {
     pub fn is_identity(&self) -> bool {
         let rows = 0..self.layout.picture.size[1];
         self.changed_columns(rows).is_empty()
+    }
+
+    /// Whether a rectangle, given in units, is clear of the turn's creases: its centre and its rim.
+    #[inline]
+    pub fn is_smooth_within(&self, sides: [Range<f64>; 2]) -> bool {
+        let (mut nearest, mut farthest) = (0.0, 0.0);
+        for side in sides {
+            nearest += side.start.max(-side.end).max(0.0).powi(2);
+            farthest += side.end.max(-side.start).powi(2);
+        }
+        nearest > 0.0 && !(nearest..=farthest).contains(&self.rim.powi(2))
     }
 
     /// The pixel columns outside which `rows` stay as they are.

@@ -47,6 +47,7 @@ fn padded_frames_pass_uncopied_only_to_those_who_read_the_meta() {
         if reads_meta {
             rig.harness
                 .add_propose_allocation_meta(VideoMeta::meta_api(), None);
+            rig.element.static_pad("src").unwrap().mark_reconfigure();
         }
         let buffer = input.packed(PADDED);
         let output = rig.pass(buffer.clone());
@@ -110,6 +111,8 @@ fn a_padded_pool_from_downstream_is_used_and_its_padding_left_alone() {
             query.add_allocation_meta::<VideoMeta>(None);
             gst::PadProbeReturn::Handled
         });
+
+        src.mark_reconfigure();
 
         // The pool has one buffer, so what is written here is there for the next frame.
         let mut first = rig.pass(input.buffer());

@@ -187,10 +187,10 @@ fn oversized_frames_are_refused_before_anything_is_allocated() {
             .status
             .success()
     );
-    for size in [
-        "width=32768,height=2",
-        "width=16385,height=16384",
-        "width=32767,height=32767",
+    for (size, cause) in [
+        ("width=32768,height=2", "can't handle caps"),
+        ("width=16385,height=16384", "pixels at most"),
+        ("width=32767,height=32767", "pixels at most"),
     ] {
         let line = format!("videotestsrc ! video/x-raw,format=RGBA,{size} ! screenwarp ! fakesink");
         let mut capped = tool("prlimit", folder.path());
@@ -200,7 +200,7 @@ fn oversized_frames_are_refused_before_anything_is_allocated() {
             .output()
             .unwrap();
         assert_eq!(output.status.code(), Some(1), "{output:?}");
-        assert!(printed(&output).contains("can't handle caps"), "{output:?}");
+        assert!(printed(&output).contains(cause), "{output:?}");
     }
 }
 
@@ -218,7 +218,7 @@ fn keyframes_work_as_typed_in_an_editing_timeline() {
             "--track-types=video",
         ])
         .args(["--video-caps=video/x-raw,width=64,height=48,framerate=10/1"])
-        .args(["--videosink=videoconvert ! video/x-raw,format=GRAY8 ! filesink location=out.gray"])
+        .args(["-o", "out.gray", "-f", "video/x-raw,format=GRAY8"])
         .output()
         .unwrap();
     assert!(output.status.success(), "{output:?}");
