@@ -2,13 +2,14 @@
 
 /// Prints each side's median time, and the median and quartiles of `first` over `second`.
 ///
-/// A contender does some work when called, and returns the seconds to be compared.
+/// A contender does some work when called, and returns the seconds to be compared. The result is
+/// the median of `first`.
 pub fn race(
     name: &str,
     rounds: usize,
     mut first: impl FnMut() -> f64,
     mut second: impl FnMut() -> f64,
-) {
+) -> f64 {
     let _warm_up = (first(), second());
     let times: Vec<_> = (0..rounds).map(|_| (first(), second())).collect();
     let quartiles = |value: fn(&(f64, f64)) -> f64| {
@@ -22,4 +23,5 @@ pub fn race(
     println!(
         "  {name:<44} {first:8.2} ms / {second:7.2} ms = {ratio:5.2}x  ({low:.2} to {high:.2})"
     );
+    first / 1e3
 }

@@ -33,3 +33,14 @@ gst::plugin_define!(
     "Unknown package origin",
     env!("BUILD_REL_DATE")
 );
+
+/// For the `screenwarp` command alone, and no part of the crate's interface: each GPU adapter's
+/// name, and whether it is hardware.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub fn adapters() -> Vec<(&'static str, bool)> {
+    let adapters = gpu::adapters().iter();
+    adapters
+        .map(|adapter| (adapter.name(), adapter.is_hardware()))
+        .collect()
+}

@@ -1,12 +1,15 @@
 //! The CPU back end against its peers, and against itself. An argument picks cases by name.
 
-mod contenders;
+#[path = "../contender.rs"]
+mod contender;
+mod peers;
 #[path = "../race.rs"]
 mod race;
 #[path = "../../tests/support/mod.rs"]
 mod support;
 
-use contenders::{Contender, Video, opencv, plain_copy, screenwarp, stock_twirl};
+use contender::{Contender, Video, through};
+use peers::{opencv, plain_copy, stock_twirl};
 use support::rig::Rig;
 
 const ROUNDS: usize = 21;
@@ -21,15 +24,22 @@ fn case(name: &str, contenders: impl FnOnce() -> (Contender, Contender)) {
     }
 }
 
+fn hd(format: &'static str) -> Video {
+    Video {
+        format,
+        width: 1920,
+        height: 1080,
+    }
+}
+
+/// The angle sweeps through a round's, unless `properties` set a speed.
 fn cpu(video: Video, threads: usize, properties: &str) -> Contender {
-    screenwarp(
-        video,
-        &format!("backend=cpu n-threads={threads} {properties}"),
-    )
+    let properties = format!("backend=cpu speed=1 n-threads={threads} {properties}");
+    through(Rig::new(&properties, &video.caps()).harness, video)
 }
 
 fn main() {
-    let i420 = Video::hd("I420");
+    let i420 = hd("I420");
     let backend = Rig::new("backend=cpu", &i420.caps()).active_backend();
     println!(
         "{}, {backend}; 1080p unless named; medians and quartiles",
@@ -52,7 +62,7 @@ fn peers(i420: Video) {
         ("I420_10LE", "bilinear", 2),
         ("P010_10LE", "bilinear", 2),
     ] {
-        let video = Video::hd(format);
+        let video = hd(format);
         case(
             &format!("OpenCV, {format} {interpolation}, {threads} thread(s)"),
             || {
@@ -100,7 +110,7 @@ fn settings(i420: Video) {
         case(name, || (cpu(i420, 1, properties), cpu(i420, 1, "")));
     }
     for format in ["RGBA", "YUY2"] {
-        case(format, || (cpu(Video::hd(format), 1, ""), cpu(i420, 1, "")));
+        case(format, || (cpu(hd(format), 1, ""), cpu(i420, 1, "")));
     }
 
     println!("Others:");

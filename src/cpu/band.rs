@@ -12,7 +12,7 @@ use super::noise;
 use super::sample::Sampler;
 use super::source::Source;
 use super::store::{self, Target};
-use super::tile::{self, LANES, Positions, Values};
+use super::tile::{self, Positions, Values};
 use crate::warp::frame::{Frame, FrameMut, MAX_PLANES};
 use crate::warp::layout::Layout;
 use crate::warp::plan::{Pass, Plan};

@@ -1,6 +1,6 @@
 //! Stage one: where each sample is read from. It knows no pixel format.
 //!
-//! A turn is smooth nearly everywhere, so it is worked out for four rows of a tile, and a cubic
+//! A turn is smooth nearly everywhere, so it is worked out for five rows of a tile, and a cubic
 //! down each column gives the others. Tiles where that would not be exact enough get every row.
 //!
 //! Positions are the sample's own index plus an offset, so that no turn gives exactly that index.
@@ -13,12 +13,13 @@ use super::tile::{HEIGHT, Positions, WIDTH, counting_from, vectors};
 use crate::warp::params::Mode;
 use crate::warp::plan::{Pass, Plan};
 
-/// Uneven, so that no fast oscillation can look smooth at all four.
-const KNOTS: [usize; 4] = [0, 4, 11, 15];
+/// The cubic passes through the first four, and the last one checks it. They are uneven, so that no
+/// fast oscillation can look smooth at them all.
+const KNOTS: [usize; 5] = [0, 4, 11, 15, 8];
 
-/// The largest cubic coefficient, in samples per row cubed, at which the cubic is trusted. Its
-/// own term then moves a position by 1/50 of a sample at most, and the terms left out by far less.
-const MAX_CUBIC: f32 = 1e-4;
+/// The largest third and fourth divided differences at which the cubic is trusted. The fourth
+/// keeps its error below 1/512 of a sample, and the third keeps the terms after that smaller still.
+const MAX_DIFFERENCES: [f32; 2] = [4e-4, 2.8e-6];
 
 /// Sets `positions` to the turned tile whose first sample has the indices `corner`.
 #[simd]
@@ -63,17 +64,18 @@ fn interpolate<S: Simd>(simd: S, corner: [usize; 2], positions: &mut Positions) 
     for (axis, tile) in positions.iter_mut().enumerate() {
         for column in vectors(WIDTH) {
             // Newton's divided differences.
-            let mut terms = [f32x16::splat(simd, 0.0); 4];
+            let mut terms = [f32x16::splat(simd, 0.0); KNOTS.len()];
             for (term, row) in terms.iter_mut().zip(KNOTS) {
                 *term = tile.load(simd, row * WIDTH + column);
             }
-            for order in 1..4 {
-                for last in (order..4).rev() {
+            for order in 1..KNOTS.len() {
+                for last in (order..KNOTS.len()).rev() {
                     let rows = knots[last] - knots[last - order];
                     terms[last] = (terms[last] - terms[last - 1]) * rows.recip();
                 }
             }
-            if terms[3].abs().simd_le(MAX_CUBIC).any_false() {
+            let [third, fourth] = MAX_DIFFERENCES;
+            if (terms[3].abs().simd_le(third) & terms[4].abs().simd_le(fourth)).any_false() {
                 return false;
             }
 

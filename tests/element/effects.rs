@@ -98,7 +98,9 @@ fn noise_adds_to_a_turn_and_survives_a_change_of_speed() {
     }
 }
 
-fn save_map(path: &Path, convert: fn(DynamicImage) -> DynamicImage) -> image::Rgb32FImage {
+type Conversion = fn(DynamicImage) -> DynamicImage;
+
+fn save_map(path: &Path, convert: Conversion) -> image::Rgb32FImage {
     let pixels = ImageBuffer::from_fn(23, 11, |x, y| {
         Rgb([x * 2900, (x * y * 977) % 65536, 0].map(|v| v as u16))
     });
@@ -111,7 +113,7 @@ fn save_map(path: &Path, convert: fn(DynamicImage) -> DynamicImage) -> image::Rg
 #[test]
 fn maps_of_every_kind_match_the_reference_from_the_first_frame() {
     let folder = tempfile::tempdir().unwrap();
-    let kinds: [(&str, fn(DynamicImage) -> DynamicImage); 5] = [
+    let kinds: [(&str, Conversion); 5] = [
         ("colour 16 #%.png", |map| map),
         ("colour8.png", |map| map.into_rgba8().into()),
         ("grey16.png", |map| map.into_luma16().into()),
@@ -246,7 +248,7 @@ fn antialias_removes_moire_and_keeps_what_can_be_shown() {
         let removed = 10.0 * (fine[0] / fine[1]).log10();
         let kept = (coarse[1] / coarse[0]).sqrt();
         println!("{engine}, axis {axis}: {removed:.1} dB removed, {kept:.3} kept");
-        assert!(removed >= 25.0 && kept >= 0.9);
+        assert!(removed >= 28.0 && kept >= 0.9);
     }
 }
 

@@ -97,7 +97,14 @@ fn positions_are_within_a_32nd_of_a_pixel_at_4k() {
                     (f64::from(code) - zigzag(source[axis] - 0.5)).abs() / 256.0
                 });
             let worst = errors.fold(0.0, f64::max);
+            // The one documented exception.
+            let promised = if warp.mode == "smooth" && warp.center[0] < 0.0 {
+                1.0 / 20.0
+            } else {
+                1.0 / 32.0
+            };
             println!("{worst:.4} px: {backend} {}", warp.properties());
+            assert!(worst <= promised);
         }
     }
 }

@@ -8,6 +8,7 @@ mod buffers;
 mod effects;
 mod geometry;
 mod keyframes;
+mod manual;
 mod pipelines;
 mod presets;
 mod sampling;

@@ -8,6 +8,7 @@ use gst::prelude::*;
 use crate::support::picture::{Picture, caps};
 use crate::support::reference::Warp;
 use crate::support::rig::{BACKENDS, CPU, Rig, element, faults, seconds};
+use crate::support::tools::offer_plugin;
 
 const SOURCE: &str = "videotestsrc num-buffers=30 pattern=smpte75 \
                       ! video/x-raw,format=I420,width=96,height=64,framerate=10/1";
@@ -111,24 +112,8 @@ fn it_adds_no_latency_and_drops_frames_that_would_be_late() {
 
 /// `program`, set up to find the built plugin and to keep its files in `folder`.
 pub fn tool(program: &str, folder: &Path) -> Command {
-    let name = format!(
-        "{}gstscreenwarp{}",
-        std::env::consts::DLL_PREFIX,
-        std::env::consts::DLL_SUFFIX
-    );
-    let plugins = Path::new(env!("CARGO_TARGET_TMPDIR")).join("plugins");
-    static ONCE: std::sync::Once = std::sync::Once::new();
-    ONCE.call_once(|| {
-        std::fs::create_dir_all(&plugins).unwrap();
-        let built = std::env::current_exe().unwrap().with_file_name(&name);
-        std::fs::copy(built, plugins.join(&name)).unwrap();
-    });
     let mut command = Command::new(program);
-    command
-        .current_dir(folder)
-        .env("GST_PLUGIN_PATH", &plugins)
-        .env("GST_REGISTRY", plugins.with_file_name("registry.bin"))
-        .env("XDG_DATA_HOME", folder);
+    offer_plugin(command.current_dir(folder).env("XDG_DATA_HOME", folder));
     command
 }
 
@@ -223,7 +208,10 @@ fn keyframes_work_as_typed_in_an_editing_timeline() {
         .unwrap();
     assert!(output.status.success(), "{output:?}");
     let frames = std::fs::read(folder.path().join("out.gray")).unwrap();
-    let levels: Vec<_> = frames.chunks(64 * 48).map(|frame| frame[0]).collect();
+    let levels: Vec<_> = frames
+        .chunks(64 * 48)
+        .map(|frame| frame[64 * 24 + 32])
+        .collect();
     assert!(
         levels[15] > 230 && (15..45).contains(&levels[19]),
         "{levels:?}"

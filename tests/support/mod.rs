@@ -5,6 +5,7 @@
 pub mod picture;
 pub mod reference;
 pub mod rig;
+pub mod tools;
 
 pub fn init() {
     static ONCE: std::sync::Once = std::sync::Once::new();

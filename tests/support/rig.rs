@@ -20,7 +20,20 @@ pub const ENGINES: [&str; 5] = [
 /// `properties` are `name=value`, with spaces between them.
 pub fn element(properties: &str) -> gst::Element {
     super::init();
-    let element = gst::ElementFactory::make("screenwarp").build().unwrap();
+    let new = || gst::ElementFactory::make("screenwarp").build().unwrap();
+    if properties.contains(GPU) {
+        // Keeps the shared device open, so that the shaders are compiled once.
+        static KEEPER: std::sync::OnceLock<gst::Element> = std::sync::OnceLock::new();
+        KEEPER.get_or_init(|| {
+            let keeper = new();
+            set(&keeper, GPU);
+            keeper
+                .set_state(gst::State::Paused)
+                .expect("there is no GPU adapter");
+            keeper
+        });
+    }
+    let element = new();
     set(&element, properties);
     element
 }

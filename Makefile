@@ -1,0 +1,96 @@
+# Each target first installs the Debian or Ubuntu packages that it needs and that are missing.
+
+export CARGO_TARGET_DIR ?= $(CURDIR)/target
+export PATH := $(PATH):$(CARGO_TARGET_DIR)/tools/bin
+export PYTHON := $(CARGO_TARGET_DIR)/venv/bin/python
+export SCREENWARP := $(CARGO_TARGET_DIR)/release/screenwarp
+export PREFIX DESTDIR
+# A file name is text: make must not expand it, and the shell reads it from the environment.
+override INPUT := $(value INPUT)
+export INPUT
+
+CARGO_FLAGS := --release --locked
+SCRIPTS := .ci/run $(wildcard scripts/*)
+PYTHON_FILES := $(wildcard benches/*.py examples/*.py)
+
+.PHONY: build demo test lint bench bench-gpu gpu-kit soak fuzz gallery reference
+.PHONY: install uninstall deb check-install python
+
+build:
+	@scripts/setup build run
+	cargo build $(CARGO_FLAGS)
+
+# Swirls the file INPUT, or else a scene of our own.
+demo: build
+	@scripts/demo
+
+test:
+	@scripts/setup build run test
+	cargo test $(CARGO_FLAGS)
+
+lint: python
+	@scripts/setup build lint
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+	cargo clippy --locked --no-default-features -- -D warnings
+	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps --lib
+	shellcheck $(SCRIPTS)
+	"$$PYTHON" -m ruff check --no-cache $(PYTHON_FILES)
+	"$$PYTHON" -m ruff format --no-cache --check $(PYTHON_FILES)
+	"$$PYTHON" -m mypy --cache-dir "$$CARGO_TARGET_DIR/mypy" --strict $(PYTHON_FILES)
+
+bench: python
+	@scripts/setup build run test
+	cargo bench --locked --bench speed --bench gpu --bench render
+
+bench-gpu:
+	@scripts/setup build
+	cargo bench --locked --bench gpu
+
+# The GPU benchmark with its libraries, for a machine that has neither Rust nor GStreamer.
+gpu-kit:
+	@scripts/setup build test tools
+	@scripts/gpu-kit
+
+soak:
+	@scripts/setup build test soak
+	cargo bench --locked --bench soak -- backend=cpu 100000
+	cargo bench --locked --bench soak -- backend=gpu 100000
+	cargo bench --locked --bench soak \
+		--config 'target."cfg(unix)".runner = "valgrind --quiet --error-exitcode=1"' \
+		-- backend=cpu 3000
+
+# Needs a nightly toolchain.
+fuzz:
+	@scripts/setup build
+	command -v cargo-fuzz || cargo install --locked --root "$$CARGO_TARGET_DIR/tools" cargo-fuzz
+	cargo +nightly fuzz run keyframes -- -dict=fuzz/keyframes.dict -max_total_time=120
+
+gallery: build
+	@scripts/gallery
+
+# Rewrites docs/element.md from the element's properties.
+reference:
+	WRITE_REFERENCE=1 cargo test $(CARGO_FLAGS) --test element manual::
+
+# Under sudo there is seldom a cargo, and root must not own the build folder.
+install: $(if $(SUDO_USER),,build)
+	@scripts/install install
+
+uninstall:
+	@scripts/install uninstall
+
+deb: build
+	@scripts/setup tools
+	command -v cargo-deb || cargo install --locked --root "$$CARGO_TARGET_DIR/tools" cargo-deb
+	PREFIX=/usr DESTDIR="$$CARGO_TARGET_DIR/release/stage" scripts/install install
+	cargo deb --locked --no-build --multiarch foreign
+
+check-install:
+	@scripts/setup build run tools
+	@scripts/check-install
+
+python:
+	@scripts/setup python
+	test -x "$$PYTHON" || python3 -m venv "$$CARGO_TARGET_DIR/venv"
+	"$$PYTHON" -m pip install --quiet --disable-pip-version-check --requirement requirements.txt

@@ -1,0 +1,133 @@
+//! Plays many frames through one element, with changes of size, format and properties, seeks and
+//! restarts, and fails if anything grows or leaks. The arguments are the back end and the count.
+
+#[path = "../tests/support/mod.rs"]
+mod support;
+
+use gst::prelude::*;
+use support::picture::{FORMATS, Packing, Picture, caps};
+use support::reference::{EDGES, INTERPOLATIONS, MODES};
+use support::rig::{Rig, faults, seconds};
+
+const FRAMES_PER_CAPS: usize = 25;
+const SIZES: [(usize, usize); 7] = [
+    (1, 1),
+    (3, 5),
+    (66, 2),
+    (161, 121),
+    (64, 64),
+    (33, 90),
+    (512, 288),
+];
+const SETTINGS: [&str; 11] = [
+    "speed=2 noise=0 fade=0",
+    "antialias=true",
+    "rotation=30 x-center=-0.4",
+    "keyframes=0=0,1=8,2=0;fade:0=0,2=0.5 repeat=true",
+    "noise=0.3 shape=circle instruction-set=sse4.2",
+    "antialias=false n-threads=1",
+    "keyframes= rotation=0 speed=0 noise=0",
+    "speed=100 radius=0.1 instruction-set=avx2",
+    "x-center=0.5 shape=frame n-threads=0",
+    "radius=2 instruction-set=portable",
+    "speed=-3 instruction-set=auto",
+];
+const ALLOWED_GROWTH_KIB: usize = 8 << 10;
+
+/// Resident KiB, open descriptors and threads.
+fn usage() -> [usize; 3] {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let resident = status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmRSS:"))
+        .unwrap();
+    let entries = |folder| std::fs::read_dir(folder).unwrap().count();
+    [
+        resident.trim_end_matches("kB").trim().parse().unwrap(),
+        entries("/proc/self/fd"),
+        entries("/proc/self/task"),
+    ]
+}
+
+fn play(rig: &mut Rig, frames: std::ops::Range<usize>) {
+    let mut buffer = gst::Buffer::new();
+    for frame in frames {
+        if frame % FRAMES_PER_CAPS == 0 {
+            let turn = frame / FRAMES_PER_CAPS;
+            let (width, height) = SIZES[turn % SIZES.len()];
+            rig.set_caps(&caps(FORMATS[turn % FORMATS.len()], width, height, ""));
+            // Each plane in an allocation of its exact size, so that valgrind sees any overrun.
+            buffer = Picture::random(&rig.caps, 1).packed(Packing {
+                separate_memories: true,
+                ..Packing::default()
+            });
+        }
+        if frame % 4 == 0 {
+            let pick = |choices: &[&'static str], period| choices[frame / period % choices.len()];
+            let (mode, edge, filter) =
+                (pick(&MODES, 4), pick(&EDGES, 12), pick(&INTERPOLATIONS, 8));
+            rig.set(&format!(
+                "{} mode={mode} edge={edge} interpolation={filter}",
+                pick(&SETTINGS, 4)
+            ));
+        }
+        match frame % 97 {
+            0 => rig.flush(),
+            40 => rig.element.emit_by_name("restart", &[]),
+            _ => {}
+        }
+        let mut input = buffer.copy();
+        input.make_mut().set_pts(seconds(frame as f64 / 30.0));
+        rig.pass(input);
+    }
+}
+
+fn main() {
+    let arguments: Vec<_> = std::env::args()
+        .skip(1)
+        .filter(|word| word != "--bench")
+        .collect();
+    let backend = arguments.first().map_or("backend=cpu", String::as_str);
+    let frames: usize = arguments
+        .get(1)
+        .map_or(100_000, |count| count.parse().unwrap());
+    // SAFETY: no other thread exists yet.
+    unsafe { std::env::set_var("GST_TRACERS", "leaks") };
+
+    let mut rig = Rig::new(backend, &caps("I420", 2, 2, ""));
+    let fifth = (frames / 5).next_multiple_of(FRAMES_PER_CAPS);
+    let readings = [0, 1, 2, 3, 4].map(|part| {
+        play(&mut rig, part * fifth..(part + 1) * fifth);
+        let [memory, descriptors, threads] = usage();
+        println!(
+            "{backend}, {} frames: {memory} KiB, {descriptors} descriptors, {threads} threads",
+            (part + 1) * fifth
+        );
+        [memory, descriptors, threads]
+    });
+    assert_eq!(faults(&rig.bus), [""; 0]);
+    let [_, settled, .., last] = readings;
+    assert!(
+        last[1] <= settled[1] && last[2] <= settled[2],
+        "descriptors or threads pile up"
+    );
+    // Valgrind holds on to freed memory.
+    let is_watched = std::env::var("LD_PRELOAD").is_ok_and(|list| list.contains("valgrind"));
+    assert!(
+        is_watched || last[0] < settled[0] + ALLOWED_GROWTH_KIB,
+        "memory grows"
+    );
+
+    let tracer = gst::active_tracers()
+        .into_iter()
+        .next()
+        .expect("the leaks tracer is missing");
+    let alive = || {
+        let report: gst::Structure = tracer.emit_by_name("get-live-objects", &[]);
+        report.get::<gst::List>("live-objects-list").unwrap()
+    };
+    drop(rig);
+    let left = alive();
+    assert!(left.is_empty(), "{left:#?}");
+    println!("The leaks tracer lists nothing.");
+}

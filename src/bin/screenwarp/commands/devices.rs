@@ -1,0 +1,56 @@
+//! `screenwarp devices`.
+
+use std::io::Write;
+
+use anyhow::Result;
+use gst::prelude::*;
+
+use super::live::camera;
+use crate::pipeline::{self, Pipeline};
+
+pub fn run() -> Result<()> {
+    let cameras = camera::devices(camera::CAMERAS)
+        .iter()
+        .map(camera::describe)
+        .collect();
+    let adapters = gstscreenwarp::adapters();
+    let describe = |(name, is_hardware): &(&str, bool)| {
+        format!(
+            "{name} ({})",
+            if *is_hardware { "hardware" } else { "software" }
+        )
+    };
+    let auto = active_backend("auto")?;
+    let why = match (auto.starts_with("gpu"), adapters.first()) {
+        (true, _) => "it is a hardware GPU; frames beyond its limits go to the CPU",
+        (false, None) => "no GPU adapter was found",
+        (false, Some((_, false))) => {
+            "the only adapters are software, which is slower than the CPU path"
+        }
+        (false, Some((_, true))) => "the GPU cannot be opened",
+    };
+
+    let mut out = std::io::stdout().lock();
+    for (heading, lines) in [
+        ("Cameras", cameras),
+        ("GPU adapters", adapters.iter().map(describe).collect()),
+        ("CPU instruction set", vec![active_backend("cpu")?]),
+        ("backend=auto takes", vec![format!("{auto}, because {why}")]),
+    ] {
+        let lines = if lines.is_empty() {
+            "none".into()
+        } else {
+            lines.join("\n  ")
+        };
+        writeln!(out, "{heading}:\n  {lines}")?;
+    }
+    Ok(())
+}
+
+fn active_backend(backend: &str) -> Result<String> {
+    let (pipeline, element) = (Pipeline::new(), pipeline::element("screenwarp")?);
+    element.set_property_from_str("backend", backend);
+    pipeline.add(std::slice::from_ref(&element))?;
+    pipeline.start(gst::State::Paused)?;
+    Ok(element.property("active-backend"))
+}

@@ -1,0 +1,21 @@
+//! Shell completions and manual pages.
+
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::Result;
+use clap::CommandFactory;
+
+use crate::cli::Cli;
+
+pub fn completions(shell: clap_complete::Shell) -> Result<()> {
+    // The generator panics if it cannot write.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "screenwarp", &mut script);
+    Ok(std::io::stdout().write_all(&script)?)
+}
+
+pub fn pages(folder: &Path) -> Result<()> {
+    std::fs::create_dir_all(folder)?;
+    Ok(clap_mangen::generate_to(Cli::command(), folder)?)
+}

@@ -1,0 +1,9 @@
+//! One module for each subcommand.
+
+pub mod devices;
+pub mod live;
+pub mod manual;
+pub mod presets;
+pub mod preview;
+pub mod render;
+pub mod transition;

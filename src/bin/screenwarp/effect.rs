@@ -1,0 +1,244 @@
+//! A flag for each of the element's properties, and an element set up by them.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser, ValueParser};
+use clap::{Arg, ArgMatches, Command};
+use glib::{ParamFlags, ParamSpec};
+use gst::prelude::*;
+
+use crate::cli::usage;
+use crate::pipeline::{self, Pipeline};
+
+const HEADING: &str = "Effect";
+
+#[derive(Clone)]
+pub struct Effect {
+    preset: Option<String>,
+    values: Vec<(&'static str, Setting)>,
+}
+
+#[derive(Clone)]
+enum Setting {
+    /// A number, switch or choice that is known to be valid, in GStreamer's spelling.
+    Checked(String),
+    /// Handed over as it is, even if it is not UTF-8.
+    Text(PathBuf),
+}
+
+fn checked(value: impl ToString) -> Setting {
+    Setting::Checked(value.to_string())
+}
+
+impl Effect {
+    /// Whether anything about the look was asked for.
+    pub fn is_plain(&self) -> bool {
+        let looks = presets().property_names();
+        self.preset.is_none() && !looks.iter().any(|name| self.sets(name))
+    }
+
+    pub fn has_preset(&self) -> bool {
+        self.preset.is_some()
+    }
+
+    pub fn with_preset(&self, preset: &str) -> Self {
+        Self {
+            preset: Some(preset.into()),
+            ..self.clone()
+        }
+    }
+
+    pub fn sets(&self, property: &str) -> bool {
+        self.values.iter().any(|(name, _)| *name == property)
+    }
+
+    pub fn element(&self) -> Result<gst::Element> {
+        let element = pipeline::element("screenwarp")?;
+        if let Some(name) = &self.preset {
+            let presets = element
+                .dynamic_cast_ref::<gst::Preset>()
+                .context("no presets")?;
+            presets.load_preset(name).map_err(|_| {
+                let names = presets.preset_names().join(", ");
+                usage!("there is no preset \"{name}\"; the presets are {names}")
+            })?;
+            self.drop_overridden_tracks(&element);
+        }
+        for (name, value) in &self.values {
+            match value {
+                Setting::Checked(value) => element.set_property_from_str(name, value),
+                Setting::Text(text) => element.set_property(name, text),
+            }
+        }
+        Ok(element)
+    }
+
+    /// Starts the element once, so that a bad setting stops the command before any work.
+    pub fn check(&self) -> Result<()> {
+        let pipeline = Pipeline::new();
+        pipeline.add(&[self.element()?])?;
+        pipeline
+            .start(gst::State::Paused)
+            .map_err(|error| usage!("{error}"))
+    }
+
+    /// A preset's track would otherwise win over the flag for the same property.
+    fn drop_overridden_tracks(&self, element: &gst::Element) {
+        let keyframes: String = element.property("keyframes");
+        let is_kept = |track: &&str| {
+            let name = track.split(':').next().unwrap_or_default();
+            let name = name.trim().to_lowercase().replace('_', "-");
+            let mut specs = specs().into_iter();
+            !self.sets(
+                specs
+                    .find(|spec| spec.name() == name)
+                    .map_or("rotation", |spec| spec.name()),
+            )
+        };
+        let kept = keyframes
+            .split(';')
+            .filter(is_kept)
+            .collect::<Vec<_>>()
+            .join(";");
+        if kept != keyframes {
+            element.set_property("keyframes", kept);
+        }
+    }
+}
+
+/// An element with nothing set, for its presets and its properties' descriptions.
+pub fn presets() -> gst::Preset {
+    let element = gst::ElementFactory::make("screenwarp").build().ok();
+    let presets = element.and_then(|element| element.dynamic_cast().ok());
+    presets.expect("the element is built in")
+}
+
+fn specs() -> Vec<ParamSpec> {
+    let element = presets();
+    let mut specs = element.list_properties().to_vec();
+    specs.retain(|spec| {
+        spec.owner_type() == element.type_() && spec.flags().contains(ParamFlags::WRITABLE)
+    });
+    specs
+}
+
+impl clap::Args for Effect {
+    fn augment_args(command: Command) -> Command {
+        let preset = Arg::new("preset")
+            .long("preset")
+            .value_name("NAME")
+            .help("Start from a preset (see `screenwarp presets`); other flags override it");
+        let flags = specs().into_iter().map(|spec| flag(&spec));
+        command.args(
+            [preset]
+                .into_iter()
+                .chain(flags)
+                .map(|flag| flag.help_heading(HEADING)),
+        )
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl clap::FromArgMatches for Effect {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let given = |spec: ParamSpec| {
+            Some((
+                spec.name(),
+                matches.get_one::<Setting>(spec.name())?.clone(),
+            ))
+        };
+        Ok(Self {
+            preset: matches.get_one("preset").cloned(),
+            values: specs().into_iter().filter_map(given).collect(),
+        })
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        *self = Self::from_arg_matches(matches)?;
+        Ok(())
+    }
+}
+
+fn flag(spec: &ParamSpec) -> Arg {
+    let name = spec.name();
+    let flag = Arg::new(name).long(name);
+    let blurb = spec.blurb().unwrap_or_default();
+    let default = spec.default_value();
+    let (flag, parser, default): (_, ValueParser, _) = if let Some(spec) =
+        spec.downcast_ref::<glib::ParamSpecDouble>()
+    {
+        let (min, max) = (spec.minimum(), spec.maximum());
+        let parser = move |text: &str| number(name, text, min, max).map(checked);
+        let flag = flag.value_name("NUMBER").allow_hyphen_values(true);
+        (flag, parser.into(), Some(spec.default_value().to_string()))
+    } else if let Some(spec) = spec.downcast_ref::<glib::ParamSpecUInt>() {
+        if name == "color" {
+            let parser = |text: &str| color(text).map(checked);
+            (
+                flag.value_name("ARGB"),
+                parser.into(),
+                Some(format!("{:#x}", spec.default_value())),
+            )
+        } else {
+            let parser = clap::value_parser!(u32).range(..=i64::from(spec.maximum()));
+            (
+                flag.value_name("N"),
+                parser.map(checked).into(),
+                Some(spec.default_value().to_string()),
+            )
+        }
+    } else if let Some((class, default)) = glib::EnumValue::from_value(default) {
+        let choices = class.values().iter();
+        let choices = choices
+            .map(|value| PossibleValue::new(value.nick().to_owned()).help(value.name().to_owned()));
+        let parser = PossibleValuesParser::new(choices).map(|nick| checked(nick.to_lowercase()));
+        (
+            flag.value_name("CHOICE").ignore_case(true),
+            parser.into(),
+            Some(default.nick().to_owned()),
+        )
+    } else if spec.value_type() == bool::static_type() {
+        let flag = flag
+            .value_name("BOOL")
+            .num_args(0..=1)
+            .require_equals(true)
+            .default_missing_value("true");
+        (
+            flag,
+            clap::builder::BoolishValueParser::new().map(checked).into(),
+            None,
+        )
+    } else {
+        let parser =
+            clap::builder::OsStringValueParser::new().map(|text| Setting::Text(text.into()));
+        (flag.value_name("TEXT"), parser.into(), None)
+    };
+    let default = default.map(|default| format!(" [default: {default}]"));
+    flag.value_parser(parser)
+        .help(format!("{blurb}{}", default.unwrap_or_default()))
+}
+
+fn number(name: &str, text: &str, min: f64, max: f64) -> Result<f64, String> {
+    let number = match text.trim().to_lowercase().strip_suffix("deg") {
+        Some(degrees) if matches!(name, "rotation" | "speed") => {
+            degrees.trim().parse().map(f64::to_radians)
+        }
+        _ => text.trim().parse(),
+    };
+    let number = number.ok().filter(|number| (min..=max).contains(number));
+    number.ok_or_else(|| format!("expected a number from {min} to {max}"))
+}
+
+fn color(text: &str) -> Result<u32, &'static str> {
+    let lower = text.trim().to_lowercase();
+    let digits = lower.trim_start_matches('#').trim_start_matches("0x");
+    match (u32::from_str_radix(digits, 16), digits.len()) {
+        (Ok(rgb), 6) => Ok(0xff00_0000 | rgb),
+        (Ok(argb), 8) => Ok(argb),
+        _ => lower.parse().map_err(|_| "expected 0xAARRGGBB or #RRGGBB"),
+    }
+}

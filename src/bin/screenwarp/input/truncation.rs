@@ -1,0 +1,102 @@
+//! Finds files that were cut short. Demuxers play what there is, and report success.
+
+use std::fs::File;
+use std::io::{BufReader, Read, Seek, SeekFrom};
+
+use anyhow::{Result, ensure};
+
+use crate::mp4;
+
+const MATROSKA: [u8; 4] = [0x1a, 0x45, 0xdf, 0xa3];
+const SEGMENT: [u8; 4] = [0x18, 0x53, 0x80, 0x67];
+
+const TS_PACKET: usize = 188;
+const TS_SYNC: u8 = 0x47;
+
+pub fn check(mut file: &File) -> Result<()> {
+    let length = file.metadata()?.len();
+    let mut start = Vec::new();
+    file.rewind()?;
+    file.take(512).read_to_end(&mut start)?;
+    let declared = match start.as_chunks::<4>().0 {
+        [MATROSKA, ..] => matroska_length(&start),
+        [[b'R', b'I', b'F', b'F'], size, ..] if *size != [0xff; 4] => {
+            Some(8 + u64::from(u32::from_le_bytes(*size)))
+        }
+        [[b'D', b'K', b'I', b'F'], ..] => Some(ivf_length(file, length)?),
+        [[0xff, 0xd8, 0xff, _], ..] => {
+            ensure!(
+                jpeg_ends(file)?,
+                "the file is truncated: the picture has no end"
+            );
+            None
+        }
+        _ if [0, TS_PACKET, 2 * TS_PACKET]
+            .iter()
+            .all(|&at| start.get(at) == Some(&TS_SYNC)) =>
+        {
+            Some(length.next_multiple_of(TS_PACKET as u64))
+        }
+        _ => mp4::declared_length(file)?,
+    };
+    let declared = declared.unwrap_or(length);
+    ensure!(
+        length >= declared,
+        "the file is truncated: it has {length} bytes, and should have {declared}"
+    );
+    Ok(())
+}
+
+/// Where the last frame that starts within `length` ends.
+fn ivf_length(mut file: &File, length: u64) -> Result<u64> {
+    const FILE_HEADER: u64 = 32;
+    const FRAME_HEADER: u64 = 12;
+    let mut end = FILE_HEADER;
+    while end < length {
+        let mut size = [0; 4];
+        if end + FRAME_HEADER <= length {
+            file.seek(SeekFrom::Start(end))?;
+            file.read_exact(&mut size)?;
+        }
+        end += FRAME_HEADER + u64::from(u32::from_le_bytes(size));
+    }
+    Ok(end)
+}
+
+/// Whether an end marker follows the headers, which may hold a thumbnail with one of its own.
+fn jpeg_ends(mut file: &File) -> Result<bool> {
+    const START_OF_SCAN: u8 = 0xda;
+    let (mut at, mut header) = (2, [0; 4]);
+    while file
+        .seek(SeekFrom::Start(at))
+        .and_then(|_| file.read_exact(&mut header))
+        .is_ok()
+    {
+        match header {
+            [0xff, kind, high, low] if kind != START_OF_SCAN && kind != 0xff => {
+                at += 2 + u64::from(u16::from_be_bytes([high, low]))
+            }
+            _ => break,
+        }
+    }
+    let mut previous = 0;
+    for byte in BufReader::new(file).bytes() {
+        let byte = byte?;
+        if [previous, byte] == [0xff, 0xd9] {
+            return Ok(true);
+        }
+        previous = byte;
+    }
+    Ok(false)
+}
+
+/// `None` for a file that was written live, and does not say.
+fn matroska_length(start: &[u8]) -> Option<u64> {
+    let at = start.windows(4).position(|id| id == SEGMENT)? + 4;
+    // The size's leading zeros give its width, and all ones mean unknown.
+    let word = u64::from_be_bytes(*start[at..].first_chunk()?);
+    let width = Some(word.leading_zeros() + 1).filter(|width| *width <= 8)?;
+    let unknown = (1 << (7 * width)) - 1;
+    let size = (word >> (64 - 8 * width)) & unknown;
+    (size != unknown).then(|| at as u64 + u64::from(width) + size)
+}

@@ -1,0 +1,120 @@
+//! An output file that has its name only once it is complete.
+
+use std::collections::HashMap;
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use tempfile::NamedTempFile;
+
+use crate::cli::usage;
+
+pub const TEMPORARY_SUFFIX: &str = ".part";
+
+/// Dropping it removes what has been written.
+pub struct Destination {
+    temporary: NamedTempFile,
+    name: PathBuf,
+    force: bool,
+}
+
+impl Destination {
+    pub fn check(name: &Path, force: bool) -> Result<()> {
+        if name.symlink_metadata().is_ok() {
+            ensure!(force, "{} exists; --force replaces it", name.display());
+            ensure!(
+                name.is_file() || !name.exists(),
+                "{} is not a regular file",
+                name.display()
+            );
+        }
+        Ok(())
+    }
+
+    pub fn create(name: &Path, force: bool) -> Result<Self> {
+        Self::check(name, force)?;
+        let folder = folder_of(name);
+        let mut builder = tempfile::Builder::new();
+        builder.prefix(".screenwarp-").suffix(TEMPORARY_SUFFIX);
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+        let temporary = std::fs::create_dir_all(folder).and_then(|()| builder.tempfile_in(folder));
+        Ok(Self {
+            temporary: temporary
+                .with_context(|| format!("cannot write in {}", folder.display()))?,
+            name: name.into(),
+            force,
+        })
+    }
+
+    /// Where to write.
+    pub fn path(&self) -> &Path {
+        self.temporary.path()
+    }
+
+    pub fn commit(self) -> Result<()> {
+        let cannot = || format!("cannot write {}", self.name.display());
+        self.temporary.as_file().sync_all().with_context(cannot)?;
+        let renamed = match self.force {
+            true => self.temporary.persist(&self.name),
+            false => self.temporary.persist_noclobber(&self.name),
+        };
+        renamed
+            .map(drop)
+            .map_err(|failure| failure.error)
+            .with_context(cannot)
+    }
+}
+
+fn folder_of(file: &Path) -> &Path {
+    file.parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
+}
+
+/// The one name of `file`'s place, once the folders on the way to it have been created.
+pub fn resolve(file: &Path) -> PathBuf {
+    let mut folder = std::env::current_dir().unwrap_or_default();
+    for part in folder_of(file).components() {
+        match part {
+            Component::ParentDir => drop(folder.pop()),
+            part => folder.push(part),
+        }
+        folder = folder.canonicalize().unwrap_or(folder);
+    }
+    folder.join(file.file_name().unwrap_or_default())
+}
+
+/// Whether two names lead to one file or folder, by links of either kind too.
+pub fn is_same(first: &Path, second: &Path) -> bool {
+    same_file::is_same_file(first, second).unwrap_or(false)
+}
+
+pub fn refuse_inputs<'a>(
+    outputs: impl IntoIterator<Item = &'a Path>,
+    inputs: &[&Path],
+) -> Result<()> {
+    // Only files of one length can be the same, which spares a large batch most comparisons.
+    let length = |path: &Path| {
+        path.metadata()
+            .ok()
+            .filter(|found| found.is_file())
+            .map(|found| found.len())
+    };
+    let mut by_length: HashMap<_, Vec<_>> = HashMap::new();
+    for input in inputs {
+        by_length.entry(length(input)).or_default().push(input);
+    }
+    by_length.remove(&None);
+    for output in outputs {
+        let target = resolve(output);
+        let mut suspects = by_length.get(&length(&target)).into_iter().flatten();
+        if let Some(input) = suspects.find(|input| is_same(input, &target)) {
+            return Err(usage!(
+                "{} would be written over the input {}",
+                output.display(),
+                input.display()
+            ));
+        }
+    }
+    Ok(())
+}

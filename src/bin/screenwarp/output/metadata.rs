@@ -1,0 +1,138 @@
+//! Titles, dates and chapters on their way into a file.
+
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use gst::prelude::*;
+use gst::tags::{Attachment, DateTime, Image, Tag, Title};
+
+use super::container::Container;
+use crate::input::Metadata;
+use crate::packet::{Nanos, nanos};
+use crate::report::Log;
+
+/// These describe the old file, or are written another way.
+const STALE_TAGS: [&str; 8] = [
+    "container-format",
+    "encoder",
+    "bitrate",
+    "duration",
+    "image-orientation",
+    "private-qt-tag",
+    "attachment",
+    DateTime::TAG_NAME.as_str(),
+];
+
+pub fn warn_of_losses(metadata: &Metadata, container: Container, log: &Log) {
+    let is_bare = !container.is_quicktime() && !container.is_matroska();
+    let tags = &metadata.tags;
+    for (is_lost, what) in [
+        (is_bare && tags.get::<Title>().is_some(), "the title"),
+        (
+            is_bare && tags.get::<DateTime>().is_some(),
+            "the recording date",
+        ),
+        (is_bare && !metadata.chapters.is_empty(), "the chapters"),
+        (
+            !container.is_quicktime() && tags.get::<Image>().is_some(),
+            "the cover picture",
+        ),
+        (
+            !container.is_quicktime() && tags.generic("geo-location-latitude").is_some(),
+            "the location",
+        ),
+        (tags.get::<Attachment>().is_some(), "the attachments"),
+    ] {
+        if is_lost {
+            log.warn(format!("{what} cannot be written to {container}"));
+        }
+    }
+}
+
+pub fn recording_date(metadata: &Metadata) -> Option<glib::DateTime> {
+    metadata.tags.get::<DateTime>()?.get().to_g_date_time().ok()
+}
+
+/// Gives the muxer all that it can write. `end` is where the last chapter stops.
+pub fn hand_over(metadata: &Metadata, muxer: &gst::Element, container: Container, end: Nanos) {
+    let mut tags = metadata.tags.copy();
+    STALE_TAGS
+        .into_iter()
+        .for_each(|name| tags.make_mut().remove_generic(name));
+    if let Some(setter) = muxer.dynamic_cast_ref::<gst::TagSetter>() {
+        setter.merge_tags(&tags, gst::TagMergeMode::Replace);
+    }
+    if let Some(date) = recording_date(metadata).filter(|_| container.is_matroska()) {
+        muxer.set_property("creation-time", date);
+    }
+    if let Some(setter) = muxer.dynamic_cast_ref::<gst::TocSetter>()
+        && !metadata.chapters.is_empty()
+    {
+        setter.set_toc(Some(&table_of_contents(metadata, end)));
+    }
+}
+
+fn table_of_contents(metadata: &Metadata, end: Nanos) -> gst::Toc {
+    let mut edition = gst::TocEntry::new(gst::TocEntryType::Edition, "1");
+    for (index, (start, title)) in metadata.chapters.iter().enumerate() {
+        let next = metadata
+            .chapters
+            .get(index + 1)
+            .map_or(end, |next| nanos(next.0));
+        let mut tags = gst::TagList::new();
+        if !title.is_empty() {
+            tags.make_mut()
+                .add::<Title>(&title.as_str(), gst::TagMergeMode::Replace);
+        }
+        let mut chapter = gst::TocEntry::new(gst::TocEntryType::Chapter, &(index + 2).to_string());
+        chapter
+            .make_mut()
+            .set_start_stop_times(nanos(*start), next.max(nanos(*start)));
+        chapter.make_mut().set_tags(tags);
+        edition.make_mut().append_sub_entry(chapter);
+    }
+    let mut toc = gst::Toc::new(gst::TocScope::Global);
+    toc.make_mut().append_entry(edition);
+    toc
+}
+
+/// GStreamer's muxers write no chapters to MP4 or MOV.
+pub fn add_quicktime_chapters(metadata: &Metadata, path: &Path) -> Result<()> {
+    if metadata.chapters.is_empty() {
+        return Ok(());
+    }
+    let mut tag = mp4ameta::Tag::default();
+    let chapters = metadata.chapters.iter();
+    let chapters: Vec<_> = chapters
+        .map(|(start, title)| mp4ameta::Chapter::new((*start).into(), title))
+        .collect();
+    *tag.chapter_list_mut() = chapters;
+    let config = mp4ameta::WriteConfig {
+        write_chapter_list: true,
+        ..mp4ameta::WriteConfig::NONE
+    };
+    tag.write_with_path(path, &config)
+        .context("cannot write the chapters")
+}
+
+/// The muxer writes today's date if it is given none, which would pass for the recording date.
+pub fn remove_matroska_date(path: &Path) -> Result<()> {
+    const DATE: [u8; 3] = [0x44, 0x61, 0x88];
+    /// An element that readers skip, of the date's whole length.
+    const VOID: [u8; 2] = [0xec, 0x89];
+    let mut file = File::options().read(true).write(true).open(path)?;
+    let mut header = Vec::new();
+    (&file).take(1024).read_to_end(&mut header)?;
+    // The date follows the writing application's name.
+    let marker = [&b"muxer\0"[..], &DATE].concat();
+    if let Some(at) = header
+        .windows(marker.len())
+        .position(|bytes| bytes == marker)
+    {
+        file.seek(SeekFrom::Start((at + marker.len() - DATE.len()) as u64))?;
+        file.write_all(&VOID)?;
+    }
+    Ok(())
+}

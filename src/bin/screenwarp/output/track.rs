@@ -1,0 +1,185 @@
+//! Sound and subtitles: copied if the container holds them, else converted or named as lost.
+
+use anyhow::Result;
+use gst::tags::{LanguageCode, LanguageName, Title};
+
+use super::container::Container;
+use crate::input::{Clip, Stream, sound};
+use crate::packet::{Packet, Packets, clock_time};
+use crate::pipeline;
+use crate::report::Log;
+
+pub struct Track {
+    pub packets: Packets,
+    /// Between the packets and the muxer.
+    pub chain: Vec<gst::Element>,
+    pub is_audio: bool,
+    pub tags: gst::TagList,
+}
+
+impl Track {
+    pub fn encoded_audio(packets: Packets, container: Container) -> Result<Self> {
+        Ok(Self {
+            packets,
+            chain: audio_encoder(container)?,
+            is_audio: true,
+            tags: gst::TagList::new(),
+        })
+    }
+
+    /// `None`, after a warning, if `container` has no place for the stream.
+    pub fn keep(
+        clip: &Clip,
+        index: usize,
+        container: Container,
+        log: &Log,
+    ) -> Result<Option<Self>> {
+        let stream = &clip.streams[index];
+        let is_audio = stream.is_audio();
+        let name = describe(clip, index);
+        let is_text = stream.media_type() == "text/x-raw";
+        let (caps, chain) = match is_text {
+            true => (plain_text(), Vec::new()),
+            false => repackaging(stream)?,
+        };
+        let track = if container.holds(&caps) {
+            let mut packets = clip.read(stream, Vec::new(), log)?;
+            if is_text {
+                packets = Box::new(packets.map(|packet| packet.and_then(to_plain_text)));
+            } else if is_audio {
+                packets = with_durations(packets);
+            }
+            Self {
+                packets,
+                chain,
+                is_audio,
+                tags: gst::TagList::new(),
+            }
+        } else if is_audio && container.muxer().is_some() {
+            let codec = if container == Container::WebM {
+                "Opus"
+            } else {
+                "AAC"
+            };
+            log.warn(format!(
+                "{container} cannot hold {name}, so it is re-encoded as {codec}"
+            ));
+            Self::encoded_audio(
+                clip.decode_audio(stream, &sound::float_caps(), log)?,
+                container,
+            )?
+        } else {
+            log.warn(format!("{container} cannot hold {name}, so it is lost"));
+            return Ok(None);
+        };
+        Ok(Some(Self {
+            tags: lasting_tags(&stream.tags),
+            ..track
+        }))
+    }
+}
+
+pub fn audio_encoder(container: Container) -> Result<Vec<gst::Element>> {
+    let mut chain =
+        pipeline::elements(&["audioconvert", "audioresample", container.audio_encoder()])?;
+    if container != Container::WebM {
+        chain.push(pipeline::element("aacparse")?);
+    }
+    Ok(chain)
+}
+
+/// Such as "audio track 2 (audio/x-ac3)".
+pub fn describe(clip: &Clip, index: usize) -> String {
+    let kind = |stream: &Stream| match stream.media_type().split('/').next() {
+        Some("audio") => "audio",
+        Some("text" | "subpicture" | "subtitle" | "closedcaption" | "application") => "subtitle",
+        _ => "data",
+    };
+    let stream = &clip.streams[index];
+    let number = clip.streams[..=index]
+        .iter()
+        .filter(|other| kind(other) == kind(stream))
+        .count();
+    format!("{} track {number} ({})", kind(stream), stream.media_type())
+}
+
+/// The caps that the stream can be given without touching its content, and what does that.
+fn repackaging(stream: &Stream) -> Result<(gst::Caps, Vec<gst::Element>)> {
+    let mut caps = stream.caps.clone();
+    let framing = caps
+        .structure(0)
+        .and_then(|fields| fields.get::<&str>("stream-format").ok());
+    if stream.media_type() == "audio/mpeg" && matches!(framing, Some("adts")) {
+        caps.make_mut()
+            .iter_mut()
+            .for_each(|fields| fields.remove_field("stream-format"));
+        return Ok((caps, pipeline::elements(&["aacparse"])?));
+    }
+    Ok((caps, Vec::new()))
+}
+
+/// Those that do not describe the old encoding.
+pub fn lasting_tags(all: &gst::TagList) -> gst::TagList {
+    use gst::tags::Tag;
+    let mut tags = gst::TagList::new();
+    // Matroska takes a track that names no language for English.
+    tags.make_mut()
+        .add::<LanguageCode>(&"und", gst::TagMergeMode::Replace);
+    for name in [
+        Title::TAG_NAME,
+        LanguageCode::TAG_NAME,
+        LanguageName::TAG_NAME,
+    ] {
+        if let Some(value) = all.generic(name) {
+            let _ = tags
+                .make_mut()
+                .add_value(name, &value, gst::TagMergeMode::Replace);
+        }
+    }
+    tags
+}
+
+/// Matroska leaves them out, and MP4 loses a last packet that has none.
+fn with_durations(packets: Packets) -> Packets {
+    let mut previous = None;
+    Box::new(packets.map(move |packet| {
+        let mut packet = packet?;
+        let step = packet
+            .time
+            .zip(std::mem::replace(&mut previous, packet.time))
+            .map(|(now, before)| clock_time(now - before));
+        if packet.buffer.duration().is_none() {
+            packet.buffer.make_mut().set_duration(step);
+        }
+        Ok(packet)
+    }))
+}
+
+fn plain_text() -> gst::Caps {
+    gst::Caps::builder("text/x-raw")
+        .field("format", "utf8")
+        .build()
+}
+
+/// Demuxers escape subtitles for Pango, and muxers take them only as they were.
+fn to_plain_text(mut packet: Packet) -> Result<Packet> {
+    if !packet.caps.can_intersect(&plain_text()) {
+        let mut text = String::from_utf8_lossy(&packet.buffer.map_readable()?).into_owned();
+        for (escaped, plain) in [
+            ("&lt;", "<"),
+            ("&gt;", ">"),
+            ("&quot;", "\""),
+            ("&apos;", "'"),
+            ("&#39;", "'"),
+            ("&amp;", "&"),
+        ] {
+            text = text.replace(escaped, plain);
+        }
+        packet
+            .buffer
+            .make_mut()
+            .replace_all_memory(gst::Memory::from_slice(text));
+        packet.caps = plain_text();
+    }
+    Ok(packet)
+}

@@ -1,0 +1,135 @@
+//! Codecs and containers: the default choice, the overrides, and what is said about them.
+
+use crate::workshop::{H264, HALF_TURN, PICTURE, Run, Workshop};
+
+#[test]
+fn every_codec_goes_into_its_containers() {
+    let shop = Workshop::with_clip();
+    for (codec, endings) in [
+        ("h264", "mp4 mov mkv ts"),
+        ("hevc", "mp4 mov mkv ts"),
+        ("vp8", "mkv webm"),
+        ("vp9", "mp4 mkv webm"),
+        ("av1", "mp4 mkv webm"),
+        ("prores", "mov mkv"),
+        ("ffv1", "mkv"),
+        ("mjpeg", "mov mkv"),
+        ("mpeg4", "mp4 mov mkv"),
+    ] {
+        for ending in endings.split(' ') {
+            let output = format!("{codec}.{ending}");
+            shop.screenwarp(&format!(
+                "render clip.mp4 -o {output} --codec {codec} {HALF_TURN}"
+            ))
+            .ends(0, &[]);
+            assert_eq!(shop.stream(&output, "v:0")["codec_name"], codec);
+            assert_eq!(shop.stream(&output, "a:0")["codec_type"], "audio");
+            shop.assert_turned("clip.mp4", &output);
+        }
+    }
+    shop.screenwarp("render clip.mp4 -o no.webm --codec h264")
+        .ends(1, &["WebM cannot hold H.264"]);
+}
+
+#[test]
+fn quality_changes_the_size() {
+    let shop = Workshop::with_clip();
+    for ending in ["mp4", "webm"] {
+        let [low, high] = [20, 95].map(|quality| {
+            let output = format!("{quality}.{ending}");
+            shop.screenwarp(&format!("render clip.mp4 -o {output} --quality {quality}"))
+                .ends(0, &[]);
+            shop.ffmpeg(&format!("-i {output} -map v -c copy -f data -"))
+                .len()
+        });
+        assert!(high > 3 * low, "{low} and {high} bytes");
+    }
+}
+
+#[test]
+fn raw_streams_and_other_containers_become_matroska() {
+    let shop = Workshop::new();
+    for (name, settings, codec) in [
+        ("avc.h264", "-bf 2 -pix_fmt yuv420p", "h264"),
+        ("vp9.ivf", "-c:v libvpx-vp9 -pix_fmt yuv420p", "vp9"),
+        ("webcam.avi", "-c:v mjpeg -pix_fmt yuvj422p -q:v 2", "mjpeg"),
+    ] {
+        shop.ffmpeg(&format!("{PICTURE} {settings} {name}"));
+        shop.screenwarp(&format!("render {name} -o out/ {HALF_TURN}"))
+            .succeeds_quietly();
+        let output = format!("out/{}.mkv", name.split('.').next().unwrap());
+        shop.ffmpeg(&format!("-i {name} -c:v ffv1 {name}.mkv"));
+        shop.assert_turned(&format!("{name}.mkv"), &output);
+        assert_eq!(shop.stream(&output, "v:0")["codec_name"], codec);
+    }
+}
+
+#[test]
+fn a_codec_that_is_too_slow_is_replaced_with_a_word_of_why() {
+    let shop = Workshop::new();
+    shop.ffmpeg(&format!(
+        "{PICTURE} -c:v libaom-av1 -cpu-used 8 -pix_fmt yuv420p av1.mkv"
+    ));
+    shop.screenwarp(&format!("render av1.mkv -o out.mkv {HALF_TURN}"))
+        .ends(0, &["encoded as H.264", "AV1"]);
+    shop.assert_turned("av1.mkv", "out.mkv");
+}
+
+#[test]
+fn an_odd_size_takes_a_codec_that_keeps_it() {
+    let shop = Workshop::new();
+    shop.ffmpeg(&format!(
+        "{PICTURE} -vf scale=161:97 -c:v libvpx-vp9 -pix_fmt yuv420p odd.webm"
+    ));
+    for output in ["out.webm", "out.mp4"] {
+        shop.screenwarp(&format!("render odd.webm -o {output} {HALF_TURN}"))
+            .succeeds_quietly();
+        shop.assert_turned("odd.webm", output);
+    }
+    shop.screenwarp("render odd.webm -o out.ts")
+        .ends(0, &["scaled to 162x98"]);
+}
+
+#[test]
+fn a_change_of_size_stays_in_a_transport_stream_and_is_named_elsewhere() {
+    let shop = Workshop::new();
+    let part = |size| {
+        shop.ffmpeg(&format!(
+            "{PICTURE} -frames 5 -s {size} {H264} -bf 0 -f h264 -"
+        ))
+    };
+    shop.write("call.h264", [part("160x96"), part("80x48")].concat());
+    let widths = |file| -> Vec<_> {
+        shop.frames(file)
+            .iter()
+            .map(|frame| frame["width"].clone())
+            .collect()
+    };
+    shop.screenwarp("render call.h264 -o out.ts")
+        .succeeds_quietly();
+    assert_eq!(widths("out.ts"), [[160; 5], [80; 5]].concat());
+    shop.screenwarp("render call.h264 -o out.mkv")
+        .ends(0, &["the frame size changes"]);
+    assert_eq!(widths("out.mkv"), [160; 10]);
+}
+
+#[test]
+fn a_missing_decoder_or_encoder_names_a_package() {
+    let shop = Workshop::with_clip();
+    let run = |plugins: &str, arguments: &str| {
+        let mut command = shop.command(arguments);
+        command
+            .env(
+                "GST_REGISTRY",
+                shop.path(&format!("{}.registry", plugins.len())),
+            )
+            .env(
+                "GST_PLUGIN_LOADING_WHITELIST",
+                format!("gstreamer:gst-plugins-base:isomp4,videoparsersbad,audioparsers{plugins}"),
+            );
+        Run::of(&mut command)
+    };
+    run("", "render clip.mp4").ends(1, &["clip.mp4", "install gstreamer1.0-libav"]);
+    run(",libav", "render clip.mp4 --codec h264").ends(1, &["install gstreamer1.0-plugins-ugly"]);
+    assert!(!shop.path("clip-warped.mp4").exists());
+}

@@ -1,0 +1,88 @@
+//! Runs the commands that the manual shows, and the example programs.
+
+use std::path::Path;
+use std::process::Command;
+
+use crate::workshop::{H264, PICTURE, Run, SOUND, Workshop, mean_error};
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+/// A comment that starts so keeps the block after it from being run, and says why.
+const NOT_RUN: &str = "<!-- not run:";
+
+fn shell_blocks(page: &str) -> impl Iterator<Item = &str> {
+    page.match_indices("```sh\n").filter_map(|(at, fence)| {
+        let is_exempt = page[..at].lines().next_back()?.starts_with(NOT_RUN);
+        let block = page[at + fence.len()..].split("```").next()?;
+        (!is_exempt).then_some(block)
+    })
+}
+
+/// As if the command and the plugin were installed.
+fn installed(shop: &Workshop, program: &str, arguments: &str) -> Command {
+    let folder = Path::new(env!("CARGO_BIN_EXE_screenwarp"))
+        .parent()
+        .unwrap();
+    let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
+    let mut command = shop.with_plugin(program, arguments);
+    command.env("PATH", path);
+    command
+}
+
+#[test]
+fn every_command_that_needs_no_hardware_succeeds() {
+    let stock = Workshop::new();
+    stock.ffmpeg(&format!(
+        "{PICTURE} {SOUND} -vf loop=2:25 -af apad -t 3 {H264} clip.mp4"
+    ));
+    stock.ffmpeg(&format!("{PICTURE} -frames 1 photo.jpg"));
+
+    let docs = std::fs::read_dir(Path::new(ROOT).join("docs")).unwrap();
+    let pages = docs
+        .map(|entry| entry.unwrap().path())
+        .filter(|page| page.is_file());
+    let mut count = 0;
+    for page in pages.chain([Path::new(ROOT).join("README.md")]) {
+        for block in shell_blocks(&std::fs::read_to_string(&page).unwrap()) {
+            let shop = Workshop::new();
+            for name in [
+                "clip.mp4",
+                "today.mp4",
+                "ten-years-ago.mp4",
+                "extra.mov",
+                "videos/a.mp4",
+            ] {
+                shop.write(name, stock.read("clip.mp4"));
+            }
+            for name in ["photo.jpg", "ripples.jpg"] {
+                shop.write(name, stock.read("photo.jpg"));
+            }
+            let run = Run::of(installed(&shop, "bash", "-e -o pipefail -c").arg(block));
+            assert_eq!(run.code, Some(0), "{page:?}:\n{block}{}", run.stderr);
+            count += 1;
+        }
+    }
+    assert!(count > 10, "only {count} blocks were found");
+}
+
+#[test]
+fn the_examples_trigger_a_swirl() {
+    let built = Path::new(env!("CARGO_BIN_EXE_screenwarp")).with_file_name("examples/trigger");
+    let script = Path::new(ROOT).join("examples/trigger.py");
+    // The system's Python is the one with GStreamer's bindings.
+    for (program, argument) in [
+        (built.to_str().unwrap(), None),
+        ("/usr/bin/python3", Some(script)),
+    ] {
+        let shop = Workshop::new();
+        Run::of(installed(&shop, program, "").args(argument)).ends(0, &[]);
+        let pixels = shop.pixels("trigger.mkv", "null", "gray");
+        let frames: Vec<_> = pixels.chunks(320 * 240).collect();
+        assert_eq!(frames.len(), 90);
+        assert!(
+            frames
+                .iter()
+                .any(|frame| mean_error(frame, frames[0]) > 20.0),
+            "{program}"
+        );
+    }
+}

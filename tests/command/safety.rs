@@ -1,0 +1,141 @@
+//! Broken inputs and broken runs: a clear error, and no file lost or left half-written.
+
+use std::process::{Child, Stdio};
+use std::time::Duration;
+
+use crate::workshop::{PICTURE, Run, SOUND, Workshop};
+
+#[test]
+fn a_broken_input_is_named_with_its_cause_and_leaves_no_output() {
+    let shop = Workshop::with_clip();
+    shop.write("empty.mp4", "");
+    shop.write("text.mp4", "Dear diary, this is no film.");
+    shop.ffmpeg(&format!("{SOUND} sound.mp4"));
+    let mut cases = vec![
+        ("absent.mp4".into(), "cannot read it"),
+        ("empty.mp4".into(), "is empty"),
+        ("text.mp4".into(), "not a video"),
+        ("sound.mp4".into(), "no video"),
+    ];
+    for (name, settings) in [
+        ("index-last.mp4", "-c copy"),
+        ("index-first.mp4", "-c copy -movflags faststart"),
+        ("cut.mkv", "-c copy"),
+        ("cut.avi", "-an"),
+        ("cut.ivf", "-c:v libvpx"),
+        ("cut.ts", "-c copy"),
+        ("cut.gif", ""),
+        ("cut.png", "-frames 1"),
+        ("cut.jpg", "-frames 1"),
+    ] {
+        shop.ffmpeg(&format!("-i clip.mp4 {settings} {name}"));
+        let bytes = shop.read(name);
+        shop.write(name, &bytes[..bytes.len() * 3 / 5 / 188 * 188 + 50]);
+        cases.push((name.to_owned(), "truncated"));
+    }
+    let before = shop.list("");
+    for (name, cause) in cases {
+        shop.screenwarp(&format!("render {name} --rotation 1"))
+            .ends(1, &[&name, cause]);
+        assert_eq!(shop.list(""), before);
+    }
+}
+
+#[test]
+fn an_output_that_exists_needs_force_and_an_input_is_never_replaced() {
+    let shop = Workshop::with_clip();
+    let clip = shop.read("clip.mp4");
+    shop.write("out.mp4", "precious");
+    shop.screenwarp("render clip.mp4 -o out.mp4")
+        .ends(1, &["--force"]);
+    assert_eq!(shop.read("out.mp4"), b"precious");
+    shop.screenwarp("render clip.mp4 -o out.mp4 --force")
+        .ends(0, &[]);
+    assert_eq!(shop.frames("out.mp4").len(), 25);
+
+    std::os::unix::fs::symlink("clip.mp4", shop.path("soft.mp4")).unwrap();
+    std::os::unix::fs::symlink(".", shop.path("here")).unwrap();
+    std::fs::hard_link(shop.path("clip.mp4"), shop.path("hard.mp4")).unwrap();
+    for output in [
+        "clip.mp4",
+        "soft.mp4",
+        "hard.mp4",
+        "here/",
+        "new/../clip.mp4",
+    ] {
+        shop.screenwarp(&format!("render clip.mp4 -o {output} --force"))
+            .ends(2, &["over the input"]);
+    }
+    shop.screenwarp("transition out.mp4 soft.mp4 -o clip.mp4 --force")
+        .ends(2, &["over the input"]);
+    assert_eq!(shop.read("clip.mp4"), clip);
+}
+
+/// Sends `signal` once `child` has written something into `folder`, and returns its exit code.
+pub fn signal_midway(shop: &Workshop, mut child: Child, folder: &str, signal: &str) -> Option<i32> {
+    let has_content = || {
+        let mut entries = std::fs::read_dir(shop.path(folder))
+            .into_iter()
+            .flatten()
+            .flatten();
+        entries.any(|entry| entry.metadata().is_ok_and(|found| found.len() > 2000))
+    };
+    while !has_content() {
+        assert!(child.try_wait().unwrap().is_none(), "it ended by itself");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    Run::of(
+        &mut shop
+            .program("sh", "-c")
+            .arg(format!("kill -{signal} {}", child.id())),
+    )
+    .ends(0, &[]);
+    child.wait().unwrap().code()
+}
+
+#[test]
+fn a_signal_leaves_nothing_under_the_final_name() {
+    let shop = Workshop::new();
+    shop.ffmpeg(&format!("{PICTURE} -frames 1 still.png"));
+    for signal in ["INT", "TERM", "KILL"] {
+        let mut command = shop.command(&format!(
+            "render still.png --duration 9000 -o {signal}/out.mkv"
+        ));
+        let code = signal_midway(
+            &shop,
+            command.stderr(Stdio::null()).spawn().unwrap(),
+            signal,
+            signal,
+        );
+        assert!(!shop.path(signal).join("out.mkv").exists());
+        if signal != "KILL" {
+            assert_eq!((code, shop.list(signal)), (Some(1), vec![]));
+        }
+    }
+}
+
+#[test]
+fn a_write_that_fails_leaves_the_old_output() {
+    let shop = Workshop::with_clip();
+    for output in ["out.mp4", "out.mkv", "out.ts", "out.gif"] {
+        shop.write(output, "precious");
+        let before = shop.list("");
+        // As on a full disk, writes fail after a few kilobytes.
+        let mut limited = shop.program("sh", "-c");
+        limited.args([
+            "trap '' XFSZ; ulimit -f 16; exec \"$@\"",
+            "sh",
+            env!("CARGO_BIN_EXE_screenwarp"),
+        ]);
+        Run::of(
+            limited
+                .args(["render", "clip.mp4", "--force", "-o", output])
+                .env("GST_REGISTRY_UPDATE", "no"),
+        )
+        .ends(1, &["too large"]);
+        assert_eq!(
+            (shop.list(""), shop.read(output)),
+            (before, b"precious".into())
+        );
+    }
+}

@@ -1,0 +1,121 @@
+//! `screenwarp transition`.
+
+use crate::workshop::{H264, PICTURE, SOUND, Workshop, mean_error};
+
+const FRAME: usize = 160 * 96;
+
+fn flat(shop: &Workshop, name: &str, source: &str, sound: &str) {
+    shop.ffmpeg(&format!("-f lavfi -i color={source} {sound} {H264} {name}"));
+}
+
+#[test]
+fn clips_chain_fitted_to_the_first_with_picture_and_sound_cross_faded() {
+    let shop = Workshop::new();
+    flat(
+        &shop,
+        "white.mp4",
+        "white:size=160x96:rate=25:duration=1",
+        SOUND,
+    );
+    flat(
+        &shop,
+        "black.mkv",
+        "black:size=80x48:rate=60:duration=2",
+        "",
+    );
+    shop.screenwarp("transition white.mp4 black.mkv white.mp4 -o out.mp4 --duration 0.8")
+        .succeeds_quietly();
+
+    let video = shop.stream("out.mp4", "v:0");
+    assert_eq!(
+        (&video["width"], &video["avg_frame_rate"]),
+        (&160.into(), &"25/1".into())
+    );
+    let levels = shop.pixels("out.mp4", "scale=1:1", "gray");
+    assert_eq!(levels.len(), 25 + 50 + 25 - 2 * 20);
+    for (frame, expected) in [
+        (0, 255),
+        (9, 255),
+        (15, 128),
+        (21, 0),
+        (39, 0),
+        (45, 128),
+        (59, 255),
+    ] {
+        assert!(
+            levels[frame].abs_diff(expected) <= 3,
+            "frame {frame} of {levels:?}"
+        );
+    }
+
+    let sound = shop.ffmpeg("-i out.mp4 -ac 1 -ar 48000 -f s16le -");
+    let frames = sound.chunks(2 * 48_000 / 25).map(|bytes| {
+        let samples = bytes.as_chunks().0.iter();
+        f64::from(
+            samples
+                .map(|&sample| i16::from_le_bytes(sample))
+                .max()
+                .unwrap(),
+        )
+    });
+    let peaks: Vec<_> = frames.collect();
+    assert!(peaks.len().abs_diff(60) <= 1, "{peaks:?}");
+    for (frame, share) in [
+        (8, 1.0),
+        (15, 0.7),
+        (22, 0.0),
+        (38, 0.0),
+        (44, 0.7),
+        (55, 1.0),
+    ] {
+        assert!(
+            (peaks[frame] / peaks[2] - share).abs() < 0.1,
+            "frame {frame} of {peaks:?}"
+        );
+    }
+}
+
+#[test]
+fn the_angle_rises_to_its_peak_and_falls_without_a_jump() {
+    let shop = Workshop::new();
+    shop.ffmpeg(&format!("{PICTURE} -vf trim=end_frame=1,loop=49:1,setpts=N/25/TB -c:v ffv1 -pix_fmt yuv420p frozen.mkv"));
+    shop.screenwarp("transition frozen.mkv frozen.mkv -o out.mkv --duration 1.6 --mode rotate --rotation 180deg --antialias=false").succeeds_quietly();
+    let output = shop.pixels("out.mkv", "null", "gray");
+    let frames: Vec<_> = output.chunks(FRAME).collect();
+    let [upright, turned] =
+        ["null", "hflip,vflip"].map(|filters| shop.pixels("frozen.mkv", filters, "gray"));
+    assert_eq!(frames.len(), 60);
+    assert!(frames[10] == &upright[..FRAME] && frames[50] == &upright[..FRAME]);
+    assert!(mean_error(frames[30], &turned[..FRAME]) < 0.1);
+    for step in 1..20 {
+        assert!(
+            mean_error(frames[30 - step], frames[30 + step]) < 0.1,
+            "{step} frames from the peak"
+        );
+    }
+}
+
+#[test]
+fn a_clip_of_another_shape_and_depth_gets_borders() {
+    let shop = Workshop::new();
+    flat(&shop, "wide.mp4", "gray:size=160x96:rate=25:duration=1", "");
+    shop.ffmpeg(&format!(
+        "-f lavfi -i color=white:size=48x96:duration=1 {SOUND} -pix_fmt yuv444p10le tall.mkv"
+    ));
+    shop.screenwarp("transition wide.mp4 tall.mkv -o out.mp4 --duration 0.2")
+        .ends(0, &[]);
+    let expected = shop.pixels("tall.mkv", "pad=160:96:56:0", "gray");
+    let output = shop.pixels("out.mp4", "null", "gray");
+    assert!(mean_error(&output[44 * FRAME..], &expected[..FRAME]) < 2.5);
+    assert_eq!(shop.stream("out.mp4", "a:0")["codec_name"], "aac");
+}
+
+#[test]
+fn a_clip_shorter_than_its_overlaps_is_an_error() {
+    let shop = Workshop::with_clip();
+    shop.screenwarp("transition clip.mp4 clip.mp4 -o out.mp4 --duration 1.5")
+        .ends(1, &["clip.mp4 lasts 1.00 s", "1.50 s"]);
+    shop.screenwarp("transition clip.mp4 clip.mp4 clip.mp4 -o out.mp4 --duration 0.6")
+        .ends(1, &["1.20 s"]);
+    assert_eq!(shop.list(""), ["clip.mp4"]);
+}
