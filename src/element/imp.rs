@@ -33,7 +33,9 @@ pub struct ScreenWarp {
 
 impl ScreenWarp {
     pub(super) fn rotation_is_bound(&self) -> bool {
-        self.obj().control_binding(ROTATION).is_some()
+        // The look-up by name allocates.
+        let element = self.obj();
+        element.has_active_control_bindings() && element.control_binding(ROTATION).is_some()
     }
 
     pub(super) fn speed(&self) -> f64 {

@@ -1,8 +1,12 @@
 //! Displacement maps.
 
+use std::fs::File;
+use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
-use image::{DynamicImage, ImageDecoder, ImageReader};
+use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
+use zune_jpeg::JpegDecoder;
+use zune_jpeg::zune_core::options::DecoderOptions;
 
 /// The largest texture that every desktop GPU takes.
 const MAX_SIDE: u32 = 8192;
@@ -29,6 +33,8 @@ enum Cause {
     Io(#[from] std::io::Error),
     #[error("it is not a whole PNG or JPEG picture ({0})")]
     Decode(#[from] image::ImageError),
+    #[error("it is truncated")]
+    Truncated,
     #[error("it is not a regular file")]
     NotAFile,
     #[error("it is {0}x{1}, and the limit is {MAX_SIDE} pixels a side")]
@@ -50,12 +56,21 @@ impl DisplacementMap {
         if !path.metadata()?.is_file() {
             return Err(Cause::NotAFile);
         }
-        let mut decoder = ImageReader::open(path)?
-            .with_guessed_format()?
-            .into_decoder()?;
+        let reader = ImageReader::open(path)?.with_guessed_format()?;
+        let is_jpeg = reader.format() == Some(ImageFormat::Jpeg);
+        let mut decoder = reader.into_decoder()?;
         let (width, height) = decoder.dimensions();
         if width.max(height) > MAX_SIDE {
             return Err(Cause::TooLarge(width, height));
+        }
+        if is_jpeg {
+            // `image` fills a truncated JPEG up with grey.
+            let strict = DecoderOptions::default().set_strict_mode(true);
+            let result =
+                JpegDecoder::new_with_options(BufReader::new(File::open(path)?), strict).decode();
+            if result.is_err_and(|error| error.is_recoverable_eof()) {
+                return Err(Cause::Truncated);
+            }
         }
         let orientation = decoder.orientation()?;
         let mut image = DynamicImage::from_decoder(decoder)?;

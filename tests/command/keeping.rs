@@ -109,7 +109,10 @@ fn tracks_languages_chapters_title_and_date_stay() {
 
             let found = shop.probe(&format!("-show_format -show_chapters {output}"));
             let (tags, dusk) = (&found["format"]["tags"], &found["chapters"][1]);
-            assert_eq!(tags["title"], "Holiday", "{output}");
+            assert!(
+                tags["title"] == "Holiday" || tags["TITLE"] == "Holiday",
+                "{tags}"
+            );
             assert_eq!(
                 tags["creation_time"], "2011-05-06T07:08:09.000000Z",
                 "{output}"
@@ -129,6 +132,32 @@ fn tracks_languages_chapters_title_and_date_stay() {
     );
     turn(&shop, "in.mkv", "out.webm").ends(0, &["audio track 2", "re-encoded as Opus"]);
     assert_eq!(shop.stream("out.webm", "a:1")["codec_name"], "opus");
+}
+
+#[test]
+fn sound_that_is_re_encoded_stays_in_sync() {
+    let shop = Workshop::new();
+    let click = "-f lavfi -i aevalsrc=gte(t\\,0.5)*sin(3000*t):sample_rate=48000:duration=1";
+    shop.ffmpeg(&format!("{PICTURE} {click} {H264} -c:a flac click.mkv"));
+    for command in [
+        "render click.mkv",
+        "transition click.mkv click.mkv --duration 0.2",
+    ] {
+        for output in ["out.mp4", "out.ts", "out.webm"] {
+            shop.screenwarp(&format!("{command} -o {output} --force"))
+                .ends(0, &["-> out"]);
+            let sound = shop.ffmpeg(&format!("-copyts -i {output} -ac 1 -f s8 -"));
+            let silence = sound
+                .iter()
+                .position(|&sample| (sample as i8).unsigned_abs() > 40)
+                .unwrap();
+            let first = shop.probe(&format!("-show_frames -select_streams a:0 {output}"));
+            let start = number(&first["frames"][0]["best_effort_timestamp_time"])
+                - shop.frame_times(output)[0];
+            let onset = start + silence as f64 / 48_000.0;
+            assert!((onset - 0.5).abs() < 0.008, "{command}, {output}: {onset}");
+        }
+    }
 }
 
 #[test]

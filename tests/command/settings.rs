@@ -90,7 +90,7 @@ fn a_saved_preset_is_listed_and_loads_in_the_command_and_the_element() {
         "{list}"
     );
     let stored =
-        String::from_utf8(shop.read("data/gstreamer-1.0/presets/GstScreenWarp.prs")).unwrap();
+        String::from_utf8(shop.read("../data/gstreamer-1.0/presets/GstScreenWarp.prs")).unwrap();
     assert!(
         !["backend", "threads", "dream"]
             .iter()
@@ -126,12 +126,44 @@ fn a_saved_preset_keeps_its_keyframes_and_a_bare_spin() {
     }
 }
 
+#[test]
+fn a_saved_preset_keeps_any_path_of_a_map() {
+    let shop = with_still();
+    let map = "a \"map\", 100%\\é;.png";
+    shop.write(map, shop.read("still.png"));
+    Run::of(
+        shop.command("presets save mapped --rotation 0 --displacement-map")
+            .arg(map),
+    )
+    .ends(0, &[]);
+    assert!(
+        look(&shop, "--preset mapped") == look(&shop, "--rotation 0 --displacement-map still.png")
+    );
+}
+
+#[test]
+fn nonsense_in_the_preset_file_crashes_nothing() {
+    let shop = with_still();
+    let header = "[_presets_]\nelement-name=GstScreenWarp\nversion=1.22.0\n";
+    shop.write(
+        "../data/gstreamer-1.0/presets/GstScreenWarp.prs",
+        format!("{header}[odd]\nradius=99\nmode=waltz\nfade=nan\nrotation=2\n"),
+    );
+    assert!(look(&shop, "--preset odd") == look(&shop, "--rotation 2"));
+    assert!(
+        shop.screenwarp("presets")
+            .ends(0, &[])
+            .stdout
+            .contains("odd")
+    );
+}
+
 /// Users keep such files, so this one must never change.
 #[test]
 fn a_preset_file_of_version_0_1_loads() {
     let shop = with_still();
     shop.write(
-        "data/gstreamer-1.0/presets/GstScreenWarp.prs",
+        "../data/gstreamer-1.0/presets/GstScreenWarp.prs",
         include_str!("presets-0.1.prs"),
     );
     let flags = "--mode swirl --shape circle --keyframes 0=2,end=90deg;fade:0=0.25,1=0 --color #336699 --edge mirror --antialias";

@@ -103,11 +103,21 @@ fn a_clip_of_another_shape_and_depth_gets_borders() {
         "-f lavfi -i color=white:size=48x96:duration=1 {SOUND} -pix_fmt yuv444p10le tall.mkv"
     ));
     shop.screenwarp("transition wide.mp4 tall.mkv -o out.mp4 --duration 0.2")
-        .ends(0, &[]);
+        .ends(0, &["tall.mkv", "bit depth"]);
     let expected = shop.pixels("tall.mkv", "pad=160:96:56:0", "gray");
     let output = shop.pixels("out.mp4", "null", "gray");
     assert!(mean_error(&output[44 * FRAME..], &expected[..FRAME]) < 2.5);
     assert_eq!(shop.stream("out.mp4", "a:0")["codec_name"], "aac");
+}
+
+#[test]
+fn a_full_range_clip_keeps_its_brightness_after_a_limited_one() {
+    let shop = Workshop::with_clip();
+    shop.ffmpeg("-f lavfi -i color=0x202020:size=160x96:duration=1 -pix_fmt yuvj420p dark.mp4");
+    shop.screenwarp("transition clip.mp4 dark.mp4 -o out.mp4 --duration 0.2")
+        .succeeds_quietly();
+    let last = shop.pixels("out.mp4", "scale=1:1", "gray")[44];
+    assert!(last.abs_diff(0x20) <= 2, "{last}");
 }
 
 #[test]

@@ -55,7 +55,9 @@ impl Run {
 
 impl Workshop {
     pub fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
+        let shop = Self(tempfile::tempdir().unwrap());
+        std::fs::create_dir(shop.path("")).unwrap();
+        shop
     }
 
     /// With `clip.mp4`, which is H.264 and AAC.
@@ -66,7 +68,7 @@ impl Workshop {
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.0.path().join("work").join(name)
     }
 
     pub fn read(&self, name: &str) -> Vec<u8> {
@@ -93,8 +95,8 @@ impl Workshop {
         let mut command = Command::new(program);
         command
             .args(arguments.split_whitespace())
-            .current_dir(self.0.path())
-            .env("XDG_DATA_HOME", self.path("data"))
+            .current_dir(self.path(""))
+            .env("XDG_DATA_HOME", self.0.path().join("data"))
             .env_remove("DISPLAY")
             .env_remove("WAYLAND_DISPLAY")
             .stdin(Stdio::null());
@@ -186,7 +188,9 @@ impl Workshop {
         }
         let expected = self.pixels(input, "hflip,vflip", "gray");
         let error = mean_error(&expected, &self.pixels(output, "null", "gray"));
-        assert!(error < 2.5, "{output} is off by {error} codes");
+        // The test picture has far more than 256 colours.
+        let limit = if output.ends_with(".gif") { 5.0 } else { 2.5 };
+        assert!(error < limit, "{output} is off by {error} codes");
     }
 }
 

@@ -143,9 +143,13 @@ fn maps_of_every_kind_match_the_reference_from_the_first_frame() {
 fn a_bad_map_is_an_error_that_names_the_file() {
     let folder = tempfile::tempdir().unwrap();
     let path = |name| folder.path().join(name);
-    save_map(&path("cut.png"), |map| map);
-    let whole = std::fs::read(path("cut.png")).unwrap();
-    std::fs::write(path("cut.png"), &whole[..whole.len() / 2]).unwrap();
+    for name in ["cut.png", "cut.jpg"] {
+        image::GrayImage::from_fn(64, 64, |x, y| [(x * y) as u8].into())
+            .save(path(name))
+            .unwrap();
+        let whole = std::fs::read(path(name)).unwrap();
+        std::fs::write(path(name), &whole[..whole.len() / 2]).unwrap();
+    }
     std::fs::write(path("text.png"), "no picture").unwrap();
     std::fs::create_dir(path("folder")).unwrap();
     image::GrayImage::new(8193, 1)
@@ -154,6 +158,7 @@ fn a_bad_map_is_an_error_that_names_the_file() {
     for (name, cause) in [
         ("missing.png", "No such file"),
         ("cut.png", "PNG or JPEG"),
+        ("cut.jpg", "truncated"),
         ("text.png", "PNG or JPEG"),
         ("folder", "regular file"),
         ("wide.png", "8192"),

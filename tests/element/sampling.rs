@@ -97,7 +97,7 @@ proptest! {
         cases: 300,
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
-        max_shrink_iters: 100,
+        max_shrink_iters: 30,
         ..ProptestConfig::default()
     })]
 

@@ -141,11 +141,12 @@ impl Warp {
                 if (code - value(0.0, 0.0)).abs() <= 0.55 {
                     continue;
                 }
-                let steps = [-SLACK, 0.0, SLACK];
-                let near = steps.map(|du| steps.map(|dv| value(du, dv)));
+                // The filters have a corner at each sample, where an extreme can lie.
+                let steps = |at: f64| [0.0, -SLACK, SLACK, (at.round() - at).clamp(-SLACK, SLACK)];
+                let near = steps(u).map(|du| steps(v).map(|dv| value(du, dv)));
                 let near = near.as_flattened();
                 if near.iter().all(|v| code > v + 0.55) || near.iter().all(|v| code < v - 0.55) {
-                    let exact = near[4];
+                    let exact = near[0];
                     return Some(format!(
                         "component {index} at {x},{y} is {code}, not {exact:.2}"
                     ));

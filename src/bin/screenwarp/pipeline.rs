@@ -35,6 +35,27 @@ pub fn caps_filter(caps: &gst::Caps) -> Result<gst::Element> {
         .build()?)
 }
 
+/// Converts and scales raw video. `videoconvert` 1.22 changes the range only on the way to or from RGB.
+pub fn converter(from: &gst::Caps, to: &gst::Caps) -> Result<Vec<gst::Element>> {
+    let range = |caps: &gst::Caps| {
+        let name = caps.structure(0)?.get::<&str>("colorimetry").ok()?;
+        Some(name.parse::<gst_video::VideoColorimetry>().ok()?.range())
+    };
+    let mut chain = match range(from)
+        .zip(range(to))
+        .is_some_and(|(from, to)| from != to)
+    {
+        true => elements(&[
+            "videoconvert",
+            "capsfilter caps=\"video/x-raw,format=ARGB64\"",
+        ])?,
+        false => Vec::new(),
+    };
+    chain.extend(elements(&["videoconvert", "videoscale"])?);
+    chain.push(caps_filter(to)?);
+    Ok(chain)
+}
+
 /// Lets `change` alter the caps that pass `pad`.
 pub fn change_caps(
     pad: &gst::Pad,

@@ -11,6 +11,8 @@ use crate::packet::{Nanos, Packet, clock_time, frame_time};
 use crate::pipeline::{self, Pipeline, Reader};
 use crate::report::Log;
 
+const UNKNOWN: &str = "0:0:0:0";
+
 pub struct Frames {
     reader: Reader,
     /// The frame that is returned next. The one after it gives its duration.
@@ -31,8 +33,13 @@ impl Frames {
     pub fn open(clip: &Clip, fit: Option<&gst::Caps>, log: &Log) -> Result<Self> {
         let warp = pipeline::element("screenwarp")?;
         let warpable = demux::source_pad(&warp)?.pad_template_caps();
-        let mut chain = pipeline::elements(&["videoconvert", "videoscale"])?;
-        chain.push(pipeline::caps_filter(fit.unwrap_or(&warpable))?);
+        let mut chain = match fit {
+            Some(fit) => pipeline::converter(&Self::open(clip, None, log)?.first.caps, fit)?,
+            None => vec![
+                pipeline::element("videoconvert")?,
+                pipeline::caps_filter(&warpable)?,
+            ],
+        };
 
         let native_format = Arc::new(OnceLock::new());
         let (pipeline, last, is_timed) = match &clip.video {
@@ -165,7 +172,7 @@ fn decoder(native_format: Arc<OnceLock<VideoFormat>>) -> Result<gst::Element> {
         let info = VideoInfo::from_caps(&gst::Caps::from(fields.to_owned())).ok()?;
         native_format.get_or_init(|| info.format());
         let tagged = tagged
-            .or_else(|| "0:0:0:0".parse().ok())
+            .or_else(|| UNKNOWN.parse().ok())
             .filter(|_| info.is_yuv())?;
         let range = match tagged.range() {
             VideoColorRange::Unknown => VideoColorRange::Range16_235,
@@ -199,8 +206,13 @@ fn relabel(
             .get::<&str>("colorimetry")
             .ok()
             .and_then(|text| text.parse().ok());
-        if let Some(new) = change(fields, tagged) {
-            fields.set("colorimetry", new.to_string());
+        match change(fields, tagged) {
+            // It has no name, and the bindings crash when asked for one.
+            Some(new) if Ok(new) == UNKNOWN.parse().map_err(drop) => {
+                fields.remove_field("colorimetry")
+            }
+            Some(new) => fields.set("colorimetry", new.to_string()),
+            None => {}
         }
     });
 }

@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::{BufReader, Read, Seek, SeekFrom};
 
 use anyhow::{Result, ensure};
+use zune_jpeg::JpegDecoder;
+use zune_jpeg::zune_core::options::DecoderOptions;
 
 use crate::mp4;
 
@@ -26,7 +28,7 @@ pub fn check(mut file: &File) -> Result<()> {
         [[b'D', b'K', b'I', b'F'], ..] => Some(ivf_length(file, length)?),
         [[0xff, 0xd8, 0xff, _], ..] => {
             ensure!(
-                jpeg_ends(file)?,
+                !is_cut_jpeg(file)?,
                 "the file is truncated: the picture has no end"
             );
             None
@@ -63,31 +65,12 @@ fn ivf_length(mut file: &File, length: u64) -> Result<u64> {
     Ok(end)
 }
 
-/// Whether an end marker follows the headers, which may hold a thumbnail with one of its own.
-fn jpeg_ends(mut file: &File) -> Result<bool> {
-    const START_OF_SCAN: u8 = 0xda;
-    let (mut at, mut header) = (2, [0; 4]);
-    while file
-        .seek(SeekFrom::Start(at))
-        .and_then(|_| file.read_exact(&mut header))
-        .is_ok()
-    {
-        match header {
-            [0xff, kind, high, low] if kind != START_OF_SCAN && kind != 0xff => {
-                at += 2 + u64::from(u16::from_be_bytes([high, low]))
-            }
-            _ => break,
-        }
-    }
-    let mut previous = 0;
-    for byte in BufReader::new(file).bytes() {
-        let byte = byte?;
-        if [previous, byte] == [0xff, 0xd9] {
-            return Ok(true);
-        }
-        previous = byte;
-    }
-    Ok(false)
+/// `image` would fill it up with grey.
+fn is_cut_jpeg(mut file: &File) -> Result<bool> {
+    file.rewind()?;
+    let strict = DecoderOptions::default().set_strict_mode(true);
+    let result = JpegDecoder::new_with_options(BufReader::new(file), strict).decode();
+    Ok(result.is_err_and(|error| error.is_recoverable_eof()))
 }
 
 /// `None` for a file that was written live, and does not say.

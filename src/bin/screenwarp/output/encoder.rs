@@ -83,8 +83,7 @@ pub fn chain(
         prores_variant,
     };
 
-    let mut chain = pipeline::elements(&["videoconvert", "videoscale"])?;
-    chain.push(pipeline::caps_filter(&caps)?);
+    let mut chain = pipeline::converter(subject.caps, &caps)?;
     let mut labels = gst::Structure::new_empty("labels");
     if codec == Codec::Prores {
         labels.set("variant", prores_variant);

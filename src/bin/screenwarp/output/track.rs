@@ -5,9 +5,11 @@ use gst::tags::{LanguageCode, LanguageName, Title};
 
 use super::container::Container;
 use crate::input::{Clip, Stream, sound};
-use crate::packet::{Packet, Packets, clock_time};
+use crate::packet::{Packet, Packets, clock_time, frame_time};
 use crate::pipeline;
 use crate::report::Log;
+
+const AAC_FRAME_SAMPLES: u64 = 1024;
 
 pub struct Track {
     pub packets: Packets,
@@ -19,8 +21,17 @@ pub struct Track {
 
 impl Track {
     pub fn encoded_audio(packets: Packets, container: Container) -> Result<Self> {
+        // The AAC encoder starts with a frame of silence, which must lie before the sound's start.
+        let lead = move |packet: &Packet| {
+            let rate = packet.caps.structure(0)?.get::<i32>("rate").ok()?;
+            (container != Container::WebM).then(|| frame_time(AAC_FRAME_SAMPLES, rate.into()))
+        };
+        let early = move |packet: Packet| Packet {
+            time: packet.time.map(|time| time - lead(&packet).unwrap_or(0)),
+            ..packet
+        };
         Ok(Self {
-            packets,
+            packets: Box::new(packets.map(move |packet| packet.map(early))),
             chain: audio_encoder(container)?,
             is_audio: true,
             tags: gst::TagList::new(),

@@ -2,6 +2,8 @@
 //! cannot jump.
 
 mod overlap;
+mod picture;
+mod sound;
 
 use std::fmt::Write;
 use std::ops::Range;
@@ -15,15 +17,15 @@ use gst::prelude::*;
 use crate::cli::{self, Encoding, Results, usage};
 use crate::effect::Effect;
 use crate::input::frames::Frames;
-use crate::input::sound::{self, Stereo};
 use crate::input::{Clip, Depth};
 use crate::output::Film;
 use crate::output::container::Container;
 use crate::output::destination::{self, Destination};
 use crate::output::track::{self, Track};
-use crate::packet::{Packet, Packets, SECOND, frame_count, frame_time, nanos};
+use crate::packet::{SECOND, frame_count, frame_time, nanos};
 use crate::report::{Log, Outcome, Report};
-use overlap::{Part, Sequence, overlap};
+use picture::joined_frames;
+use sound::joined_sound;
 
 /// The look, unless a preset or a flag says otherwise.
 const LOOK: [(&str, &str); 4] = [
@@ -33,7 +35,6 @@ const LOOK: [(&str, &str); 4] = [
     ("antialias", "true"),
 ];
 const PEAK_RADIANS: f64 = 14.0;
-const SAMPLES_PER_PACKET: usize = 4800;
 
 const MORE_HELP: &str = "\
 --rotation (14 unless given), --noise, --displacement and --fade are the values at the height of \
@@ -195,105 +196,4 @@ fn warp(effect: &Effect, clips: &[Placed]) -> Result<gst::Element> {
     element.set_property("keyframes", keyframes);
     element.set_property("repeat", false);
     Ok(element)
-}
-
-fn joined_frames(clips: &[Placed], caps: &gst::Caps, log: &Log) -> Result<Packets> {
-    let rate = clips[0].0.rate;
-    let mut fit = caps.clone();
-    for fields in fit.make_mut().iter_mut() {
-        let kept = [
-            "format",
-            "width",
-            "height",
-            "pixel-aspect-ratio",
-            "colorimetry",
-        ];
-        fields.filter_map_in_place(|name, value| {
-            kept.contains(&name.as_str().as_str()).then_some(value)
-        });
-    }
-    let parts = clips.iter().map(|(clip, span)| -> Part<gst::Buffer> {
-        let (clip, fit, log) = (clip.clone(), fit.clone(), log.clone());
-        let start = move || {
-            let mut frames = Frames::open(&clip, Some(&fit), &log)?;
-            let mut shown = frames.first.clone();
-            Ok(Box::new((0..).map(move |index| {
-                // Not quite the middle, so that equal rates never hang on a rounding.
-                frames.at(
-                    frame_time(index, rate) + frame_time(1, rate) / 3,
-                    &mut shown,
-                )?;
-                Ok(shown.buffer.clone())
-            })) as Sequence<_>)
-        };
-        (span.clone(), Box::new(start))
-    });
-    let is_deep = gst_video::VideoInfo::from_caps(caps)?.comp_depth(0) > 8;
-    let frames = overlap(parts.collect(), move |first, second, share| {
-        blend(first, &second, share, is_deep)
-    });
-    let caps = caps.clone();
-    Ok(Box::new((0..).zip(frames).map(move |(index, buffer)| {
-        Ok(Packet::new(
-            &caps,
-            buffer?,
-            frame_time(index, rate)..frame_time(index + 1, rate),
-        ))
-    })))
-}
-
-/// Both frames have the same layout, so samples pair up whatever the format is.
-fn blend(
-    mut first: gst::Buffer,
-    second: &gst::Buffer,
-    share: f32,
-    is_deep: bool,
-) -> Result<gst::Buffer> {
-    let mix = |from: f32, to: f32| from + (to - from) * share + 0.5;
-    let (mut target, other) = (first.make_mut().map_writable()?, second.map_readable()?);
-    if is_deep {
-        for (from, to) in target.as_chunks_mut().0.iter_mut().zip(other.as_chunks().0) {
-            *from = (mix(
-                u16::from_le_bytes(*from).into(),
-                u16::from_le_bytes(*to).into(),
-            ) as u16)
-                .to_le_bytes();
-        }
-    } else {
-        for (from, to) in target.iter_mut().zip(other.iter()) {
-            *from = mix((*from).into(), (*to).into()) as u8;
-        }
-    }
-    drop(target);
-    Ok(first)
-}
-
-fn joined_sound(clips: &[Placed], log: &Log) -> Packets {
-    let sample = |frame| frame_count(frame_time(frame, clips[0].0.rate), sound::RATE);
-    let parts = clips.iter().map(|(clip, span)| -> Part<Stereo> {
-        let (clip, log) = (clip.clone(), log.clone());
-        let start = move || {
-            let first_frame = Frames::open(&clip, None, &log)?.start;
-            Ok(Box::new(sound::stereo(&clip, first_frame, &log)?) as Sequence<_>)
-        };
-        (sample(span.start)..sample(span.end), Box::new(start))
-    });
-    // Equal power, as the two sounds have nothing in common.
-    let mut samples = overlap(parts.collect(), |first: Stereo, second, share| {
-        let (incoming, outgoing) = (share * std::f32::consts::FRAC_PI_2).sin_cos();
-        Ok([0, 1].map(|channel| outgoing * first[channel] + incoming * second[channel]))
-    });
-    let (caps, mut sent) = (sound::stereo_caps(), 0);
-    Box::new(std::iter::from_fn(move || {
-        let chunk: Result<Vec<Stereo>> = samples.by_ref().take(SAMPLES_PER_PACKET).collect();
-        let packet = chunk.map(|chunk| {
-            let start = frame_time(sent, sound::RATE);
-            sent += chunk.len() as u64;
-            let buffer =
-                gst::Buffer::from_mut_slice(bytemuck::cast_slice::<_, u8>(&chunk).to_vec());
-            (!chunk.is_empty())
-                .then(|| Packet::new(&caps, buffer, start..frame_time(sent, sound::RATE)))
-        });
-        packet.transpose()
-    }))
 }

@@ -1,105 +1,20 @@
-//! The built-in presets, and the `GstPreset` interface that offers them beside the user's own.
+//! The `GstPreset` interface, which offers the built-in presets beside the user's own.
 //!
 //! The bindings cannot override that interface's methods, so this fills in its C table.
+
+mod built_in;
 
 use std::ffi::{CStr, c_char};
 use std::sync::OnceLock;
 
-use glib::ffi::{GTRUE, gboolean, gpointer};
+use glib::ffi::{GFALSE, GTRUE, gboolean, gpointer};
 use glib::translate::{Borrowed, FromGlibPtrBorrow, IntoGlib, ToGlibPtr};
 use glib::{StrV, gobject_ffi};
 use gst::ffi::{GstPreset, GstPresetInterface};
 use gst::prelude::*;
 
 use super::properties::{MACHINE_PROPERTIES, PROPERTIES};
-
-struct BuiltIn {
-    name: &'static str,
-    comment: &'static str,
-    /// Only what the look needs, since a preset overrides the rest of a launch line.
-    values: &'static [(&'static str, &'static str)],
-}
-
-const BUILT_INS: &[BuiltIn] = &[
-    BuiltIn {
-        name: "dream",
-        comment: "A slow sway with a soft ripple and a pale haze, repeating every 8 seconds",
-        values: &[
-            ("mode", "smooth"),
-            ("radius", "0.75"),
-            (
-                "keyframes",
-                "0=0.45,4=-0.45,8=0.45;fade:0=0.06,4=0.16,8=0.06",
-            ),
-            ("repeat", "true"),
-            ("noise", "0.012"),
-            ("noise-scale", "5"),
-            ("noise-speed", "0.6"),
-            ("color", "0xfffff4ec"),
-            ("edge", "mirror"),
-        ],
-    },
-    BuiltIn {
-        name: "flashback",
-        comment: "Ripples, winds into a warm white flash and settles, in the first 3 seconds",
-        values: &[
-            ("mode", "swirl"),
-            ("shape", "circle"),
-            ("radius", "1.2"),
-            (
-                "keyframes",
-                "0=0,1.5=3.5,3=0;noise:0=0,0.9=0.05,2.1=0.05,3=0;fade:0.7=0,1.5=0.9,2.4=0",
-            ),
-            ("noise-speed", "3"),
-            ("color", "0xfffff0d8"),
-            ("edge", "mirror"),
-            ("antialias", "true"),
-        ],
-    },
-    BuiltIn {
-        name: "teleport-in",
-        comment: "Unwinds out of a blue-white flash in the first 1.5 seconds",
-        values: &[
-            ("mode", "twist"),
-            ("shape", "circle"),
-            ("keyframes", "0=-18,1.5=0;fade:0=1,0.7=0"),
-            ("color", "0xffe4f2ff"),
-            ("edge", "mirror"),
-            ("antialias", "true"),
-        ],
-    },
-    BuiltIn {
-        name: "teleport-out",
-        comment: "Winds into a blue-white flash in the last 1.5 seconds; needs a known duration",
-        values: &[
-            ("mode", "twist"),
-            ("shape", "circle"),
-            ("keyframes", "end-1.5=0,end=18;fade:end-0.7=0,end-0.05=1"),
-            ("color", "0xffe4f2ff"),
-            ("edge", "mirror"),
-            ("antialias", "true"),
-        ],
-    },
-    BuiltIn {
-        name: "underwater",
-        comment: "A steady watery wobble with a blue-green tint",
-        values: &[
-            ("rotation", "0"),
-            ("shape", "circle"),
-            ("noise", "0.022"),
-            ("noise-scale", "7"),
-            ("noise-speed", "1.1"),
-            ("fade", "0.22"),
-            ("color", "0xff0a6e8c"),
-            ("edge", "mirror"),
-        ],
-    },
-];
-
-fn built_in(name: &CStr) -> Option<&'static BuiltIn> {
-    let mut presets = BUILT_INS.iter();
-    presets.find(|preset| preset.name.as_bytes() == name.to_bytes())
-}
+use built_in::{BUILT_INS, BuiltIn, built_in};
 
 /// GStreamer's own methods, which keep presets in files.
 struct FileMethods {
@@ -164,24 +79,57 @@ unsafe extern "C" fn preset_names(preset: *mut GstPreset) -> *mut *mut c_char {
     names.into_raw()
 }
 
-extern "C" fn property_names(_: *mut GstPreset) -> *mut *mut c_char {
+fn look_properties() -> impl Iterator<Item = &'static str> {
     let names = PROPERTIES.iter().map(|property| property.spec.name());
-    let names = names.filter(|name| !MACHINE_PROPERTIES.contains(name));
-    names.map(glib::GString::from).collect::<StrV>().into_raw()
+    names.filter(|name| !MACHINE_PROPERTIES.contains(name))
+}
+
+extern "C" fn property_names(_: *mut GstPreset) -> *mut *mut c_char {
+    look_properties()
+        .map(glib::GString::from)
+        .collect::<StrV>()
+        .into_raw()
+}
+
+/// A preset from the user's file. GStreamer escapes text twice when it saves, but unescapes it once
+/// when it loads, which would break keyframes and paths.
+fn saved_values(element: &gst::Preset, name: &CStr) -> Option<Vec<(&'static str, glib::GString)>> {
+    let path = format!("gstreamer-1.0/presets/{}.prs", element.type_().name());
+    let (file, group) = (glib::KeyFile::new(), name.to_str().ok()?);
+    file.load_from_file(glib::user_data_dir().join(path), glib::KeyFileFlags::NONE)
+        .ok()?;
+    let value = |name| Some((name, file.string(group, name).ok()?));
+    file.has_group(group)
+        .then(|| look_properties().filter_map(value).collect())
 }
 
 /// A saved preset wins over a built-in one of the same name.
 unsafe extern "C" fn load_preset(preset: *mut GstPreset, name: *const c_char) -> gboolean {
     // SAFETY: GStreamer calls this with a live instance and a string.
     unsafe {
-        let Some(built_in) = built_in(CStr::from_ptr(name))
-            .filter(|built_in| !saved_names(preset).contains(built_in.name))
-        else {
-            return (files().load)(preset, name);
-        };
         let element: Borrowed<gst::Preset> = FromGlibPtrBorrow::from_glib_borrow(preset);
-        for (property, value) in built_in.values {
-            element.set_property_from_str(property, value);
+        // The bindings' setters panic on a bad value, which an edited file can hold.
+        let set = |property: &str, value: &str| {
+            gst::ffi::gst_util_set_object_arg(
+                preset.cast(),
+                property.to_glib_none().0,
+                value.to_glib_none().0,
+            );
+        };
+        match (
+            saved_values(&element, CStr::from_ptr(name)),
+            built_in(CStr::from_ptr(name)),
+        ) {
+            (Some(values), _) => values
+                .iter()
+                .for_each(|(property, value)| set(property, value)),
+            (None, Some(built_in)) if !saved_names(preset).contains(built_in.name) => {
+                built_in
+                    .values
+                    .iter()
+                    .for_each(|(property, value)| set(property, value));
+            }
+            _ => return (files().load)(preset, name),
         }
     }
     GTRUE
@@ -200,7 +148,9 @@ unsafe extern "C" fn preset_meta(
                 *value = built_in.comment.to_glib_full();
                 GTRUE
             }
-            _ => (files().meta)(preset, name, tag, value),
+            // GStreamer reports success for a tag that is not there, which crashes the bindings.
+            _ if (files().meta)(preset, name, tag, value) == GFALSE || (*value).is_null() => GFALSE,
+            _ => GTRUE,
         }
     }
 }
