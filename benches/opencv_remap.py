@@ -52,9 +52,7 @@ class Case:
         start = time.perf_counter()
         for maps in frames:
             for (source, target), (first, second) in zip(self.planes, maps, strict=True):
-                cv2.remap(
-                    source, first, second, self.interpolation, target, cv2.BORDER_REPLICATE
-                )
+                cv2.remap(source, first, second, self.interpolation, target, cv2.BORDER_REPLICATE)
         return (time.perf_counter() - start) / len(frames)
 
 

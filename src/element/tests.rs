@@ -29,7 +29,10 @@ fn lose_the_device(backend: Backend) -> (Vec<Option<gst::Buffer>>, Vec<gst::Mess
             );
             state().as_ref().unwrap().renderer.destroy_device();
         }
-        harness.push_and_pull(input.clone()).ok()
+        harness
+            .push(input.clone())
+            .ok()
+            .and_then(|_| harness.try_pull())
     });
     let outputs = outputs.collect();
     let faults = bus.iter_filtered(&[gst::MessageType::Warning, gst::MessageType::Error]);

@@ -18,9 +18,6 @@ const WORKGROUP: [usize; 2] = [32, 8];
 /// Long enough for a software adapter on a large frame; after that the GPU counts as hung.
 const TIMEOUT: Duration = Duration::from_secs(120);
 
-/// For callbacks of work that is done, which take no time unless the machine is starved.
-const CALLBACK_TIMEOUT: Duration = Duration::from_secs(10);
-
 pub fn round_trip(
     device: &Device,
     resources: &Resources,
@@ -123,14 +120,8 @@ fn submit_and_wait(
     };
     device.wgpu.poll(wait).map_err(GpuError::failed)?;
     // Another element's poll may be the one that runs our callbacks, a moment from now.
-    // On a lost device, none does.
     for _ in staging {
-        let patience = if device.is_lost() {
-            Duration::ZERO
-        } else {
-            CALLBACK_TIMEOUT
-        };
-        let result = mapped.recv_timeout(patience).map_err(GpuError::failed)?;
+        let result = mapped.recv_timeout(TIMEOUT).map_err(GpuError::failed)?;
         result.map_err(GpuError::failed)?;
     }
     Ok(())

@@ -14,7 +14,6 @@ fn every_codec_goes_into_its_containers() {
         ("prores", "mov mkv"),
         ("ffv1", "mkv"),
         ("mjpeg", "mov mkv"),
-        ("mpeg4", "mp4 mov mkv"),
     ] {
         for ending in endings.split(' ') {
             let output = format!("{codec}.{ending}");
@@ -65,7 +64,7 @@ fn raw_streams_and_other_containers_become_matroska() {
 }
 
 #[test]
-fn a_codec_that_is_too_slow_is_replaced_with_a_word_of_why() {
+fn a_codec_without_a_usable_encoder_is_replaced_with_a_word_of_why() {
     let shop = Workshop::new();
     shop.ffmpeg(&format!(
         "{PICTURE} -c:v libaom-av1 -cpu-used 8 -pix_fmt yuv420p av1.mkv"
@@ -73,6 +72,12 @@ fn a_codec_that_is_too_slow_is_replaced_with_a_word_of_why() {
     shop.screenwarp(&format!("render av1.mkv -o out.mkv {HALF_TURN}"))
         .ends(0, &["encoded as H.264", "AV1"]);
     shop.assert_turned("av1.mkv", "out.mkv");
+    for (name, codec) in [("old.mp4", "mpeg4"), ("old.ts", "mpeg2video")] {
+        shop.ffmpeg(&format!("{PICTURE} -c:v {codec} -q:v 2 {name}"));
+        shop.screenwarp(&format!("render {name} -o out/ {HALF_TURN}"))
+            .ends(0, &["encoded as H.264", "video/mpeg"]);
+        shop.assert_turned(name, &format!("out/{name}"));
+    }
 }
 
 #[test]

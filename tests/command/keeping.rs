@@ -161,6 +161,24 @@ fn sound_that_is_re_encoded_stays_in_sync() {
 }
 
 #[test]
+fn a_timecode_stays_or_is_named_as_lost() {
+    let shop = Workshop::new();
+    for (rate, timecode) in [("25", "10:02:03:04"), ("30000/1001", "01:01:00;02")] {
+        shop.ffmpeg(&format!(
+            "-y {PICTURE} {SOUND} {H264} -r {rate} -timecode {timecode} take.mov"
+        ));
+        for output in ["out.mov", "out.mp4"] {
+            shop.screenwarp(&format!("render take.mov -o {output} --force {HALF_TURN}"))
+                .succeeds_quietly();
+            shop.assert_turned("take.mov", output);
+            assert_copied(&shop, "take.mov", output, "a:0");
+            assert_eq!(shop.stream(output, "d:0")["tags"]["timecode"], timecode);
+        }
+    }
+    turn(&shop, "take.mov", "out.mkv").ends(0, &["the timecode"]);
+}
+
+#[test]
 fn no_recording_date_is_made_up() {
     let shop = Workshop::with_clip();
     for output in ["out.mp4", "out.mkv"] {

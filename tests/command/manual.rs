@@ -24,7 +24,10 @@ fn installed(shop: &Workshop, program: &str, arguments: &str) -> Command {
         .unwrap();
     let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
     let mut command = shop.with_plugin(program, arguments);
-    command.env("PATH", path);
+    // `autovideosink` would try it for want of a display, and it crashes.
+    command
+        .env("PATH", path)
+        .env("GST_PLUGIN_FEATURE_RANK", "dfbvideosink:0");
     command
 }
 

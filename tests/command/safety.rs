@@ -85,8 +85,7 @@ pub fn signal_midway(shop: &Workshop, mut child: Child, folder: &str, signal: &s
         std::thread::sleep(Duration::from_millis(20));
     }
     Run::of(
-        &mut shop
-            .program("sh", "-c")
+        shop.program("sh", "-c")
             .arg(format!("kill -{signal} {}", child.id())),
     )
     .ends(0, &[]);

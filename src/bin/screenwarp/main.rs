@@ -38,9 +38,12 @@ fn run() -> Result<ExitCode> {
     if glib::Type::from_name("GstScreenWarp").is_none() {
         gstscreenwarp::plugin_register_static()?;
     }
-    // `jpegdec` turns 4:2:2 into 4:2:0.
-    if let Some(decoder) = gst::ElementFactory::find("avdec_mjpeg") {
-        decoder.set_rank(gst::Rank::PRIMARY + 1);
+    // `jpegdec` turns 4:2:2 into 4:2:0, and `dfbvideosink` crashes where there is no frame buffer.
+    for (name, rank) in [
+        ("avdec_mjpeg", gst::Rank::PRIMARY + 1),
+        ("dfbvideosink", gst::Rank::NONE),
+    ] {
+        gst::ElementFactory::find(name).inspect(|factory| factory.set_rank(rank));
     }
     let command = Cli::parse().command;
     interrupt::watch()?;

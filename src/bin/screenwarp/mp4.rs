@@ -145,6 +145,13 @@ pub struct Edit {
     pub disguise: [(u64, Vec<u8>); 2],
 }
 
+#[derive(Clone, Copy)]
+pub struct Timecode {
+    /// Since midnight.
+    pub frames: u32,
+    pub drops_frames: bool,
+}
+
 pub struct Track {
     pub id: u64,
     pub handler: [u8; 4],
@@ -213,6 +220,27 @@ impl Movie {
                 (list.start + 4, b"free".into()),
                 (length.at, length.encode(ticks)),
             ],
+        })
+    }
+
+    /// What a `tmcd` track says of the first frame.
+    pub fn timecode(&self, track: &Track) -> Result<Timecode> {
+        let file = &self.file;
+        let table = [b"mdia", b"minf", b"stbl"]
+            .into_iter()
+            .try_fold(track.atom.clone(), |atom, kind| atom.child(file, kind))?;
+        let flags = Field {
+            at: table.child(file, b"stsd")?.body.start + 28,
+            bytes: 4,
+        };
+        let (chunks, width) = match table.child(file, b"co64") {
+            Ok(chunks) => (chunks, 8),
+            Err(_) => (table.child(file, b"stco")?, 4),
+        };
+        let at = chunks.versioned(file)?.0.then(4).then(width).read(file)?;
+        Ok(Timecode {
+            frames: Field { at, bytes: 4 }.read(file)? as u32,
+            drops_frames: flags.read(file)? & 1 == 1,
         })
     }
 

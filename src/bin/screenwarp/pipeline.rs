@@ -79,7 +79,7 @@ fn package(element: &str) -> &'static str {
         _ if element.starts_with("avenc_") => "gstreamer1.0-libav",
         "x264enc" => "gstreamer1.0-plugins-ugly",
         "x265enc" | "av1enc" | "mpegtsmux" | "h264parse" | "h265parse" | "av1parse"
-        | "vp9parse" | "mpegvideoparse" | "mpeg4videoparse" => "gstreamer1.0-plugins-bad",
+        | "vp9parse" => "gstreamer1.0-plugins-bad",
         "vp8enc" | "vp9enc" | "jpegenc" | "mp4mux" | "qtmux" | "matroskamux" | "webmmux"
         | "aacparse" | "videoflip" | "autovideosink" | "v4l2sink" => "gstreamer1.0-plugins-good",
         "timeoverlay" => "gstreamer1.0-x",

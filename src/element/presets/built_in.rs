@@ -75,7 +75,7 @@ pub const BUILT_INS: &[BuiltIn] = &[
         values: &[
             ("rotation", "0"),
             ("shape", "circle"),
-            ("noise", "0.022"),
+            ("noise", "0.03"),
             ("noise-scale", "7"),
             ("noise-speed", "1.1"),
             ("fade", "0.22"),

@@ -60,6 +60,7 @@ pub struct Metadata {
     pub tags: gst::TagList,
     /// Start and title.
     pub chapters: Vec<(ClockTime, String)>,
+    pub timecode: Option<mp4::Timecode>,
 }
 
 impl Stream {

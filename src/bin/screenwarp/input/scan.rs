@@ -255,7 +255,10 @@ impl Findings {
                 (Some(stream), b"soun") => stream.edit = movie.edit(track),
                 (Some(_), _) => {}
                 (None, b"text") if !tag.chapter_track().is_empty() => {}
-                (None, b"tmcd") => log.warn("its timecode track is lost: GStreamer cannot read it"),
+                (None, b"tmcd") => match movie.timecode(track) {
+                    Ok(timecode) => self.metadata.timecode = Some(timecode),
+                    Err(error) => log.warn(format!("its timecode is lost: {error}")),
+                },
                 (None, kind) => log.warn(format!(
                     "its \"{}\" track is lost: GStreamer cannot read it",
                     kind.escape_ascii()

@@ -1,4 +1,6 @@
 //! The video codecs, and their encoders' settings.
+//!
+//! MPEG-2 and MPEG-4 are left out: in GStreamer 1.22.0 their encoders fail or garble timestamps.
 
 use std::fmt;
 
@@ -16,8 +18,6 @@ pub enum Codec {
     Prores,
     Ffv1,
     Mjpeg,
-    Mpeg2,
-    Mpeg4,
 }
 
 pub struct Facts {
@@ -51,7 +51,7 @@ impl Codec {
             encoder,
             parser,
             containers,
-            interlaces: matches!(self, Self::H264 | Self::Mpeg2 | Self::Prores | Self::Ffv1),
+            interlaces: matches!(self, Self::H264 | Self::Prores | Self::Ffv1),
             needs_even_size: matches!(self, Self::H264 | Self::Hevc),
         };
         match self {
@@ -93,20 +93,6 @@ impl Codec {
             ),
             Self::Ffv1 => facts("FFV1", "video/x-ffv", "avenc_ffv1", None, &[Mkv]),
             Self::Mjpeg => facts("Motion JPEG", "image/jpeg", "jpegenc", None, &[Mov, Mkv]),
-            Self::Mpeg2 => facts(
-                "MPEG-2",
-                "video/mpeg,mpegversion=2",
-                "avenc_mpeg2video",
-                Some("mpegvideoparse"),
-                &[Mkv, Ts],
-            ),
-            Self::Mpeg4 => facts(
-                "MPEG-4",
-                "video/mpeg,mpegversion=4",
-                "avenc_mpeg4",
-                Some("mpeg4videoparse"),
-                &[Mp4, Mov, Mkv],
-            ),
         }
     }
 
@@ -180,17 +166,6 @@ impl Codec {
             }
             Self::Ffv1 => format!("threads=auto field-order={field_order}"),
             Self::Mjpeg => format!("quality={}", scale(60.0, 100.0)),
-            Self::Mpeg2 | Self::Mpeg4 => {
-                let flags = if tuning.top_field_first.is_some() {
-                    "flags=ildct+ilme"
-                } else {
-                    ""
-                };
-                format!(
-                    "pass=quant quantizer={} field-order={field_order} {flags}",
-                    scale(8.0, 1.0)
-                )
-            }
         };
         format!("{} {settings}", self.facts().encoder)
     }

@@ -8,7 +8,7 @@ use gst_video::{VideoFieldOrder, VideoFormat, VideoFormatInfo, VideoInfo};
 use super::codec::{Codec, Tuning};
 use super::container::Container;
 use crate::cli::Encoding;
-use crate::pipeline::{self, Pipeline};
+use crate::pipeline;
 
 const PRORES_VARIANTS: [&str; 6] = ["proxy", "lt", "standard", "hq", "4444", "4444xq"];
 
@@ -179,7 +179,7 @@ fn choose(
     if let Some(stored) = subject.stored.filter(|_| own != Some(best.codec)) {
         let why = match own {
             None => format!(
-                "there is no encoder for {}",
+                "there is no dependable encoder for {}",
                 stored.structure(0).map_or("it", |fields| fields.name())
             ),
             Some(Av1) => "AV1 encodes too slowly (--codec av1 insists)".into(),
@@ -215,13 +215,6 @@ impl Candidate {
             .min_by_key(|format| (losses(&source, format).len(), distance(&source, format)))
             .with_context(|| format!("{} takes no known format", facts.encoder))?;
 
-        if matches!(codec, Codec::Mpeg2 | Codec::Mpeg4) {
-            ensure!(
-                starts(facts.encoder, info),
-                "the installed {codec} encoder cannot encode this video"
-            );
-        }
-
         let mut losses = losses(&source, &format);
         let halved = [
             format.w_sub()[1],
@@ -255,22 +248,6 @@ impl Candidate {
             losses,
         })
     }
-}
-
-/// The old MPEG encoders take only some rates, and in GStreamer 1.22.0 none at all.
-fn starts(encoder: &str, info: &VideoInfo) -> bool {
-    let trial = || {
-        let caps = VideoInfo::builder(VideoFormat::I420, info.width(), info.height())
-            .fps(info.fps())
-            .build()?
-            .to_caps()?;
-        let mut chain = pipeline::elements(&["videotestsrc num-buffers=1", encoder, "fakesink"])?;
-        chain.insert(1, pipeline::caps_filter(&caps)?);
-        let pipeline = Pipeline::new();
-        pipeline.add(&chain)?;
-        pipeline.play_to_end(&mut |_| {})
-    };
-    trial().is_ok()
 }
 
 fn formats(caps: &gst::Caps) -> impl Iterator<Item = VideoFormatInfo> {

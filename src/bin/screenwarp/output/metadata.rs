@@ -7,10 +7,12 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use gst::prelude::*;
 use gst::tags::{Attachment, DateTime, Image, Tag, Title};
+use gst_video::{ValidVideoTimeCode, VideoTimeCodeFlags, VideoTimeCodeMeta};
 
 use super::container::Container;
 use crate::input::Metadata;
-use crate::packet::{Nanos, nanos};
+use crate::mp4::Timecode;
+use crate::packet::{Nanos, Packets, nanos};
 use crate::report::Log;
 
 /// These describe the old file, or are written another way.
@@ -43,6 +45,10 @@ pub fn warn_of_losses(metadata: &Metadata, container: Container, log: &Log) {
             !container.is_quicktime() && tags.generic("geo-location-latitude").is_some(),
             "the location",
         ),
+        (
+            !container.is_quicktime() && metadata.timecode.is_some(),
+            "the timecode",
+        ),
         (tags.get::<Attachment>().is_some(), "the attachments"),
     ] {
         if is_lost {
@@ -64,6 +70,9 @@ pub fn hand_over(metadata: &Metadata, muxer: &gst::Element, container: Container
     if let Some(setter) = muxer.dynamic_cast_ref::<gst::TagSetter>() {
         setter.merge_tags(&tags, gst::TagMergeMode::Replace);
     }
+    if container.is_quicktime() {
+        muxer.set_property("force-create-timecode-trak", metadata.timecode.is_some());
+    }
     if let Some(date) = recording_date(metadata).filter(|_| container.is_matroska()) {
         muxer.set_property("creation-time", date);
     }
@@ -72,6 +81,36 @@ pub fn hand_over(metadata: &Metadata, muxer: &gst::Element, container: Container
     {
         setter.set_toc(Some(&table_of_contents(metadata, end)));
     }
+}
+
+/// Puts the timecode on the first frame, where the muxer looks for it.
+pub fn with_timecode(
+    frames: Packets,
+    timecode: Option<Timecode>,
+    rate: gst::Fraction,
+    log: &Log,
+) -> Packets {
+    let mut start = timecode.and_then(|timecode| {
+        let mut flags = VideoTimeCodeFlags::empty();
+        flags.set(VideoTimeCodeFlags::DROP_FRAME, timecode.drops_frames);
+        let midnight = ValidVideoTimeCode::new(rate, None, flags, 0, 0, 0, 0, 0);
+        let mut start = midnight
+            .map_err(|_| {
+                log.warn(format!(
+                    "the timecode cannot be written at {rate} frames a second"
+                ))
+            })
+            .ok()?;
+        start.add_frames(timecode.frames.into());
+        Some(start)
+    });
+    Box::new(frames.map(move |frame| {
+        let mut frame = frame?;
+        if let Some(start) = start.take() {
+            VideoTimeCodeMeta::add(frame.buffer.make_mut(), &start);
+        }
+        Ok(frame)
+    }))
 }
 
 fn table_of_contents(metadata: &Metadata, end: Nanos) -> gst::Toc {

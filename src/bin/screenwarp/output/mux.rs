@@ -48,7 +48,12 @@ pub fn write(
 
     // The effect's time starts at the first frame, even if sound comes before it.
     let delay = film.start - origin;
-    film.frames = delayed(film.frames, delay);
+    film.frames = metadata::with_timecode(
+        delayed(film.frames, delay),
+        metadata.timecode,
+        film.model.rate,
+        log,
+    );
     warp.emit_by_name::<()>("restart", &[]);
     let (video, tags) = video_chain(film, warp, container, encoding, log)?;
     let exit = join(&pipeline, &video, &muxer, "video_%u", tags)?;
