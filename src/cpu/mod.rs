@@ -1,6 +1,7 @@
 //! The CPU back end: bands of rows go to threads, which warp them a tile at a time.
 
 mod band;
+mod cache;
 mod coordinates;
 mod footprint;
 mod gather;

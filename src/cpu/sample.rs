@@ -201,8 +201,8 @@ fn filter<S: Simd, const SAMPLE: usize, const BYTES: usize, const TAPS: usize>(
     let [across, down] = [weights(fractions[0], TAPS), weights(fractions[1], TAPS)];
     let channels = BYTES / SAMPLE;
     let mut sums = [down[0]; COMPONENTS];
-    for y in 0..TAPS {
-        let row = windows.row(down[0].simd, at, y);
+    let rows = windows.rows(down[0].simd, at);
+    for (y, row) in rows.iter().enumerate() {
         for (channel, sum) in sums.iter_mut().enumerate().take(channels) {
             let mut taps = [down[0]; TAPS];
             for (x, tap) in taps.iter_mut().enumerate() {
@@ -244,8 +244,8 @@ fn filter_weighted<S: Simd, const SAMPLE: usize, const BYTES: usize, const TAPS:
 ) -> [f32x16<S>; COMPONENTS] {
     let [across, down] = [weights(fractions[0], TAPS), weights(fractions[1], TAPS)];
     let mut sums = [f32x16::splat(down[0].simd, -0.0); COMPONENTS];
-    for (y, down) in down.into_iter().enumerate().take(TAPS) {
-        let row = windows.row(down.simd, at, y);
+    let rows = windows.rows(down[0].simd, at);
+    for (row, down) in rows.iter().zip(down) {
         for (x, across) in across.into_iter().enumerate().take(TAPS) {
             let opacity: f32x16<S> = row.sample::<SAMPLE>(x * COMPONENTS + alpha).to_float();
             let share = across * down * opacity.max(MIN_ALPHA);

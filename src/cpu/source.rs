@@ -5,8 +5,8 @@
 
 use fearless_simd::{i32x16, prelude::*, u32x16};
 
-use super::gather;
 use super::tile::{AREA, LANES, Tile, vectors};
+use super::{cache, gather};
 use crate::warp::format::{self, ALPHA, COMPONENTS, Sample};
 use crate::warp::frame::{Frame, Plane};
 use crate::warp::layout::Layer;
@@ -157,33 +157,36 @@ impl<'a, const BYTES: usize, const TAPS: usize> Windows<'a, BYTES, TAPS> {
         let last = texels.last_corner::<BYTES, TAPS>();
         for at in vectors(AREA) {
             let offset = texels.offset::<S, BYTES>(corner(at), last);
-            let offsets = &mut offsets.0.as_chunks_mut().0[at / LANES];
-            offset.store_array(offsets);
-            gather::prefetch(texels.data, offsets);
+            offset.store_slice(&mut offsets.0[at..at + LANES]);
+            // For an earlier vector, as reading back the one just stored would stall.
+            let earlier = at.saturating_sub(4 * LANES);
+            for lane in [0, 5, 10, 15] {
+                cache::prefetch(texels.data, offsets.0[earlier + lane] as usize);
+            }
         }
         Self { texels, offsets }
     }
 
-    /// Row `index` of the vector of windows that starts at sample `at`.
+    /// The rows of the vector of windows that starts at sample `at`.
     #[inline(always)]
-    pub fn row<S: Simd>(&self, simd: S, at: usize, index: usize) -> Row<S> {
-        assert!(index < TAPS);
+    pub fn rows<S: Simd>(&self, simd: S, at: usize) -> [Row<S>; TAPS] {
         let offsets = &self.offsets.0.as_chunks().0[at / LANES];
-        let base = self
-            .texels
-            .data
-            .as_ptr()
-            .wrapping_offset(index as isize * self.texels.stride);
         // Whole words load faster than the two bytes of a row of 8-bit bilinear taps. Take the
         // spare bytes from between the two rows: after the first and before the second.
         let (lead, bytes) = match (BYTES, TAPS) {
-            (1, 2) => (2 * index, 4),
+            (1, 2) => (2, 4),
             _ => (0, BYTES * TAPS),
         };
+        let (top, step) = (
+            self.texels.data.as_ptr(),
+            self.texels.stride as usize - lead,
+        );
+        let bases = std::array::from_fn(|index| top.wrapping_add(index * step));
         // SAFETY: each offset starts a window within the data, and rows run down in memory.
         // These bytes lie between the window's first and last.
-        let row = unsafe { Row::gather(simd, base.wrapping_sub(lead), offsets, bytes) };
-        Row { lead, ..row }
+        let mut rows = unsafe { Row::gather(simd, bases, offsets, bytes) };
+        rows[TAPS - 1].lead = lead;
+        rows
     }
 }
 
@@ -193,7 +196,7 @@ impl Texels<'_> {
     pub fn read<S: Simd, const BYTES: usize>(&self, simd: S, indices: [i32x16<S>; 2]) -> Row<S> {
         let offsets = self.offset::<S, BYTES>(indices, self.last_corner::<BYTES, 1>());
         // SAFETY: each offset starts a texel of `BYTES` bytes within the data.
-        unsafe { Row::gather(simd, self.data.as_ptr(), offsets.as_array(), BYTES) }
+        unsafe { Row::gather(simd, [self.data.as_ptr()], offsets.as_array(), BYTES)[0] }
     }
 
     /// The greatest indices at which a square of `TAPS` texels fits.
@@ -229,43 +232,47 @@ pub struct Row<S: Simd> {
 }
 
 impl<S: Simd> Row<S> {
-    #[inline(always)]
-    fn empty(simd: S) -> Self {
-        Self {
-            words: [u32x16::splat(simd, 0); MAX_WORDS],
-            bytes: 0,
-            lead: 0,
-        }
-    }
-
-    /// Plain loads, which beat the processors' own gather instructions.
-    ///
     /// # Safety
     ///
-    /// From each of `offsets` past `base`, `bytes` bytes must be readable.
+    /// From each of `offsets` past each of `bases`, `bytes` bytes must be readable.
     #[inline(always)]
-    unsafe fn gather(simd: S, base: *const u8, offsets: &[u32; LANES], bytes: usize) -> Self {
-        let mut row = Self::empty(simd);
-        row.bytes = bytes;
+    unsafe fn gather<const ROWS: usize>(
+        simd: S,
+        bases: [*const u8; ROWS],
+        offsets: &[u32; LANES],
+        bytes: usize,
+    ) -> [Self; ROWS] {
+        let mut words = [[u32x16::splat(simd, 0); ROWS]; MAX_WORDS];
         // SAFETY: no load reaches past the `bytes` bytes that the caller vouches for.
         unsafe {
             match bytes {
-                1 => row.words[0] = gather::bytes::<S, 1>(simd, base, offsets),
-                2 => row.words[0] = gather::bytes::<S, 2>(simd, base, offsets),
-                3 => row.words[0] = gather::bytes::<S, 3>(simd, base, offsets),
+                1 => words[0] = gather::bytes::<S, 1, ROWS>(simd, bases, offsets),
+                2 => words[0] = gather::bytes::<S, 2, ROWS>(simd, bases, offsets),
+                3 => words[0] = gather::bytes::<S, 3, ROWS>(simd, bases, offsets),
                 _ => {
                     for pair in 0..bytes / 8 {
-                        let words = gather::pairs(simd, base.wrapping_add(8 * pair), offsets);
-                        [row.words[2 * pair], row.words[2 * pair + 1]] = words;
+                        let starts = gather::advanced(bases, 8 * pair);
+                        [words[2 * pair], words[2 * pair + 1]] =
+                            gather::pairs(simd, starts, offsets);
                     }
                     for word in bytes / 8 * 2..bytes.div_ceil(4) {
-                        let start = base.wrapping_add((4 * word).min(bytes - 4));
-                        row.words[word] = gather::bytes::<S, 4>(simd, start, offsets);
+                        let starts = gather::advanced(bases, (4 * word).min(bytes - 4));
+                        words[word] = gather::bytes::<S, 4, ROWS>(simd, starts, offsets);
                     }
                 }
             }
         }
-        row
+        let mut rows = [Self {
+            words: [u32x16::splat(simd, 0); MAX_WORDS],
+            bytes,
+            lead: 0,
+        }; ROWS];
+        for (index, row) in rows.iter_mut().enumerate() {
+            for (word, of_rows) in row.words.iter_mut().zip(&words) {
+                *word = of_rows[index];
+            }
+        }
+        rows
     }
 
     /// The `index`th sample of the run, where samples have `SAMPLE` bytes.

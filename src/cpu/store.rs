@@ -3,6 +3,7 @@
 use fearless_simd::{f32x16, i32x16, prelude::*, u8x64, u32x16};
 use fearless_simd_macros::simd;
 
+use super::cache;
 use super::source::with_texel;
 use super::tile::{AREA, HEIGHT, LANES, Values, WIDTH, vectors};
 use crate::warp::format::{ALPHA, COMPONENTS, Sample};
@@ -71,6 +72,10 @@ fn write_texels<S: Simd, const SAMPLE: usize, const BYTES: usize>(
         let left = pack::<S, SAMPLE, BYTES>(simd, sample, components, values, row * WIDTH);
         let right = pack::<S, SAMPLE, BYTES>(simd, sample, components, values, row * WIDTH + LANES);
         let target = &mut plane.row(corner[1] + row * row_step, end)[corner[0] * BYTES..];
+        // For the next tile across.
+        for line in 0..(WIDTH * BYTES).div_ceil(cache::LINE_BYTES) {
+            cache::prefetch(target, WIDTH * BYTES + line * cache::LINE_BYTES);
+        }
         if is_whole {
             serialise::<S, BYTES>(left, right, target);
             continue;
