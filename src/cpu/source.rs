@@ -255,9 +255,10 @@ impl<S: Simd> Row<S> {
                         [words[2 * pair], words[2 * pair + 1]] =
                             gather::pairs(simd, starts, offsets);
                     }
-                    for word in bytes / 8 * 2..bytes.div_ceil(4) {
-                        let starts = gather::advanced(bases, (4 * word).min(bytes - 4));
-                        words[word] = gather::bytes::<S, 4, ROWS>(simd, starts, offsets);
+                    let rest = words[..bytes.div_ceil(4)].iter_mut().enumerate();
+                    for (index, word) in rest.skip(bytes / 8 * 2) {
+                        let starts = gather::advanced(bases, (4 * index).min(bytes - 4));
+                        *word = gather::bytes::<S, 4, ROWS>(simd, starts, offsets);
                     }
                 }
             }

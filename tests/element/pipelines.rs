@@ -1,5 +1,6 @@
 //! The element in whole pipelines, and the built plugin in GStreamer's own tools.
 
+use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Command, Output};
 
@@ -172,20 +173,29 @@ fn oversized_frames_are_refused_before_anything_is_allocated() {
             .status
             .success()
     );
-    for (size, cause) in [
-        ("width=32768,height=2", "can't handle caps"),
-        ("width=16385,height=16384", "pixels at most"),
-        ("width=32767,height=32767", "pixels at most"),
+    let too_many = ["pixels at most", "not-negotiated"].as_slice();
+    for (size, messages) in [
+        ("width=32768,height=2", ["can't handle caps"].as_slice()),
+        ("width=16385,height=16384", too_many),
+        ("width=32767,height=32767", too_many),
     ] {
-        let line = format!("videotestsrc ! video/x-raw,format=RGBA,{size} ! screenwarp ! fakesink");
-        let mut capped = tool("prlimit", folder.path());
-        let output = capped
+        let source = format!("videotestsrc num-buffers=1 ! video/x-raw,format=RGBA,{size}");
+        let (reader, writer) = std::io::pipe().unwrap();
+        let mut capped = tool("prlimit", folder.path())
             .args(["--as=1073741824", "gst-launch-1.0"])
-            .args(line.split(' '))
-            .output()
+            .args(format!("{source} ! screenwarp ! fakesink").split(' '))
+            .stdout(writer.try_clone().unwrap())
+            .stderr(writer)
+            .spawn()
             .unwrap();
-        assert_eq!(output.status.code(), Some(1), "{output:?}");
-        assert!(printed(&output).contains(cause), "{output:?}");
+        // gst-launch 1.22 prints an error that comes before its main loop runs, but never exits.
+        let mut lines = BufReader::new(reader).lines().map(Result::unwrap);
+        let is_refused = messages
+            .iter()
+            .all(|text| lines.any(|line| line.contains(text)));
+        capped.kill().unwrap();
+        capped.wait().unwrap();
+        assert!(is_refused, "{size}");
     }
 }
 
