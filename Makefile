@@ -64,7 +64,7 @@ soak:
 fuzz:
 	@scripts/setup build
 	command -v cargo-fuzz || cargo install --locked --root "$$CARGO_TARGET_DIR/tools" cargo-fuzz
-	cargo +nightly fuzz run keyframes -- -dict=fuzz/keyframes.dict -max_total_time=120
+	cargo +nightly fuzz run --fuzz-dir .fuzz keyframes -- -dict=.fuzz/keyframes.dict -max_total_time=120
 
 gallery: build
 	@scripts/gallery

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-const ROUNDS: usize = 7;
+const ROUNDS: usize = 5;
 
 /// Moving shapes with grain, which is about as hard to encode as a camera's picture.
 const CLIP: &str = "-v error -f lavfi -i testsrc2=size=1920x1080:rate=30:duration=3 -f lavfi -i sine=duration=3 \
@@ -35,12 +35,7 @@ fn main() {
     let folder = folder.path();
     seconds(folder, "ffmpeg", CLIP);
     println!("A render's time over a plain transcode's, for 3 s of 1080p H.264 on all cores:");
-    for effect in [
-        "--rotation 0",
-        "--rotation 3",
-        "--speed 1",
-        "--preset dream",
-    ] {
+    for effect in ["--rotation 3", "--speed 1", "--preset dream"] {
         let render = format!("render clip.mp4 -o out.mp4 --force --backend cpu {effect}");
         race::race(
             effect,
