@@ -158,6 +158,21 @@ fn nonsense_in_the_preset_file_crashes_nothing() {
     );
 }
 
+#[test]
+fn a_damaged_preset_file_is_named_and_not_saved_over() {
+    let shop = Workshop::new();
+    let file = "../data/gstreamer-1.0/presets/GstScreenWarp.prs";
+    for (good, typo) in [("mode=swirl", "mode swirl"), ("Warp", "Warp ")] {
+        let text = include_str!("presets-0.1.prs").replace(good, typo);
+        shop.write(file, &text);
+        for arguments in ["presets", "presets save new --comment New"] {
+            shop.screenwarp(arguments)
+                .ends(1, &["GstScreenWarp.prs", typo]);
+        }
+        assert!(shop.read(file) == text.as_bytes());
+    }
+}
+
 /// Users keep such files, so this one must never change.
 #[test]
 fn a_preset_file_of_version_0_1_loads() {

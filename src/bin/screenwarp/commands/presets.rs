@@ -1,6 +1,7 @@
 //! `screenwarp presets`.
 
 use std::io::Write;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use gst::prelude::*;
@@ -46,6 +47,8 @@ fn preset_name(text: &str) -> Result<String, &'static str> {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
+    let file = file();
+    check_readable(&file).with_context(|| format!("repair or remove {}", file.display()))?;
     match &arguments.action {
         Some(Action::Save {
             name,
@@ -55,6 +58,24 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         }) => save(name, comment.as_deref(), *force, effect),
         None => list(),
     }
+}
+
+fn file() -> PathBuf {
+    glib::user_data_dir().join("gstreamer-1.0/presets/GstScreenWarp.prs")
+}
+
+/// GStreamer takes a file that it cannot read for an empty one, and would save over it.
+fn check_readable(file: &Path) -> Result<()> {
+    if file.metadata().is_ok_and(|file| file.len() > 0) {
+        let keys = glib::KeyFile::new();
+        keys.load_from_file(file, glib::KeyFileFlags::NONE)?;
+        let owner = keys.value("_presets_", "element-name")?;
+        anyhow::ensure!(
+            owner == "GstScreenWarp",
+            "its element-name is \"{owner}\", not \"GstScreenWarp\""
+        );
+    }
+    Ok(())
 }
 
 fn list() -> Result<()> {
@@ -76,7 +97,7 @@ fn list() -> Result<()> {
 fn save(name: &str, comment: Option<&str>, force: bool, effect: &Effect) -> Result<()> {
     effect.check()?;
     let element = effect.element()?;
-    if let Some(map) = element.property::<Option<std::path::PathBuf>>("displacement-map") {
+    if let Some(map) = element.property::<Option<PathBuf>>("displacement-map") {
         // So that the preset works from any folder.
         element.set_property("displacement-map", std::path::absolute(map)?);
     }
@@ -88,14 +109,13 @@ fn save(name: &str, comment: Option<&str>, force: bool, effect: &Effect) -> Resu
         force || !presets.preset_names().iter().any(|taken| taken == name),
         "there is a preset \"{name}\" already; --force replaces it"
     );
-    let folder = glib::user_data_dir().join("gstreamer-1.0").join("presets");
-    let cannot = || format!("cannot save the preset in {}", folder.display());
+    let cannot = || format!("cannot save the preset in {}", file().display());
     presets.save_preset(name).with_context(cannot)?;
     if comment.is_some() {
         presets
             .set_meta(name, "comment", comment)
             .with_context(cannot)?;
     }
-    eprintln!("Saved \"{name}\" in {}", folder.display());
+    eprintln!("Saved \"{name}\" in {}", file().display());
     Ok(())
 }
