@@ -11,7 +11,7 @@ const MAX_BYTES: usize = 64 << 20;
 /// About thirty years, which leaves room for sums in nanoseconds.
 const MAX_SECONDS: f64 = 1e9;
 const MAX_QUOTED_CHARS: usize = 60;
-const EXAMPLE: &str = "0=0,1.5=8,end=0;fade:end-0.5=0,end=1";
+const EXAMPLE: &str = "0=0,1.5=8,3=0;fade:2.5=0,3=1";
 
 #[derive(Debug, Default)]
 pub struct Keyframes {

@@ -27,7 +27,7 @@ fn every_codec_goes_into_its_containers() {
         }
     }
     shop.screenwarp("render clip.mp4 -o no.webm --codec h264")
-        .ends(1, &["WebM cannot hold H.264"]);
+        .ends(2, &["WebM cannot hold H.264"]);
 }
 
 #[test]

@@ -34,6 +34,8 @@ fn what_is_missing_is_named() {
         .ends(1, &["no display"]);
     shop.screenwarp("live --source test --to absent")
         .ends(1, &["absent does not exist"]);
+    shop.screenwarp("live --source test --preset teleport-out -o out.mp4")
+        .ends(2, &["needs the stream's duration"]);
     shop.write("plain", "");
     shop.screenwarp("live --source test --to plain -o out.mp4")
         .ends(1, &["plain"]);

@@ -12,5 +12,6 @@ mod manual;
 mod pictures;
 mod safety;
 mod settings;
+mod tracks;
 mod transition;
 mod workshop;

@@ -129,3 +129,18 @@ fn a_clip_shorter_than_its_overlaps_is_an_error() {
         .ends(1, &["1.20 s"]);
     assert_eq!(shop.list(""), ["clip.mp4"]);
 }
+
+#[test]
+fn what_a_transition_cannot_use_is_named() {
+    let shop = Workshop::with_clip();
+    shop.ffmpeg("-i clip.mp4 -frames 1 still.png");
+    shop.screenwarp("transition clip.mp4 still.png -o out.mp4")
+        .ends(1, &["still.png is a still"]);
+    shop.screenwarp("transition clip.mp4 clip.mp4 -o out.mp4 --preset flashback")
+        .ends(0, &["not its keyframes"]);
+    let help = shop.screenwarp("transition --help").stdout;
+    assert!(
+        help.contains("twist]") && help.contains("14]") && !help.contains("spiral]"),
+        "{help}"
+    );
+}

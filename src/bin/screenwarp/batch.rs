@@ -52,8 +52,9 @@ impl Batch {
                 batch.add(&inputs[0], output.into());
             }
             Some(output) if Container::of(output).is_some() => {
+                let last = inputs[inputs.len() - 1].display();
                 return Err(usage!(
-                    "several inputs need a folder to go to, as in -o warped/"
+                    "{last} makes several inputs, which need a folder to go to, as in -o warped/"
                 ));
             }
             _ => {

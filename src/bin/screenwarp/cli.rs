@@ -6,6 +6,7 @@ use clap::{Args, Parser, Subcommand};
 
 use crate::commands::{live, presets, preview, render, transition};
 use crate::output::codec::Codec;
+use crate::output::container::Container;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -53,6 +54,15 @@ pub struct Encoding {
     /// Constant quality, from 0 to 100; the default looks like the source
     #[arg(long, default_value_t = 80, value_parser = clap::value_parser!(u8).range(..=100))]
     pub quality: u8,
+}
+
+impl Encoding {
+    /// For an output that the user has named, so that a misfit is bad usage.
+    pub fn check(self, container: Container) -> anyhow::Result<()> {
+        let codec = self.codec.filter(|_| container.muxer().is_some());
+        let fit = codec.map_or(Ok(()), |codec| codec.check_fit(container));
+        fit.map_err(|error| usage!("{error}"))
+    }
 }
 
 #[derive(Args, Clone, Copy)]

@@ -9,6 +9,7 @@ use glib::{ParamFlags, ParamSpec};
 use gst::prelude::*;
 
 use crate::cli::usage;
+use crate::packet::Packet;
 use crate::pipeline::{self, Pipeline};
 
 const HEADING: &str = "Effect";
@@ -80,6 +81,18 @@ impl Effect {
         pipeline.add(&[self.element()?])?;
         pipeline
             .start(gst::State::Paused)
+            .map_err(|error| usage!("{error}"))
+    }
+
+    /// As [`Self::check`], and that it can do a frame of a stream that has no end.
+    pub fn check_live(&self) -> Result<()> {
+        let info = gst_video::VideoInfo::builder(gst_video::VideoFormat::Gray8, 4, 4).build()?;
+        let frame = Packet::new(&info.to_caps()?, gst::Buffer::from_slice([0; 16]), 0..1);
+        let source = pipeline::feeder(Box::new(std::iter::once(Ok(frame))), None);
+        let pipeline = Pipeline::new();
+        pipeline.add(&[source, self.element()?, pipeline::element("fakesink")?])?;
+        pipeline
+            .play_to_end(&mut |_| {})
             .map_err(|error| usage!("{error}"))
     }
 
@@ -220,6 +233,13 @@ fn flag(spec: &ParamSpec) -> Arg {
     let default = default.map(|default| format!(" [default: {default}]"));
     flag.value_parser(parser)
         .help(format!("{blurb}{}", default.unwrap_or_default()))
+}
+
+/// For a subcommand that starts from other values than the element does.
+pub fn with_default(flag: Arg, default: &str) -> Arg {
+    let help = flag.get_help().map(ToString::to_string).unwrap_or_default();
+    let blurb = help.split(" [default").next().unwrap_or_default();
+    flag.help(format!("{blurb} [default: {default}]"))
 }
 
 fn number(name: &str, text: &str, min: f64, max: f64) -> Result<f64, String> {

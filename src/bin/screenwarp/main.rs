@@ -6,6 +6,7 @@ mod commands;
 mod effect;
 mod input;
 mod interrupt;
+mod matroska;
 mod mp4;
 mod output;
 mod packet;

@@ -66,6 +66,9 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let container =
         container.ok_or_else(|| usage!("{} must end in .png or .jpg", output.display()))?;
     destination::refuse_inputs([output.as_path()], &[input])?;
+    if arguments.to.is_some_and(|to| arguments.from > to) {
+        return Err(usage!("--from lies after --to"));
+    }
     arguments.effect.check()?;
 
     let report = Report::new(arguments.results.json);
@@ -99,7 +102,7 @@ fn sheet(arguments: &Arguments, log: &Log) -> Result<RgbImage> {
         nanos(arguments.from),
         arguments.to.map_or(last, nanos).min(last),
     );
-    ensure!(from <= to, "--from lies after --to, or after the end");
+    ensure!(from <= to, "--from lies after its end");
     let count = arguments.frames;
     let times = (0..count)
         .map(move |index| from + (to - from) * Nanos::from(index) / Nanos::from(count - 1).max(1));

@@ -60,6 +60,13 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         arguments.output.as_deref(),
         arguments.duration.is_some(),
     )?;
+    if let [job] = &batch.jobs[..]
+        && arguments.output.as_ref() == Some(&job.output)
+    {
+        arguments
+            .encoding
+            .check(Container::of_output(&job.output)?)?;
+    }
     let report = Report::new(arguments.results.json);
     let jobs = Mutex::new(batch.jobs.iter().take_while(|_| !interrupt::happened()));
     let next = || jobs.lock().unwrap().next();

@@ -21,6 +21,11 @@ pub fn parser(path: &Path) -> Result<(Pipeline, [gst::Element; 2])> {
     chain[0].set_property("location", path);
     pipeline.add(&chain)?;
     pipeline.watcher()(&source_pad(&chain[0])?);
+    chain[1].connect("autoplug-continue", false, |arguments| {
+        // The parser for these would strip their styles.
+        let caps = arguments[2].get::<gst::Caps>().ok();
+        Some((!caps.is_some_and(|caps| is_styled_text(&caps))).into())
+    });
     chain[1].connect_pad_added(|parser, pad| {
         // `matroskademux` guesses its first segment and corrects it after the first frame, which
         // would move that frame alone. Its timestamps need no segment.
@@ -34,6 +39,16 @@ pub fn parser(path: &Path) -> Result<(Pipeline, [gst::Element; 2])> {
         }
     });
     Ok((pipeline, chain))
+}
+
+/// SSA or ASS subtitles.
+pub fn is_styled_text(caps: &gst::Caps) -> bool {
+    caps.iter().any(|fields| {
+        matches!(
+            fields.name().as_str(),
+            "application/x-ssa" | "application/x-ass"
+        )
+    })
 }
 
 fn replace_segments(pad: &gst::Pad, segment: gst::FormattedSegment<gst::ClockTime>) {

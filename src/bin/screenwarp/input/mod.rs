@@ -5,6 +5,7 @@
 
 mod demux;
 pub mod frames;
+mod headers;
 pub mod picture;
 mod scan;
 pub mod sound;
@@ -16,6 +17,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use gst::ClockTime;
 
+use crate::matroska::Flags;
 use crate::mp4;
 use crate::packet::{Nanos, Packets, frame_time, nanos};
 use crate::pipeline::{self, Reader};
@@ -52,6 +54,7 @@ pub struct Stream {
     id: String,
     pub caps: gst::Caps,
     pub tags: gst::TagList,
+    pub flags: Flags,
     edit: Option<mp4::Edit>,
 }
 
@@ -71,6 +74,10 @@ impl Stream {
 
     pub fn is_audio(&self) -> bool {
         self.media_type().starts_with("audio/")
+    }
+
+    pub fn is_styled_text(&self) -> bool {
+        demux::is_styled_text(&self.caps)
     }
 }
 

@@ -1,6 +1,5 @@
 //! Reads through a file without decoding it, for what its headers leave out or get wrong.
 
-use std::fs::File;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
@@ -9,8 +8,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use gst::prelude::*;
 use gst::{EventView, TagMergeMode};
 
-use super::{Clip, FALLBACK_RATE, Metadata, Stream, Video, demux};
-use crate::mp4::Movie;
+use super::{Clip, FALLBACK_RATE, Metadata, Stream, Video, demux, headers};
 use crate::packet::{Nanos, SECOND, frame_count, frame_time, nanos, stream_time};
 use crate::pipeline::{self, POLL};
 use crate::report::Log;
@@ -19,6 +17,8 @@ use crate::report::Log;
 const GLANCE_PACKETS: u64 = 64;
 /// Caps with a higher rate give a time base, as IVF's do.
 const MAX_PLAUSIBLE_RATE: i32 = 999;
+/// How its ITU-T T.35 message starts, in any codec.
+const HDR10_PLUS: [u8; 6] = [0xb5, 0x00, 0x3c, 0x00, 0x01, 0x04];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Depth {
@@ -35,6 +35,7 @@ struct Tally {
     /// Of the packets that are shown.
     span: Option<Range<Nanos>>,
     last_start: Nanos,
+    has_hdr10_plus: bool,
 }
 
 #[derive(Default)]
@@ -45,9 +46,8 @@ struct Findings {
 
 pub fn scan(path: &Path, depth: Depth, log: &Log) -> Result<Clip> {
     let (mut findings, declared_duration) = read_through(path, depth)?;
-    if let Ok(movie) = Movie::open(File::open(path)?) {
-        findings.add_movie(&movie, path, log);
-    }
+    let mut streams = Vec::from_iter(findings.tallies.iter_mut().map(|tally| &mut tally.stream));
+    headers::add(path, &mut streams, &mut findings.metadata, log)?;
 
     let is_video = |tally: &Tally| {
         ["video/", "image/"]
@@ -60,6 +60,9 @@ pub fn scan(path: &Path, depth: Depth, log: &Log) -> Result<Clip> {
     }
     let video = videos.into_iter().next().context("it has no video")?;
     ensure!(video.packets > 0, "its video has no frames");
+    if video.has_hdr10_plus {
+        log.warn("its HDR10+ data is lost: no encoder writes it");
+    }
 
     let fields = video
         .stream
@@ -158,6 +161,7 @@ fn follow(bin: &gst::Pipeline, pad: &gst::Pad, findings: &Arc<Mutex<Findings>>) 
         id: demux::stream_id(pad),
         caps: gst::Caps::new_empty(),
         tags: gst::TagList::new(),
+        flags: Default::default(),
         edit: None,
     };
     let tally = Tally {
@@ -167,6 +171,7 @@ fn follow(bin: &gst::Pipeline, pad: &gst::Pad, findings: &Arc<Mutex<Findings>>) 
         timed_packets: 0,
         span: None,
         last_start: 0,
+        has_hdr10_plus: false,
     };
     let (index, shared) = {
         let tallies = &mut findings.lock().unwrap().tallies;
@@ -196,6 +201,13 @@ fn follow(bin: &gst::Pipeline, pad: &gst::Pad, findings: &Arc<Mutex<Findings>>) 
 
 impl Tally {
     fn add(&mut self, buffer: &gst::BufferRef) {
+        if self.packets == 0
+            && let Ok(bytes) = buffer.map_readable()
+        {
+            self.has_hdr10_plus = bytes
+                .windows(HDR10_PLUS.len())
+                .any(|bytes| bytes == HDR10_PLUS);
+        }
         if let Some(start) = stream_time(&self.segment, buffer.pts()) {
             let end = start + buffer.duration().map_or(0, nanos);
             let stop = self
@@ -230,40 +242,6 @@ impl Findings {
             }
             EventView::Toc(event) => self.metadata.chapters = chapters(&event.toc().0.entries()),
             _ => {}
-        }
-    }
-
-    /// Adds what `qtdemux` does not report.
-    fn add_movie(&mut self, movie: &Movie, path: &Path, log: &Log) {
-        let config = mp4ameta::ReadConfig {
-            read_chapter_list: true,
-            read_chapter_track: true,
-            ..mp4ameta::ReadConfig::NONE
-        };
-        let tag = mp4ameta::Tag::read_with_path(path, &config).unwrap_or_default();
-        let chapters = tag.chapters().iter();
-        let chapters = chapters
-            .filter_map(|chapter| Some((chapter.start.try_into().ok()?, chapter.title.clone())));
-        self.metadata.chapters = chapters.collect();
-
-        for track in &movie.tracks {
-            let mut streams = self.tallies.iter_mut().map(|tally| &mut tally.stream);
-            match (
-                streams.find(|stream| stream.id.parse() == Ok(track.id)),
-                &track.handler,
-            ) {
-                (Some(stream), b"soun") => stream.edit = movie.edit(track),
-                (Some(_), _) => {}
-                (None, b"text") if !tag.chapter_track().is_empty() => {}
-                (None, b"tmcd") => match movie.timecode(track) {
-                    Ok(timecode) => self.metadata.timecode = Some(timecode),
-                    Err(error) => log.warn(format!("its timecode is lost: {error}")),
-                },
-                (None, kind) => log.warn(format!(
-                    "its \"{}\" track is lost: GStreamer cannot read it",
-                    kind.escape_ascii()
-                )),
-            }
         }
     }
 }

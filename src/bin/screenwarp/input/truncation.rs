@@ -7,10 +7,7 @@ use anyhow::{Result, ensure};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
-use crate::mp4;
-
-const MATROSKA: [u8; 4] = [0x1a, 0x45, 0xdf, 0xa3];
-const SEGMENT: [u8; 4] = [0x18, 0x53, 0x80, 0x67];
+use crate::{matroska, mp4};
 
 const TS_PACKET: usize = 188;
 const TS_SYNC: u8 = 0x47;
@@ -21,7 +18,7 @@ pub fn check(mut file: &File) -> Result<()> {
     file.rewind()?;
     file.take(512).read_to_end(&mut start)?;
     let declared = match start.as_chunks::<4>().0 {
-        [MATROSKA, ..] => matroska_length(&start),
+        [matroska::MAGIC, ..] => matroska::Head::read(file)?.declared_length(),
         [[b'R', b'I', b'F', b'F'], size, ..] if *size != [0xff; 4] => {
             Some(8 + u64::from(u32::from_le_bytes(*size)))
         }
@@ -71,15 +68,4 @@ fn is_cut_jpeg(mut file: &File) -> Result<bool> {
     let strict = DecoderOptions::default().set_strict_mode(true);
     let result = JpegDecoder::new_with_options(BufReader::new(file), strict).decode();
     Ok(result.is_err_and(|error| error.is_recoverable_eof()))
-}
-
-/// `None` for a file that was written live, and does not say.
-fn matroska_length(start: &[u8]) -> Option<u64> {
-    let at = start.windows(4).position(|id| id == SEGMENT)? + 4;
-    // The size's leading zeros give its width, and all ones mean unknown.
-    let word = u64::from_be_bytes(*start[at..].first_chunk()?);
-    let width = Some(word.leading_zeros() + 1).filter(|width| *width <= 8)?;
-    let unknown = (1 << (7 * width)) - 1;
-    let size = (word >> (64 - 8 * width)) & unknown;
-    (size != unknown).then(|| at as u64 + u64::from(width) + size)
 }

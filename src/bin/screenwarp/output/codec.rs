@@ -107,6 +107,11 @@ impl Codec {
         })
     }
 
+    pub fn check_fit(self, container: Container) -> anyhow::Result<()> {
+        anyhow::ensure!(self.fits(container), "{container} cannot hold {self}");
+        Ok(())
+    }
+
     pub fn fits(self, container: Container) -> bool {
         self.facts().containers.contains(&container)
     }

@@ -1,6 +1,6 @@
 //! Picks the codec and pixel format that lose least, and builds the elements that encode to them.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use gst::prelude::*;
 use gst_video::{VideoColorMatrix, VideoColorPrimaries, VideoColorRange, VideoColorimetry};
 use gst_video::{VideoFieldOrder, VideoFormat, VideoFormatInfo, VideoInfo};
@@ -150,7 +150,7 @@ fn choose(
 ) -> Result<Candidate> {
     use Codec::{Av1, Ffv1, H264, Hevc, Prores, Vp9};
     if let Some(codec) = wanted {
-        ensure!(codec.fits(container), "{container} cannot hold {codec}");
+        codec.check_fit(container)?;
         return Candidate::new(codec, subject, info, container);
     }
     let own = subject.stored.and_then(Codec::of);

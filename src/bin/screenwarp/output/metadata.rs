@@ -1,7 +1,5 @@
 //! Titles, dates and chapters on their way into a file.
 
-use std::fs::File;
-use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -154,24 +152,4 @@ pub fn add_quicktime_chapters(metadata: &Metadata, path: &Path) -> Result<()> {
     };
     tag.write_with_path(path, &config)
         .context("cannot write the chapters")
-}
-
-/// The muxer writes today's date if it is given none, which would pass for the recording date.
-pub fn remove_matroska_date(path: &Path) -> Result<()> {
-    const DATE: [u8; 3] = [0x44, 0x61, 0x88];
-    /// An element that readers skip, of the date's whole length.
-    const VOID: [u8; 2] = [0xec, 0x89];
-    let mut file = File::options().read(true).write(true).open(path)?;
-    let mut header = Vec::new();
-    (&file).take(1024).read_to_end(&mut header)?;
-    // The date follows the writing application's name.
-    let marker = [&b"muxer\0"[..], &DATE].concat();
-    if let Some(at) = header
-        .windows(marker.len())
-        .position(|bytes| bytes == marker)
-    {
-        file.seek(SeekFrom::Start((at + marker.len() - DATE.len()) as u64))?;
-        file.write_all(&VOID)?;
-    }
-    Ok(())
 }

@@ -7,6 +7,7 @@ pub mod encoder;
 mod metadata;
 pub mod mux;
 pub mod picture;
+mod subtitles;
 pub mod track;
 
 use anyhow::Result;

@@ -13,10 +13,11 @@ use gst_video::{VideoBufferFlags, VideoFormat, VideoFormatInfo, VideoInfo, Video
 use super::container::Container;
 use super::encoder::{self, Subject};
 use super::track::{self, Track};
-use super::{Film, metadata};
+use super::{Film, metadata, subtitles};
 use crate::cli::Encoding;
 use crate::input::Video;
 use crate::input::picture::Picture;
+use crate::matroska::{Flags, Head};
 use crate::mp4::Movie;
 use crate::packet::{MILLISECOND, Nanos, Packet, Packets, clock_time, peek};
 use crate::pipeline::{self, Pipeline};
@@ -63,7 +64,12 @@ pub fn write(
     }
 
     let mut hidden = vec![(0, Some(duration))];
-    for (first, track) in tracks {
+    let mut flags = vec![Flags::default()];
+    for (first, mut track) in tracks {
+        flags.push(track.flags);
+        if container.is_quicktime() && !track.is_audio && first > origin {
+            track.packets = subtitles::with_blank_start(track.packets, origin..first);
+        }
         let early = (origin - first).max(0);
         hidden.push((early, None));
         let mut chain = vec![pipeline::feeder(
@@ -92,18 +98,38 @@ pub fn write(
         "the encoder returned only {encoded} of {sent} frames; try another --codec"
     );
 
+    let file = File::options().read(true).write(true).open(path)?;
     if container.is_quicktime() {
-        let movie = Movie::open(File::options().read(true).write(true).open(path)?)?;
+        let movie = Movie::open(file)?;
         // The muxer's own length for the video leaves out frames if their rate varies.
         for (track, (hidden, shown)) in movie.tracks.iter().zip(hidden) {
             if hidden > 0 || shown.is_some() {
                 movie.trim(track, hidden, shown)?;
             }
         }
+        // Where Matroska marks no sound as the default, players take the first.
+        let tracks = || movie.tracks.iter().zip(&flags);
+        let sounds = tracks().filter(|(track, _)| track.handler == *b"soun");
+        let heard = sounds
+            .min_by_key(|(_, flags)| !flags.default)
+            .map(|(track, _)| track.id);
+        for (track, _) in
+            tracks().filter(|(track, flags)| !flags.default && Some(track.id) != heard)
+        {
+            movie.disable(track)?;
+        }
         movie.finish(metadata::recording_date(&metadata).map(|date| date.to_unix()))?;
         metadata::add_quicktime_chapters(&metadata, path)?;
-    } else if container.is_matroska() && metadata::recording_date(&metadata).is_none() {
-        metadata::remove_matroska_date(path)?;
+    } else if container.is_matroska() {
+        let head = Head::read(&file)?;
+        if metadata::recording_date(&metadata).is_none() {
+            head.remove_date(&file)?;
+        }
+        if let Err(error) = head.set_flags(&file, &flags) {
+            log.warn(format!(
+                "the tracks' default and forced flags are lost: {error}"
+            ));
+        }
     }
     Ok(())
 }
@@ -247,12 +273,12 @@ fn video_chain(
 /// Many players show nothing but 8-bit 4:2:0, so that is what a picture becomes.
 fn format_for_picture(picture: &Picture, native: VideoFormat, log: &Log) -> VideoFormat {
     let bits = if VideoFormatInfo::from_format(native).depth()[0] > 8 {
-        "the bit depth and "
+        "bit depth and "
     } else {
         ""
     };
     log.warn(format!(
-        "{bits}the chroma resolution drop to 8-bit 4:2:0, which every player opens"
+        "it loses {bits}chroma resolution to 8-bit 4:2:0, which every player opens"
     ));
     if picture.has_alpha() {
         VideoFormat::A420

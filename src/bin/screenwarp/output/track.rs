@@ -4,7 +4,9 @@ use anyhow::Result;
 use gst::tags::{LanguageCode, LanguageName, Title};
 
 use super::container::Container;
+use super::subtitles;
 use crate::input::{Clip, Stream, sound};
+use crate::matroska::Flags;
 use crate::packet::{Packet, Packets, clock_time, frame_time};
 use crate::pipeline;
 use crate::report::Log;
@@ -17,6 +19,7 @@ pub struct Track {
     pub chain: Vec<gst::Element>,
     pub is_audio: bool,
     pub tags: gst::TagList,
+    pub flags: Flags,
 }
 
 impl Track {
@@ -35,6 +38,7 @@ impl Track {
             chain: audio_encoder(container)?,
             is_audio: true,
             tags: gst::TagList::new(),
+            flags: Flags::default(),
         })
     }
 
@@ -48,15 +52,28 @@ impl Track {
         let stream = &clip.streams[index];
         let is_audio = stream.is_audio();
         let name = describe(clip, index);
-        let is_text = stream.media_type() == "text/x-raw";
+        let loses_styles = stream.is_styled_text() && !container.holds(&stream.caps);
+        let is_text = stream.media_type() == "text/x-raw" || loses_styles;
         let (caps, chain) = match is_text {
-            true => (plain_text(), Vec::new()),
+            true => (subtitles::caps(), Vec::new()),
             false => repackaging(stream)?,
         };
         let track = if container.holds(&caps) {
-            let mut packets = clip.read(stream, Vec::new(), log)?;
+            let mut parser = Vec::new();
+            if loses_styles {
+                log.warn(format!(
+                    "{container} cannot hold {name}, so it loses its styles"
+                ));
+                parser.push(pipeline::element("ssaparse")?);
+            }
+            if stream.flags.forced && !container.is_matroska() {
+                log.warn(format!(
+                    "{name} is no longer marked as forced in {container}"
+                ));
+            }
+            let mut packets = clip.read(stream, parser, log)?;
             if is_text {
-                packets = Box::new(packets.map(|packet| packet.and_then(to_plain_text)));
+                packets = subtitles::to_text(packets, container, log);
             } else if is_audio {
                 packets = with_durations(packets);
             }
@@ -65,6 +82,7 @@ impl Track {
                 chain,
                 is_audio,
                 tags: gst::TagList::new(),
+                flags: stream.flags,
             }
         } else if is_audio && container.muxer().is_some() {
             let codec = if container == Container::WebM {
@@ -85,6 +103,7 @@ impl Track {
         };
         Ok(Some(Self {
             tags: lasting_tags(&stream.tags),
+            flags: stream.flags,
             ..track
         }))
     }
@@ -164,33 +183,4 @@ fn with_durations(packets: Packets) -> Packets {
         }
         Ok(packet)
     }))
-}
-
-fn plain_text() -> gst::Caps {
-    gst::Caps::builder("text/x-raw")
-        .field("format", "utf8")
-        .build()
-}
-
-/// Demuxers escape subtitles for Pango, and muxers take them only as they were.
-fn to_plain_text(mut packet: Packet) -> Result<Packet> {
-    if !packet.caps.can_intersect(&plain_text()) {
-        let mut text = String::from_utf8_lossy(&packet.buffer.map_readable()?).into_owned();
-        for (escaped, plain) in [
-            ("&lt;", "<"),
-            ("&gt;", ">"),
-            ("&quot;", "\""),
-            ("&apos;", "'"),
-            ("&#39;", "'"),
-            ("&amp;", "&"),
-        ] {
-            text = text.replace(escaped, plain);
-        }
-        packet
-            .buffer
-            .make_mut()
-            .replace_all_memory(gst::Memory::from_slice(text));
-        packet.caps = plain_text();
-    }
-    Ok(packet)
 }

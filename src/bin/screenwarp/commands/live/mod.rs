@@ -82,7 +82,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         true => arguments.effect.with_preset(DEFAULT_PRESET),
         false => arguments.effect.clone(),
     };
-    effect.check()?;
+    effect.check_live()?;
     let (source, modes) = match arguments.source {
         Source::Camera => camera::open(arguments.device.as_deref())?,
         Source::Test => camera::test_source()?,
@@ -213,6 +213,7 @@ impl Recording {
         let container = Container::of(path).filter(|container| container.muxer().is_some());
         let container = container
             .ok_or_else(|| usage!("a recording must end in .mp4, .mov, .mkv, .webm or .ts"))?;
+        arguments.encoding.check(container)?;
         let destination = Destination::create(path, arguments.force)?;
         let muxer = mux::open(pipeline, container, destination.path())?;
 

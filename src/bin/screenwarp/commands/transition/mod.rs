@@ -15,9 +15,10 @@ use anyhow::{Context, Result, ensure};
 use gst::prelude::*;
 
 use crate::cli::{self, Encoding, Results, usage};
-use crate::effect::Effect;
+use crate::effect::{self, Effect};
 use crate::input::frames::Frames;
-use crate::input::{Clip, Depth};
+use crate::input::picture::Picture;
+use crate::input::{Clip, Depth, Video};
 use crate::output::Film;
 use crate::output::container::Container;
 use crate::output::destination::{self, Destination};
@@ -37,7 +38,7 @@ const LOOK: [(&str, &str); 4] = [
 const PEAK_RADIANS: f64 = 14.0;
 
 const MORE_HELP: &str = "\
---rotation (14 unless given), --noise, --displacement and --fade are the values at the height of \
+--rotation, --noise, --displacement and --fade are the values at the height of \
 each swirl. --keyframes replaces that timing, with times in the joined film.
 
 Example:
@@ -45,7 +46,7 @@ Example:
 
 /// Join clips: each winds up, and the next unwinds out of it
 #[derive(clap::Args)]
-#[command(after_help = MORE_HELP)]
+#[command(after_help = MORE_HELP, mut_args = with_own_default)]
 pub struct Arguments {
     /// Two or more clips; the first gives the size and the frame rate
     #[arg(required = true, num_args = 2..)]
@@ -64,6 +65,15 @@ pub struct Arguments {
     effect: Effect,
 }
 
+fn with_own_default(flag: clap::Arg) -> clap::Arg {
+    let peak = PEAK_RADIANS.to_string();
+    let mut defaults = LOOK.into_iter().chain([("rotation", peak.as_str())]);
+    match defaults.find(|(name, _)| flag.get_id() == name) {
+        Some((_, default)) => effect::with_default(flag, default),
+        None => flag,
+    }
+}
+
 /// A clip, and the frames of the joined film that it is seen in.
 type Placed = (Arc<Clip>, Range<u64>);
 
@@ -77,6 +87,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         [output.as_path()],
         &Vec::from_iter(inputs.iter().map(PathBuf::as_path)),
     )?;
+    arguments.encoding.check(container)?;
     arguments.effect.check()?;
     let report = Report::new(arguments.results.json);
     let names = Vec::from_iter(inputs.iter().map(|input| input.to_string_lossy())).join(" + ");
@@ -110,7 +121,7 @@ fn join(arguments: &Arguments, container: Container, log: &Log) -> Result<Outcom
     }
     let destination = Destination::create(&arguments.output, arguments.results.force)?;
     film.write(
-        warp(&arguments.effect, &clips)?,
+        warp(&arguments.effect, &clips, log)?,
         container,
         arguments.encoding,
         destination,
@@ -124,6 +135,10 @@ fn place(arguments: &Arguments, log: &Log) -> Result<Vec<Placed>> {
     for (index, path) in arguments.inputs.iter().enumerate() {
         let name = path.display();
         let clip = Clip::open(path, Depth::Whole, None, log).with_context(|| name.to_string())?;
+        ensure!(
+            !matches!(clip.video, Video::Picture(Picture::Still(_))),
+            "{name} is a still; make a clip of it first, with `render --duration`"
+        );
         let rate = clips.first().map_or(clip.rate, |(first, _)| first.rate);
         let (length, shared) = (
             frame_count(clip.duration, rate),
@@ -163,7 +178,7 @@ fn place(arguments: &Arguments, log: &Log) -> Result<Vec<Placed>> {
     Ok(clips)
 }
 
-fn warp(effect: &Effect, clips: &[Placed]) -> Result<gst::Element> {
+fn warp(effect: &Effect, clips: &[Placed], log: &Log) -> Result<gst::Element> {
     let element = effect.element()?;
     for (name, value) in LOOK
         .into_iter()
@@ -173,6 +188,9 @@ fn warp(effect: &Effect, clips: &[Placed]) -> Result<gst::Element> {
     }
     if effect.sets("keyframes") {
         return Ok(element);
+    }
+    if !element.property::<String>("keyframes").is_empty() {
+        log.warn("the preset gives the look, but not its keyframes; --rotation, --noise and --fade set the height");
     }
     let seconds = |frame| frame_time(frame, clips[0].0.rate) as f64 / SECOND as f64;
     let mut keyframes = String::new();

@@ -2,128 +2,24 @@
 //!
 //! They are changed where they lie, so every other byte of the file stays as it is.
 
+mod atom;
+
 use std::fs::File;
-use std::io::{Read, Seek, SeekFrom, Write};
+use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
 
 use crate::packet::{Nanos, SECOND};
+use atom::{Atom, Field, root};
 
 /// From 1904, where MP4 counts from, to 1970.
 const EPOCH_SECONDS: i64 = 2_082_844_800;
 /// The media time of an edit that shows nothing, in either width.
 const EMPTY_EDITS: [u64; 2] = [u32::MAX as u64, u64::MAX];
 
-/// A big-endian number in the file.
-#[derive(Clone, Copy)]
-struct Field {
-    at: u64,
-    bytes: u64,
-}
-
-impl Field {
-    fn read(self, mut file: &File) -> Result<u64> {
-        let mut bytes = [0; 8];
-        file.seek(SeekFrom::Start(self.at))?;
-        file.read_exact(&mut bytes[8 - self.bytes as usize..])?;
-        Ok(u64::from_be_bytes(bytes))
-    }
-
-    /// Too large a value becomes the largest that fits.
-    fn encode(self, value: u64) -> Vec<u8> {
-        let value = value.min(u64::MAX >> (64 - 8 * self.bytes));
-        value.to_be_bytes()[8 - self.bytes as usize..].into()
-    }
-
-    fn write(self, mut file: &File, value: u64) -> Result<()> {
-        file.seek(SeekFrom::Start(self.at))?;
-        Ok(file.write_all(&self.encode(value))?)
-    }
-
-    /// The field of `bytes` bytes that follows this one.
-    fn then(self, bytes: u64) -> Self {
-        Self {
-            at: self.at + self.bytes,
-            bytes,
-        }
-    }
-}
-
-#[derive(Clone)]
-struct Atom {
-    kind: [u8; 4],
-    start: u64,
-    body: Range<u64>,
-}
-
-impl Atom {
-    fn children(&self, file: &File) -> Result<Vec<Self>> {
-        let (mut atoms, mut start) = (Vec::new(), self.body.start);
-        while start.saturating_add(8) <= self.body.end {
-            let size = Field {
-                at: start,
-                bytes: 4,
-            };
-            let kind = size.then(4);
-            let (header, size) = match size.read(file)? {
-                0 => (8, self.body.end - start),
-                1 => (16, kind.then(8).read(file)?),
-                size => (8, size),
-            };
-            if size < header {
-                break;
-            }
-            let end = start.saturating_add(size);
-            let kind = (kind.read(file)? as u32).to_be_bytes();
-            atoms.push(Self {
-                kind,
-                start,
-                body: start + header..end,
-            });
-            start = end;
-        }
-        Ok(atoms)
-    }
-
-    fn child(&self, file: &File, kind: &[u8; 4]) -> Result<Self> {
-        let child = self
-            .children(file)?
-            .into_iter()
-            .find(|atom| atom.kind == *kind);
-        child.with_context(|| format!("it has no {} box", kind.escape_ascii()))
-    }
-
-    /// The version and flags that start the body, and the width of times in that version.
-    fn versioned(&self, file: &File) -> Result<(Field, u64)> {
-        let head = Field {
-            at: self.body.start,
-            bytes: 4,
-        };
-        Ok((head, if head.read(file)? >> 24 == 0 { 4 } else { 8 }))
-    }
-
-    /// Of `mvhd`, `mdhd` or `tkhd`: the creation time, the time scale or track id, and the duration.
-    fn header(&self, file: &File) -> Result<[Field; 3]> {
-        let (head, width) = self.versioned(file)?;
-        let created = head.then(width);
-        let middle = created.then(width).then(4);
-        let before_duration = if self.kind == *b"tkhd" {
-            middle.then(4)
-        } else {
-            middle
-        };
-        Ok([created, middle, before_duration.then(width)])
-    }
-}
-
-fn root(file: &File) -> Result<Atom> {
-    Ok(Atom {
-        kind: [0; 4],
-        start: 0,
-        body: 0..file.metadata()?.len(),
-    })
-}
+/// Among the flags of `tkhd`.
+const ENABLED: u64 = 1;
 
 /// How long the file would be if its media were all there; `None` if it is not an MP4 or MOV.
 pub fn declared_length(file: &File) -> Result<Option<u64>> {
@@ -155,6 +51,7 @@ pub struct Timecode {
 pub struct Track {
     pub id: u64,
     pub handler: [u8; 4],
+    pub is_enabled: bool,
     atom: Atom,
     timescale: u64,
     /// The duration and the media time of each edit.
@@ -163,6 +60,7 @@ pub struct Track {
 
 pub struct Movie {
     file: File,
+    atom: Atom,
     header: [Field; 3],
     timescale: u64,
     pub tracks: Vec<Track>,
@@ -181,6 +79,7 @@ impl Movie {
             tracks: atoms
                 .map(|atom| Track::new(&file, atom))
                 .collect::<Result<_>>()?,
+            atom: moov,
             header,
             file,
         })
@@ -223,21 +122,51 @@ impl Movie {
         })
     }
 
+    /// Android's location, or Apple's list of location, make and model.
+    pub fn has_camera_tags(&self) -> bool {
+        [[b"udta", b"\xa9xyz"], [b"meta", b"keys"]]
+            .iter()
+            .any(|path| self.atom.descendant(&self.file, path).is_ok())
+    }
+
+    /// The boxes that say how the track is coded.
+    pub fn description(&self, track: &Track) -> Result<Vec<u8>> {
+        let mut file = &self.file;
+        let (body, mut bytes) = (
+            track.sample_table(file)?.child(file, b"stsd")?.body,
+            Vec::new(),
+        );
+        file.seek(SeekFrom::Start(body.start))?;
+        file.take((body.end - body.start).min(1 << 16))
+            .read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    /// Whether a style box follows the text of any cue.
+    pub fn has_styled_text(&self, track: &Track) -> Result<bool> {
+        let file = &self.file;
+        for cue in track.samples(file)? {
+            let length = Field {
+                at: cue.start,
+                bytes: 2,
+            };
+            let kind = length.then(length.read(file)?).then(4).then(4);
+            if kind.at < cue.end && (kind.read(file)? as u32).to_be_bytes() == *b"styl" {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// What a `tmcd` track says of the first frame.
     pub fn timecode(&self, track: &Track) -> Result<Timecode> {
         let file = &self.file;
-        let table = [b"mdia", b"minf", b"stbl"]
-            .into_iter()
-            .try_fold(track.atom.clone(), |atom, kind| atom.child(file, kind))?;
+        let table = track.sample_table(file)?;
         let flags = Field {
             at: table.child(file, b"stsd")?.body.start + 28,
             bytes: 4,
         };
-        let (chunks, width) = match table.child(file, b"co64") {
-            Ok(chunks) => (chunks, 8),
-            Err(_) => (table.child(file, b"stco")?, 4),
-        };
-        let at = chunks.versioned(file)?.0.then(4).then(width).read(file)?;
+        let at = *track.chunks(file)?.first().context("it is empty")?;
         Ok(Timecode {
             frames: Field { at, bytes: 4 }.read(file)? as u32,
             drops_frames: flags.read(file)? & 1 == 1,
@@ -256,6 +185,23 @@ impl Movie {
             file,
             shown.map_or(rest, |shown| to_ticks(shown, self.timescale)),
         )
+    }
+
+    /// Players then offer the track as an alternative to the others of its kind.
+    pub fn disable(&self, track: &Track) -> Result<()> {
+        let file = &self.file;
+        let (flags, _) = track.atom.child(file, b"tkhd")?.versioned(file)?;
+        flags.write(file, flags.read(file)? & !ENABLED)?;
+        for other in self
+            .tracks
+            .iter()
+            .filter(|other| other.handler == track.handler)
+        {
+            let [.., duration] = other.atom.child(file, b"tkhd")?.header(file)?;
+            let alternate_group = duration.then(8).then(2).then(2);
+            alternate_group.write(file, if track.handler == *b"soun" { 1 } else { 2 })?;
+        }
+        Ok(())
     }
 
     /// Makes the headers' durations agree with the edit lists, and sets the date, if it is known.
@@ -304,8 +250,10 @@ impl Track {
                 );
             }
         }
+        let header = atom.child(file, b"tkhd")?;
         Ok(Self {
-            id: atom.child(file, b"tkhd")?.header(file)?[1].read(file)?,
+            id: header.header(file)?[1].read(file)?,
+            is_enabled: header.versioned(file)?.0.read(file)? & ENABLED != 0,
             handler: (handler.then(4).then(4).read(file)? as u32).to_be_bytes(),
             timescale: media.child(file, b"mdhd")?.header(file)?[1]
                 .read(file)?
@@ -313,6 +261,41 @@ impl Track {
             edits,
             atom,
         })
+    }
+
+    fn sample_table(&self, file: &File) -> Result<Atom> {
+        self.atom.descendant(file, &[b"mdia", b"minf", b"stbl"])
+    }
+
+    /// The file offset of each run of samples.
+    fn chunks(&self, file: &File) -> Result<Vec<u64>> {
+        let table = self.sample_table(file)?;
+        match table.child(file, b"co64") {
+            Ok(list) => list.numbers(file, 8, 8),
+            Err(_) => table.child(file, b"stco")?.numbers(file, 8, 4),
+        }
+    }
+
+    /// Where each sample lies; none if they all have one size.
+    fn samples(&self, file: &File) -> Result<Vec<Range<u64>>> {
+        let table = self.sample_table(file)?;
+        let mut sizes = table
+            .child(file, b"stsz")?
+            .numbers(file, 12, 4)?
+            .into_iter();
+        let runs = table.child(file, b"stsc")?.numbers(file, 8, 4)?;
+        let mut runs = runs.as_chunks::<3>().0.iter().peekable();
+        let (mut samples, mut per_chunk) = (Vec::new(), 0);
+        for (number, mut at) in (1..).zip(self.chunks(file)?) {
+            if let Some([_, count, _]) = runs.next_if(|[first, ..]| *first <= number) {
+                per_chunk = *count as usize;
+            }
+            for size in sizes.by_ref().take(per_chunk) {
+                samples.push(at..at.saturating_add(size));
+                at = at.saturating_add(size);
+            }
+        }
+        Ok(samples)
     }
 }
 

@@ -1,0 +1,108 @@
+//! What GStreamer's demuxers and muxers pass over stays too, or is named as lost.
+
+use crate::workshop::{H264, PICTURE, SOUND, Workshop};
+
+const CUES: &str =
+    "1\n00:00:00,200 --> 00:00:00,400\nOne\n\n2\n00:00:00,600 --> 00:00:00,900\nTwo\n\n";
+
+fn subtitles(shop: &Workshop, file: &str, format: &str) -> String {
+    String::from_utf8(shop.ffmpeg(&format!("-i {file} -f {format} -"))).unwrap()
+}
+
+#[test]
+fn the_same_tracks_play_by_default() {
+    let shop = Workshop::with_clip();
+    shop.write("cues.srt", CUES);
+    shop.ffmpeg(&format!(
+        "-i clip.mp4 {SOUND} -i cues.srt -map 0 -map 1 -map 2 -map 2 -c:v copy -disposition:a:0 0 \
+         -disposition:a:1 default -disposition:s:0 forced -disposition:s:1 default in.mkv"
+    ));
+    let flags = |file: &str, flag: &str| {
+        ["a:0", "a:1", "s:0", "s:1"].map(|track| shop.stream(file, track)["disposition"][flag] == 1)
+    };
+    shop.screenwarp("render in.mkv -o out.mkv")
+        .succeeds_quietly();
+    assert_eq!(flags("out.mkv", "forced"), [false, false, true, false]);
+    shop.screenwarp("render out.mkv -o out.mp4")
+        .ends(0, &["no longer marked as forced"]);
+    shop.screenwarp("render out.mp4 -o back.mkv")
+        .succeeds_quietly();
+    for file in ["out.mkv", "out.mp4", "back.mkv"] {
+        assert_eq!(flags(file, "default"), [false, true, false, true], "{file}");
+    }
+
+    // An MP4 whose only sound is disabled would be silent.
+    shop.ffmpeg("-i in.mkv -map 0:v -map 0:a:0 -c:v copy -c:a aac unmarked.mkv");
+    shop.screenwarp("render unmarked.mkv -o heard.mp4")
+        .succeeds_quietly();
+    assert_eq!(shop.stream("heard.mp4", "a:0")["disposition"]["default"], 1);
+}
+
+#[test]
+fn cues_keep_their_times() {
+    let shop = Workshop::with_clip();
+    shop.write("cues.srt", CUES);
+    shop.ffmpeg("-i clip.mp4 -i cues.srt -c copy -c:s mov_text in.mp4");
+    let times = |file| {
+        let cues = subtitles(&shop, file, "srt");
+        Vec::from_iter(
+            cues.lines()
+                .filter(|line| line.contains("-->"))
+                .map(String::from),
+        )
+    };
+    shop.screenwarp("render in.mp4 -o out.mp4")
+        .succeeds_quietly();
+    assert_eq!(times("in.mp4").len(), 2);
+    assert_eq!(times("out.mp4"), times("in.mp4"));
+}
+
+#[test]
+fn subtitle_styles_stay_or_are_named_as_lost() {
+    let shop = Workshop::with_clip();
+    shop.write("cues.srt", CUES.replace("Two", "<i>Two</i>"));
+    shop.ffmpeg("-i clip.mp4 -i cues.srt -c copy -c:s ass ass.mkv");
+    shop.screenwarp("render ass.mkv -o out.mkv")
+        .succeeds_quietly();
+    assert_eq!(shop.stream("out.mkv", "s:0")["codec_name"], "ass");
+    assert!(subtitles(&shop, "out.mkv", "ass").contains(r"{\i1}Two"));
+
+    shop.ffmpeg("-i clip.mp4 -i cues.srt -c copy -c:s mov_text styled.mp4");
+    shop.ffmpeg("-i clip.mp4 -i cues.srt -c copy srt.mkv");
+    for input in ["ass.mkv", "styled.mp4", "srt.mkv"] {
+        shop.screenwarp(&format!("render {input} -o out.mp4 --force"))
+            .ends(0, &["styles"]);
+        let text = subtitles(&shop, "out.mp4", "ass");
+        assert!(
+            text.contains("Two") && !text.contains("i>") && !text.contains(r"\i1"),
+            "{input}: {text}"
+        );
+    }
+}
+
+#[test]
+fn dynamic_hdr_data_and_the_location_are_named_as_lost() {
+    let shop = Workshop::new();
+    shop.ffmpeg(&format!(
+        "{PICTURE} {H264} -metadata location=+48.8577+002.2950/ phone.mov"
+    ));
+    // FFmpeg cannot write Dolby Vision, so another box of the description takes its name.
+    let mut bytes = shop.read("phone.mov");
+    let at = bytes.windows(4).rposition(|kind| kind == b"pasp").unwrap();
+    bytes[at..at + 4].copy_from_slice(b"dvvC");
+    shop.write("phone.mov", bytes);
+    shop.screenwarp("render phone.mov")
+        .ends(0, &["Dolby Vision", "location"]);
+
+    let sei = b"\0\0\0\x01\x06\x04\x07\xb5\0\x3c\0\x01\x04\x01\x80";
+    let stream = shop.ffmpeg(&format!("{PICTURE} {H264} -f h264 -"));
+    let own_sei = stream
+        .windows(4)
+        .position(|nal| nal == b"\0\0\x01\x06")
+        .unwrap();
+    shop.write(
+        "plus.h264",
+        [&stream[..own_sei], sei, &stream[own_sei..]].concat(),
+    );
+    shop.screenwarp("render plus.h264").ends(0, &["HDR10+"]);
+}
