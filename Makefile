@@ -84,7 +84,10 @@ deb: build
 	@scripts/setup tools
 	command -v cargo-deb || cargo install --locked --root "$$CARGO_TARGET_DIR/tools" cargo-deb
 	PREFIX=/usr DESTDIR="$$CARGO_TARGET_DIR/release/stage" scripts/install install
-	cargo deb --locked --no-build --multiarch foreign
+	install -D "$$CARGO_TARGET_DIR/release/libgstscreenwarp.so" --target-directory \
+		"$$CARGO_TARGET_DIR/release/stage$$(pkg-config --variable=pluginsdir gstreamer-1.0)"
+	cargo deb --locked --no-build
+	rm --recursive -- "$$CARGO_TARGET_DIR/release/stage"
 
 check-install:
 	@scripts/setup build run tools
