@@ -4,35 +4,39 @@
 #[path = "../tests/support/mod.rs"]
 mod support;
 
+use std::mem::ManuallyDrop;
+
 use gst::prelude::*;
 use support::picture::{FORMATS, Packing, Picture, caps};
 use support::reference::{EDGES, INTERPOLATIONS, MODES};
-use support::rig::{Rig, faults, seconds};
+use support::rig::{Rig, element, faults, seconds, set};
 
 const FRAMES_PER_CAPS: usize = 25;
 const SIZES: [(usize, usize); 7] = [
     (1, 1),
     (3, 5),
     (66, 2),
-    (161, 121),
+    (97, 61),
     (64, 64),
     (33, 90),
-    (512, 288),
+    (130, 7),
 ];
+/// Large enough for threads, and so used seldom.
+const LARGE: (usize, usize) = (512, 288);
 const SETTINGS: [&str; 11] = [
     "speed=2 noise=0 fade=0",
     "antialias=true",
-    "rotation=30 x-center=-0.4",
+    "antialias=false rotation=30 x-center=-0.4",
     "keyframes=0=0,1=8,2=0;fade:0=0,2=0.5 repeat=true",
     "noise=0.3 shape=circle instruction-set=sse4.2",
-    "antialias=false n-threads=1",
+    "n-threads=1",
     "keyframes= rotation=0 speed=0 noise=0",
     "speed=100 radius=0.1 instruction-set=avx2",
     "x-center=0.5 shape=frame n-threads=0",
     "radius=2 instruction-set=portable",
     "speed=-3 instruction-set=auto",
 ];
-const ALLOWED_GROWTH_KIB: usize = 8 << 10;
+const ALLOWED_GROWTH_KIB: usize = 4 << 10;
 
 /// Resident KiB, open descriptors and threads.
 fn usage() -> [usize; 3] {
@@ -54,7 +58,10 @@ fn play(rig: &mut Rig, frames: std::ops::Range<usize>) {
     for frame in frames {
         if frame % FRAMES_PER_CAPS == 0 {
             let turn = frame / FRAMES_PER_CAPS;
-            let (width, height) = SIZES[turn % SIZES.len()];
+            let (width, height) = match turn % 401 {
+                0 => LARGE,
+                _ => SIZES[turn % SIZES.len()],
+            };
             rig.set_caps(&caps(FORMATS[turn % FORMATS.len()], width, height, ""));
             // Each plane in an allocation of its exact size, so that valgrind sees any overrun.
             buffer = Picture::random(&rig.caps, 1).packed(Packing {
@@ -79,6 +86,9 @@ fn play(rig: &mut Rig, frames: std::ops::Range<usize>) {
         let mut input = buffer.copy();
         input.make_mut().set_pts(seconds(frame as f64 / 30.0));
         rig.pass(input);
+        // The harness keeps every event until it is asked for.
+        while rig.harness.try_pull_event().is_some() {}
+        while rig.harness.try_pull_upstream_event().is_some() {}
     }
 }
 
@@ -94,7 +104,10 @@ fn main() {
     // SAFETY: no other thread exists yet.
     unsafe { std::env::set_var("GST_TRACERS", "leaks") };
 
-    let mut rig = Rig::new(backend, &caps("I420", 2, 2, ""));
+    // Not `Rig::new`, which keeps a second element alive for the GPU.
+    let element = element("");
+    set(&element, backend);
+    let mut rig = Rig::around(element, &caps("I420", 2, 2, ""));
     let fifth = (frames / 5).next_multiple_of(FRAMES_PER_CAPS);
     let readings = [0, 1, 2, 3, 4].map(|part| {
         play(&mut rig, part * fifth..(part + 1) * fifth);
@@ -118,16 +131,25 @@ fn main() {
         "memory grows"
     );
 
-    let tracer = gst::active_tracers()
-        .into_iter()
-        .next()
-        .expect("the leaks tracer is missing");
-    let alive = || {
-        let report: gst::Structure = tracer.emit_by_name("get-live-objects", &[]);
-        report.get::<gst::List>("live-objects-list").unwrap()
-    };
+    // Messages on the bus would keep the element alive.
+    rig.bus.set_flushing(true);
     drop(rig);
-    let left = alive();
-    assert!(left.is_empty(), "{left:#?}");
+    assert_eq!(leaks(), [""; 0]);
     println!("The leaks tracer lists nothing.");
+}
+
+/// What is alive, apart from the registry's own objects.
+fn leaks() -> Vec<String> {
+    let tracer = gst::active_tracers().into_iter().next();
+    let tracer = tracer.expect("the leaks tracer is missing");
+    // The report holds no references of its own to give up.
+    let report = ManuallyDrop::new(tracer.emit_by_name::<gst::Structure>("get-live-objects", &[]));
+    let entries = report.get::<gst::ListRef>("live-objects-list").unwrap();
+    let objects = entries.iter().map(|entry| {
+        let entry = entry.get::<&gst::StructureRef>().unwrap();
+        entry.value("object").unwrap().type_().name().to_owned()
+    });
+    objects
+        .filter(|kind| kind != "GstPlugin" && kind != "GstElementFactory")
+        .collect()
 }
