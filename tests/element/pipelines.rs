@@ -173,11 +173,10 @@ fn oversized_frames_are_refused_before_anything_is_allocated() {
             .status
             .success()
     );
-    let too_many = ["pixels at most", "not-negotiated"].as_slice();
-    for (size, messages) in [
-        ("width=32768,height=2", ["can't handle caps"].as_slice()),
-        ("width=16385,height=16384", too_many),
-        ("width=32767,height=32767", too_many),
+    for (size, refusal) in [
+        ("width=32768,height=2", "can't handle caps"),
+        ("width=16385,height=16384", "not-negotiated"),
+        ("width=32767,height=32767", "not-negotiated"),
     ] {
         let source = format!("videotestsrc num-buffers=1 ! video/x-raw,format=RGBA,{size}");
         let (reader, writer) = std::io::pipe().unwrap();
@@ -190,13 +189,29 @@ fn oversized_frames_are_refused_before_anything_is_allocated() {
             .unwrap();
         // gst-launch 1.22 prints an error that comes before its main loop runs, but never exits.
         let mut lines = BufReader::new(reader).lines().map(Result::unwrap);
-        let is_refused = messages
-            .iter()
-            .all(|text| lines.any(|line| line.contains(text)));
+        let is_refused = lines.any(|line| line.contains(refusal));
         capped.kill().unwrap();
         capped.wait().unwrap();
         assert!(is_refused, "{size}");
     }
+}
+
+/// Read from the bus, as gst-launch may quit on the error before it has printed the warning.
+#[test]
+fn the_limit_on_pixels_is_named() {
+    let pipeline = pipeline(
+        "videotestsrc ! video/x-raw,format=GRAY8,width=16385,height=16384 ! screenwarp ! fakesink",
+    );
+    let _ = pipeline.set_state(gst::State::Paused);
+    let warning = pipeline
+        .bus()
+        .unwrap()
+        .timed_pop_filtered(seconds(30.0), &[gst::MessageType::Warning]);
+    pipeline.set_state(gst::State::Null).unwrap();
+    assert!(
+        format!("{warning:?}").contains("268435456 pixels at most"),
+        "{warning:?}"
+    );
 }
 
 #[test]
