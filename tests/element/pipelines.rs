@@ -208,10 +208,11 @@ fn the_limit_on_pixels_is_named() {
         .unwrap()
         .timed_pop_filtered(seconds(30.0), &[gst::MessageType::Warning]);
     pipeline.set_state(gst::State::Null).unwrap();
-    assert!(
-        format!("{warning:?}").contains("268435456 pixels at most"),
-        "{warning:?}"
-    );
+    let gst::MessageView::Warning(warning) = warning.as_ref().unwrap().view() else {
+        unreachable!("only warnings pass the filter");
+    };
+    let text = warning.error().to_string();
+    assert!(text.contains("268435456 pixels at most"), "{text}");
 }
 
 #[test]
