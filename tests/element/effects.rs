@@ -9,7 +9,9 @@ use image::{DynamicImage, ImageBuffer, Rgb};
 
 use crate::support::picture::{Picture, caps};
 use crate::support::reference::Warp;
-use crate::support::rig::{BACKENDS, CPU, ENGINES, GPU, Rig, element, faults, start_error};
+use crate::support::rig::{
+    BACKENDS, CPU, ENGINES, GPU, Rig, element, faults, next_warning, start_error,
+};
 use crate::time::MONTH;
 
 /// Reads the push in units at each pixel, away from the borders, as x and y.
@@ -193,12 +195,8 @@ fn while_playing_a_map_applies_once_decoded_and_a_bad_one_warns() {
         warp.check(&input, &changed.unwrap(), backend);
 
         rig.element.set_property("displacement-map", "missing.png");
-        let warning = rig
-            .bus
-            .timed_pop_filtered(30 * gst::ClockTime::SECOND, &[gst::MessageType::Warning]);
-        assert!(
-            matches!(warning.unwrap().view(), gst::MessageView::Warning(warning) if warning.error().message().contains("missing.png"))
-        );
+        let warning = next_warning(&rig.bus).unwrap();
+        assert!(warning.contains("missing.png"), "{warning}");
         warp.check(&input, &rig.warp(&input), backend);
         assert_eq!(
             rig.element.property::<String>("displacement-map"),

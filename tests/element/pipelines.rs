@@ -8,7 +8,7 @@ use gst::prelude::*;
 
 use crate::support::picture::{Picture, caps};
 use crate::support::reference::Warp;
-use crate::support::rig::{BACKENDS, CPU, Rig, element, faults, seconds};
+use crate::support::rig::{BACKENDS, CPU, Rig, element, faults, next_warning, seconds};
 use crate::support::tools::offer_plugin;
 
 const SOURCE: &str = "videotestsrc num-buffers=30 pattern=smpte75 \
@@ -203,15 +203,9 @@ fn the_limit_on_pixels_is_named() {
         "videotestsrc ! video/x-raw,format=GRAY8,width=16385,height=16384 ! screenwarp ! fakesink",
     );
     let _ = pipeline.set_state(gst::State::Paused);
-    let warning = pipeline
-        .bus()
-        .unwrap()
-        .timed_pop_filtered(seconds(30.0), &[gst::MessageType::Warning]);
+    let warning = next_warning(&pipeline.bus().unwrap());
     pipeline.set_state(gst::State::Null).unwrap();
-    let gst::MessageView::Warning(warning) = warning.as_ref().unwrap().view() else {
-        unreachable!("only warnings pass the filter");
-    };
-    let text = warning.error().to_string();
+    let text = warning.unwrap();
     assert!(text.contains("268435456 pixels at most"), "{text}");
 }
 

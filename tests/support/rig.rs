@@ -64,6 +64,15 @@ pub fn faults(bus: &gst::Bus) -> Vec<String> {
     bus.iter().filter_map(text).collect()
 }
 
+/// Waits for a warning that another thread posts, and gives its message.
+pub fn next_warning(bus: &gst::Bus) -> Option<String> {
+    let message = bus.timed_pop_filtered(seconds(30.0), &[gst::MessageType::Warning])?;
+    match message.view() {
+        gst::MessageView::Warning(warning) => Some(warning.error().to_string()),
+        _ => None,
+    }
+}
+
 pub fn seconds(seconds: f64) -> gst::ClockTime {
     gst::ClockTime::from_nseconds((seconds * 1e9).round() as u64)
 }
