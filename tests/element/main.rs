@@ -11,5 +11,6 @@ mod keyframes;
 mod manual;
 mod pipelines;
 mod presets;
+mod released;
 mod sampling;
 mod time;

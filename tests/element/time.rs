@@ -40,16 +40,8 @@ impl Protractor {
         assert!(error < 1e-4, "at {pts:?} the angle is {found}, not {angle}");
     }
 
-    /// Makes the stream answer that it lasts `duration` seconds.
     pub fn lasting(self, duration: f64) -> Self {
-        let sink = self.rig.element.static_pad("sink").unwrap();
-        sink.add_probe(gst::PadProbeType::QUERY_UPSTREAM, move |_, info| {
-            match info.query_mut().map(|query| query.view_mut()) {
-                Some(gst::QueryViewMut::Duration(query)) => query.set(seconds(duration)),
-                _ => return gst::PadProbeReturn::Ok,
-            }
-            gst::PadProbeReturn::Handled
-        });
+        self.rig.set_duration(duration);
         self
     }
 

@@ -115,6 +115,18 @@ impl Rig {
         assert!(self.harness.push_event(gst::event::Segment::new(segment)));
     }
 
+    /// Makes the stream answer that it lasts `duration` seconds.
+    pub fn set_duration(&self, duration: f64) {
+        let sink = self.element.static_pad("sink").unwrap();
+        sink.add_probe(gst::PadProbeType::QUERY_UPSTREAM, move |_, info| {
+            match info.query_mut().map(|query| query.view_mut()) {
+                Some(gst::QueryViewMut::Duration(query)) => query.set(seconds(duration)),
+                _ => return gst::PadProbeReturn::Ok,
+            }
+            gst::PadProbeReturn::Handled
+        });
+    }
+
     pub fn flush(&mut self) {
         assert!(self.harness.push_event(gst::event::FlushStart::new()));
         assert!(self.harness.push_event(gst::event::FlushStop::new(true)));
