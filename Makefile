@@ -13,7 +13,7 @@ CARGO_FLAGS := --release --locked
 SCRIPTS := .ci/run $(wildcard scripts/*)
 PYTHON_FILES := $(wildcard benches/*.py examples/*.py)
 
-.PHONY: build demo test lint bench bench-gpu gpu-kit soak fuzz gallery reference
+.PHONY: build demo test test-latest lint bench bench-gpu gpu-kit soak fuzz gallery reference
 .PHONY: install uninstall deb check-install python
 
 build:
@@ -28,6 +28,13 @@ test:
 	@scripts/setup build run test
 	cargo test $(CARGO_FLAGS)
 
+# The same test programs, on the libraries of a much newer GStreamer and Mesa.
+test-latest:
+	@scripts/setup build run test
+	@scripts/latest true
+	cargo test $(CARGO_FLAGS) --config 'target."cfg(unix)".runner = "scripts/latest"' \
+		--lib --test element --test steady -- --skip editing_timeline
+
 lint: python
 	@scripts/setup build lint
 	cargo fmt --all --check
@@ -39,13 +46,12 @@ lint: python
 	"$$PYTHON" -m ruff format --no-cache --check $(PYTHON_FILES)
 	"$$PYTHON" -m mypy --cache-dir "$$CARGO_TARGET_DIR/mypy" --strict $(PYTHON_FILES)
 
-bench: python
-	@scripts/setup build run test
-	cargo bench --locked --bench speed --bench gpu --bench render
+bench: python bench-gpu
+	cargo bench --locked --bench speed --bench render
 
 bench-gpu:
-	@scripts/setup build
-	cargo bench --locked --bench gpu
+	@scripts/setup build run test
+	xvfb-run --auto-servernum cargo bench --locked --bench shader_cost --bench gpu
 
 # The GPU benchmark with its libraries, for a machine that has neither Rust nor GStreamer.
 gpu-kit:

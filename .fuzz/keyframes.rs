@@ -6,27 +6,22 @@
     reason = "the modules are the crate's, which uses more of them"
 )]
 
-#[path = "../src/warp/keyframes.rs"]
-mod keyframes;
-#[path = "../src/warp/params.rs"]
-mod params;
-#[path = "../src/warp/schedule.rs"]
-mod schedule;
-#[path = "../src/warp/timeline.rs"]
-mod timeline;
+#[path = "../src/time/mod.rs"]
+mod time;
 
-use params::{DIALS, Easing, Params};
+use time::dials::{DIALS, Dials};
+use time::schedule::{Easing, Schedule};
 
 libfuzzer_sys::fuzz_target!(|input: (Option<u64>, i64, bool, &str)| {
     let (duration, t, repeat, text) = input;
     let duration = duration.map(|duration| (duration >> 1) as i64);
     let parsed = text.parse();
-    match parsed.and_then(|keyframes| schedule::Schedule::new(&keyframes, duration)) {
+    match parsed.and_then(|keyframes| Schedule::new(&keyframes, duration)) {
         Ok(schedule) => {
-            let mut params = Params::default();
-            schedule.apply(&mut params, t, Easing::Smooth, repeat);
+            let mut dials = Dials::default();
+            schedule.apply(&mut dials, t, Easing::Smooth, repeat);
             for dial in DIALS {
-                let value = *(dial.field)(&mut params);
+                let value = *(dial.field)(&mut dials);
                 let nearest = value.clamp(*dial.range.start(), *dial.range.end());
                 assert!((value - nearest).abs() < 1e-9, "{} is {value}", dial.name);
             }

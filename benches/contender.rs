@@ -41,6 +41,11 @@ pub fn through(mut harness: gst_check::Harness, video: Video) -> Contender {
     per_frame(move |angle| {
         let mut frame = buffer.copy();
         frame.make_mut().set_pts(seconds(angle));
-        harness.push_and_pull(frame).unwrap();
+        // A frame in GL memory is fetched only when it is read.
+        harness
+            .push_and_pull(frame)
+            .unwrap()
+            .map_readable()
+            .unwrap();
     })
 }

@@ -1,5 +1,5 @@
 //! Plays many frames through one element, with changes of size, format and properties, seeks and
-//! restarts, and fails if anything grows or leaks. The arguments are the back end and the count.
+//! restarts, then as many with no change, and fails if anything grows or leaks. The arguments are the back end and the count.
 
 #[path = "../tests/support/mod.rs"]
 mod support;
@@ -40,14 +40,9 @@ const ALLOWED_GROWTH_KIB: usize = 4 << 10;
 
 /// Resident KiB, open descriptors and threads.
 fn usage() -> [usize; 3] {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    let resident = status
-        .lines()
-        .find_map(|line| line.strip_prefix("VmRSS:"))
-        .unwrap();
     let entries = |folder| std::fs::read_dir(folder).unwrap().count();
     [
-        resident.trim_end_matches("kB").trim().parse().unwrap(),
+        support::resident_kib(),
         entries("/proc/self/fd"),
         entries("/proc/self/task"),
     ]
@@ -92,6 +87,35 @@ fn play(rig: &mut Rig, frames: std::ops::Range<usize>) {
     }
 }
 
+fn play_steadily(rig: &mut Rig, frames: std::ops::Range<usize>) {
+    let buffer = Picture::random(&rig.caps, 1).buffer();
+    frames.for_each(|_| drop(rig.pass(buffer.clone())));
+}
+
+fn watch(name: &str, frames: usize, mut play: impl FnMut(std::ops::Range<usize>)) {
+    let fifth = (frames / 5).next_multiple_of(FRAMES_PER_CAPS);
+    let readings = [0, 1, 2, 3, 4].map(|part| {
+        play(part * fifth..(part + 1) * fifth);
+        let [memory, descriptors, threads] = usage();
+        println!(
+            "{name}, {} frames: {memory} KiB, {descriptors} descriptors, {threads} threads",
+            (part + 1) * fifth
+        );
+        [memory, descriptors, threads]
+    });
+    let [_, settled, .., last] = readings;
+    assert!(
+        last[1] <= settled[1] && last[2] <= settled[2],
+        "descriptors or threads pile up"
+    );
+    // Valgrind holds on to freed memory.
+    let is_watched = std::env::var("LD_PRELOAD").is_ok_and(|list| list.contains("valgrind"));
+    assert!(
+        is_watched || last[0] < settled[0] + ALLOWED_GROWTH_KIB,
+        "memory grows"
+    );
+}
+
 fn main() {
     let arguments: Vec<_> = std::env::args()
         .skip(1)
@@ -108,28 +132,15 @@ fn main() {
     let element = element("");
     set(&element, backend);
     let mut rig = Rig::around(element, &caps("I420", 2, 2, ""));
-    let fifth = (frames / 5).next_multiple_of(FRAMES_PER_CAPS);
-    let readings = [0, 1, 2, 3, 4].map(|part| {
-        play(&mut rig, part * fifth..(part + 1) * fifth);
-        let [memory, descriptors, threads] = usage();
-        println!(
-            "{backend}, {} frames: {memory} KiB, {descriptors} descriptors, {threads} threads",
-            (part + 1) * fifth
-        );
-        [memory, descriptors, threads]
+    watch(&format!("{backend}, changing"), frames, |frames| {
+        play(&mut rig, frames)
+    });
+    rig.set_caps(&caps("I420", 64, 48, ""));
+    rig.set("keyframes= rotation=2 speed=0 noise=0 antialias=false mode=spiral");
+    watch(&format!("{backend}, steady"), frames, |frames| {
+        play_steadily(&mut rig, frames)
     });
     assert_eq!(faults(&rig.bus), [""; 0]);
-    let [_, settled, .., last] = readings;
-    assert!(
-        last[1] <= settled[1] && last[2] <= settled[2],
-        "descriptors or threads pile up"
-    );
-    // Valgrind holds on to freed memory.
-    let is_watched = std::env::var("LD_PRELOAD").is_ok_and(|list| list.contains("valgrind"));
-    assert!(
-        is_watched || last[0] < settled[0] + ALLOWED_GROWTH_KIB,
-        "memory grows"
-    );
 
     // Messages on the bus would keep the element alive.
     rig.bus.set_flushing(true);

@@ -1,14 +1,15 @@
 // Anti-aliasing: several probes over the sample's footprint in the source.
 // src/warp/footprint.rs describes the filter.
 
-fn sample_footprint(index: vec2i) -> Value {
-    let position = source_position(index);
+fn read(term: u32, sample: vec2u) -> vec4f {
+    let position = source_position(term, sample);
     var long = vec2f(1.0, 0.0);
     var excess = vec2f(0.0);
-    if job.max_probes.x > 0 && any(position != vec2f(index)) {
+    if any(position != vec2f(sample)) {
         // The Jacobian, from the neighbours in a 2x2 block. Signs cancel in the products.
-        let across = position - source_position(index ^ vec2i(1, 0));
-        let down = position - source_position(index ^ vec2i(0, 1));
+        let bound = vec2f(MAX_SLOPE);
+        let across = clamp(position - source_position(term, sample ^ vec2u(1, 0)), -bound, bound);
+        let down = clamp(position - source_position(term, sample ^ vec2u(0, 1)), -bound, bound);
 
         // The ellipse's axes are the eigenvectors of J times its transpose.
         let squares = across * across + down * down;
@@ -21,11 +22,11 @@ fn sample_footprint(index: vec2i) -> Value {
     }
 
     // From here on, x is along the long axis and y along the short one.
-    let least = vec2f(job.probe_spacing);
-    let reach = max(job.probe_reach * sqrt(max(excess, vec2f(0.0))), least);
-    let spacing = max(reach / vec2f(job.max_probes + 1), least);
-    let probes = clamp(vec2i(ceil(reach / least)) - 1, vec2i(0), job.max_probes);
-    var sum = Value();
+    let least = vec2f(SPACING);
+    let reach = max(REACH * sqrt(max(excess, vec2f(0.0))), least);
+    let spacing = max(reach / vec2f(MAX_PROBES + 1), least);
+    let probes = clamp(vec2i(ceil(reach / least)) - 1, vec2i(0), MAX_PROBES);
+    var sum = vec4f();
     var total = 0.0;
     for (var y = -probes.y; y <= probes.y; y++) {
         for (var x = -probes.x; x <= probes.x; x++) {
@@ -33,9 +34,9 @@ fn sample_footprint(index: vec2i) -> Value {
             let bell = max(1.0 - distance * distance / (reach * reach), vec2f(0.0));
             let weight = bell.x * bell.x * bell.y * bell.y;
             let offset = distance.x * long + distance.y * vec2f(-long.y, long.x);
-            sum = add_weighted(sum, sample(position + offset), weight);
+            sum += weight * interpolate(source_of(term), position + offset);
             total += weight;
         }
     }
-    return add_weighted(Value(), sum, 1.0 / total);
+    return sum / total;
 }

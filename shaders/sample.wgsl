@@ -1,108 +1,52 @@
-// Stage two: filters the layer at a position. It knows no effect.
+// What the files in filters/ share. Nothing here knows an effect.
 // Filtering is by hand, since samplers may have as few as four bits between texels.
 
-// In the order of `Edge` in src/warp/params.rs.
-const MIRROR = 1u;
-const WRAP = 2u;
-const COLOR = 3u;
-
-// Where the alpha that weights the colour is found.
-const UNWEIGHTED = 0u;
-const BY_CHANNEL = 1u;
-const BY_PLANE = 2u;
-
-// Channels times their alpha, and that alpha, which is 1 for an unweighted layer.
-struct Value {
-    channels: vec4f,
-    alpha: f32,
+// The samples that are read, within the input textures.
+struct Source {
+    first: vec2i,
+    size: vec2f,
 }
 
-fn add_weighted(sum: Value, value: Value, weight: f32) -> Value {
-    return Value(sum.channels + weight * value.channels, sum.alpha + weight * value.alpha);
+fn source_of(term: u32) -> Source {
+    return Source(job.terms[term].source_first, job.terms[term].source_size);
 }
 
-fn fill() -> Value {
-    return Value(job.fill, job.fill_alpha);
+// Four taps, each along either axis, with the rule of a file in edges/ applied.
+struct Taps {
+    texels: vec4i,
+    weights: vec4f,
+    // The weights that `color` takes in place of taps outside the picture.
+    outside: vec4f,
 }
 
-fn sample(unbounded: vec2f) -> Value {
-    let position = clamp(unbounded, vec2f(-1e9), vec2f(1e9));
-    let whole = floor(position + select(0.0, 0.5, job.taps == 1));
-    let first = vec2i(whole) - (job.taps - 1) / 2;
-    let across = weights(position.x - whole.x);
-    let down = weights(position.y - whole.y);
-    var sum = Value();
-    for (var y = 0; y < job.taps; y++) {
-        for (var x = 0; x < job.taps; x++) {
-            sum = add_weighted(sum, tap(first + vec2i(x, y)), across[x] * down[y]);
-        }
+fn place(indices: vec4f, weights: vec4f, first: vec4i, size: vec4f) -> Taps {
+    let inside = clamp(fold(indices, size), vec4f(0.0), size - 1.0);
+    var taps = Taps(first + vec4i(inside), weights, vec4f(0.0));
+    if SHOWS_FILL {
+        taps.outside = select(weights, vec4f(0.0), inside == indices);
+        taps.weights -= taps.outside;
+    }
+    return taps;
+}
+
+// Adds `color`, given its weight along each axis.
+fn with_fill(sum: vec4f, across: f32, down: f32) -> vec4f {
+    if SHOWS_FILL {
+        return sum + (across + down - across * down) * job.fill;
     }
     return sum;
 }
 
-// The filter's weights for a position that is the fraction `t` past a sample.
-fn weights(t: f32) -> vec4f {
-    let u = 1.0 - t;
-    switch job.taps {
-        case 1: { return vec4f(1.0); }
-        case 2: { return vec4f(u, t, 0.0, 0.0); }
-        default: {
-            let lobe = -0.5 * t * u;
-            return vec4f(lobe * u, (1.5 * t - 2.5) * t * t + 1.0, (1.5 * u - 2.5) * u * u + 1.0, lobe * t);
-        }
+// By component. Weighted colour comes times its alpha.
+fn tap(x: i32, y: i32) -> vec4f {
+    let codes = load(vec2i(x, y));
+    if IS_ALPHA_WEIGHTED {
+        return vec4f(codes.xyz, 1.0) * max(codes.w, MIN_ALPHA);
     }
+    return codes;
 }
 
-fn tap(index: vec2i) -> Value {
-    var folded = index;
-    if job.edge == WRAP {
-        folded = modulo(index, job.size);
-    } else if job.edge == MIRROR {
-        let rest = modulo(index, 2 * job.size);
-        folded = min(rest, 2 * job.size - 1 - rest);
-    }
-    let inside = clamp(folded, vec2i(0), job.size - 1);
-    if job.edge == COLOR && any(inside != index) {
-        return fill();
-    }
-
-    let texel = vec2i(inside.x, inside.y * job.fields + job.field);
-    let channels = load_channels(texel);
-    switch job.weighting {
-        case BY_CHANNEL: {
-            let alpha = max(dot(channels, job.alpha_channel), job.min_alpha);
-            return Value(channels * alpha, alpha);
-        }
-        case BY_PLANE: {
-            let alpha = max(f32(textureLoad(alpha_plane, texel, 0).x), job.min_alpha);
-            return Value(channels * alpha, alpha);
-        }
-        default: { return Value(channels, 1.0); }
-    }
-}
-
-// Only non-negative numbers meet `%`, on which drivers disagree otherwise.
-fn modulo(index: vec2i, period: vec2i) -> vec2i {
-    let negative = index < vec2i(0);
-    let rest = vec2i(vec2u(select(index, -1 - index, negative)) % vec2u(period));
-    return select(rest, period - 1 - rest, negative);
-}
-
-fn load_channels(texel: vec2i) -> vec4f {
-    // No texture format has three channels, so such a plane has one and is three times as wide.
-    if job.channels == 3u {
-        let first = vec2i(3 * texel.x, texel.y);
-        return vec4f(vec4u(
-            textureLoad(input, first, 0).x,
-            textureLoad(input, first + vec2i(1, 0), 0).x,
-            textureLoad(input, first + vec2i(2, 0), 0).x,
-            0u,
-        ));
-    }
-    return vec4f(in_stored_order(textureLoad(input, texel, 0)));
-}
-
-fn in_stored_order(codes: vec4u) -> vec4u {
-    let swapped = (codes >> vec4u(8u)) | ((codes & vec4u(0xffu)) << vec4u(8u));
-    return select(codes, swapped, job.big_endian != 0u);
+// For whole numbers. The added half keeps the quotient clear of rounding.
+fn modulo(indices: vec4f, period: vec4f) -> vec4f {
+    return indices - period * floor((indices + 0.5) / period);
 }

@@ -1,48 +1,46 @@
-// The last stage, and the entry point: fades filtered values, rounds them and writes them out.
+// The entry point of the compute pass: rounds values, and packs them into the planes.
+// An invocation does the fewest texels that fill whole words, so no two share a word.
 
-// Four texels of any size fill whole words, so no two invocations share one.
-const TEXELS = 4u;
+// For each layer, the texels so far.
+alias Words = array<vec3u, LAYERS>;
 
-fn resolve(filtered: Value) -> vec4u {
-    let faded = add_weighted(add_weighted(Value(), filtered, 1.0 - job.fade), fill(), job.fade);
-    var channels = faded.channels;
-    if job.weighting != UNWEIGHTED {
-        let colour = channels / max(faded.alpha, job.min_alpha);
-        channels = select(colour, vec4f(faded.alpha), job.alpha_channel > vec4f(0.0));
-    }
-    let codes = clamp(channels / f32(1u << job.shift) + 0.5, vec4f(0.0), vec4f(job.max_code));
-    return in_stored_order(vec4u(codes) << vec4u(job.shift));
-}
-
-@compute @workgroup_size(8, 8)
+@compute @workgroup_size(WORKGROUP.x, WORKGROUP.y)
 fn main(@builtin(global_invocation_id) id: vec3u) {
-    let left = id.x * TEXELS;
-    if any(vec2u(left, id.y) >= vec2u(job.size)) {
+    let first = vec2u(id.x * TEXELS, id.y + job.first_row);
+    if any(first >= job.size) {
         return;
     }
-    let bits = 8u * job.sample_bytes;
-    let row = id.y * u32(job.fields) + u32(job.field);
-    var at = row * job.row_words + id.x * job.channels * job.sample_bytes;
-    var word = 0u;
-    var written = 0u;
-    var filled = 0u;
-    for (var x = left; x < left + TEXELS; x++) {
-        let codes = resolve(sample_footprint(vec2i(vec2u(x, id.y)))) * job.written;
-        for (var channel = 0u; channel < job.channels; channel++) {
-            word |= codes[channel] << filled;
-            written |= (job.written[channel] * ((1u << bits) - 1u)) << filled;
-            filled += bits;
-            if filled == 32u {
-                // In YUY2, the other bytes belong to another dispatch.
-                if written != 0xffffffffu {
-                    word |= output[at] & ~written;
-                }
-                output[at] = word;
-                at++;
-                word = 0u;
-                written = 0u;
-                filled = 0u;
-            }
+    var words = Words();
+    if TEXELS == 1u {
+        collect(&words, rounded(shade(first)));
+    } else {
+        for (var texel = 0u; texel < TEXELS; texel++) {
+            collect(&words, rounded(shade(first + vec2u(texel, 0u))));
         }
     }
+    write(words, first.y * job.row_words + id.x * WORDS);
+}
+
+fn rounded(values: vec4f) -> vec4u {
+    let codes = clamp(values * (1.0 / f32(1u << SHIFT)) + 0.5, vec4f(0.0), vec4f(MAX_CODE));
+    return in_stored_order(vec4u(vec4i(codes)) << vec4u(SHIFT));
+}
+
+fn in_stored_order(codes: vec4u) -> vec4u {
+    if IS_BIG_ENDIAN {
+        return (codes >> vec4u(8u)) | ((codes & vec4u(0xffu)) << vec4u(8u));
+    }
+    return codes;
+}
+
+// Shifts a texel in at the far end of `words`.
+fn append(words: vec3u, channels: vec4u) -> vec3u {
+    let bytes = channels.x | (channels.y << 8u) | (channels.z << 16u) | (channels.w << 24u);
+    let texel = select(vec2u(bytes, 0u), channels.xz | (channels.yw << vec2u(16u)), SAMPLE_BITS == 16u);
+    if TEXELS == 1u {
+        return vec3u(texel, 0u);
+    }
+    const BITS = TEXEL_BITS % 32u;
+    let later = select(vec3u(texel.x), vec3u(words.yz, texel.x), WORDS == 3u);
+    return (words >> vec3u(BITS)) | (later << vec3u((32u - BITS) % 32u));
 }

@@ -18,6 +18,9 @@ mod backend;
 mod cpu;
 mod element;
 mod gpu;
+mod picture;
+mod shader;
+mod time;
 mod warp;
 
 use element::register;
@@ -43,4 +46,12 @@ pub fn adapters() -> Vec<(&'static str, bool)> {
     adapters
         .map(|adapter| (adapter.name(), adapter.is_hardware()))
         .collect()
+}
+
+/// Likewise: what `backend=auto` would take, and why. It waits for the GPU's trial.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub fn automatic_backend() -> (String, String) {
+    let (active, reason) = backend::survey::choice_and_reason();
+    (active.to_string(), reason)
 }

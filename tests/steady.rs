@@ -9,7 +9,9 @@ use std::sync::Mutex;
 
 use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
 use support::picture::{Picture, caps};
-use support::rig::{Rig, seconds};
+use support::reference::{EDGES, INTERPOLATIONS, MODES};
+use support::resident_kib;
+use support::rig::{CPU, GPU, Rig, seconds};
 
 const FRAMES: usize = 20;
 
@@ -77,10 +79,6 @@ fn the_gpu_gets_one_submission_a_frame_and_makes_nothing_new() {
     let mut rig = Rig::new("backend=gpu", &caps);
     log::set_logger(&CALLS).unwrap();
     log::set_max_level(log::LevelFilter::Trace);
-    let count = |name| {
-        let calls = CALLS.0.lock().unwrap();
-        calls.iter().filter(|call| call.starts_with(name)).count()
-    };
     play(&mut rig, &buffer, 1);
     assert!(
         count("Device::create_buffer") > 0,
@@ -112,8 +110,95 @@ fn the_gpu_gets_one_submission_a_frame_and_makes_nothing_new() {
     );
 }
 
+fn count(name: &str) -> usize {
+    let calls = CALLS.0.lock().unwrap();
+    calls.iter().filter(|call| call.starts_with(name)).count()
+}
+
+fn only_a_new_shape_compiles_and_old_ones_are_forgotten() {
+    let input = Picture::random(&caps("GRAY8", 16, 16, ""), 1);
+    let mut rig = Rig::new("backend=gpu rotation=1 noise=0.1", &input.caps);
+    let mut compiles = |properties: &str| {
+        CALLS.0.lock().unwrap().clear();
+        rig.set(properties);
+        rig.warp(&input);
+        count("Device::create_compute_pipeline")
+    };
+    assert_eq!(compiles(""), 1);
+    for values in [
+        "zoom=2 fade=0.5 strength=0.3",
+        "shape=circle x-center=0 noise-seed=3",
+        "noise=0",
+        "rotation=0",
+        "rotation=9 noise=1",
+    ] {
+        assert_eq!(compiles(values), 0, "{values}");
+    }
+    assert_eq!(compiles("edge=wrap"), 1);
+    assert_eq!(compiles("edge=clamp"), 0);
+    for (mode, edge) in MODES
+        .into_iter()
+        .flat_map(|mode| EDGES.map(|edge| (mode, edge)))
+    {
+        for filter in INTERPOLATIONS {
+            compiles(&format!("mode={mode} edge={edge} interpolation={filter}"));
+        }
+    }
+    assert_eq!(compiles("mode=spiral edge=clamp interpolation=bilinear"), 1);
+}
+
+fn fields_and_changing_crops_make_nothing_new() {
+    let input = Picture::random(&caps("I420", 100, 70, ",interlace-mode=interleaved"), 1);
+    let mut rig = Rig::new("backend=gpu rotation=1", &input.caps);
+    rig.warp(&input);
+    CALLS.0.lock().unwrap().clear();
+    for side in 50..60 {
+        let mut buffer = input.buffer();
+        gst_video::VideoCropMeta::add(buffer.make_mut(), (side % 3, 1, side, side));
+        rig.pass(buffer);
+    }
+    assert_eq!(
+        count("Device::create_texture") + count("Device::create_buffer"),
+        0
+    );
+}
+
+fn a_heavy_frame_is_submitted_in_bands() {
+    let input = Picture::random(&caps("I420", 1280, 720, ""), 1);
+    let heavy = "mode=rotate shape=circle rotation=1 interpolation=bicubic antialias=true";
+    let [cpu, gpu] = [CPU, GPU].map(|backend| {
+        CALLS.0.lock().unwrap().clear();
+        Rig::new(&format!("{backend} {heavy}"), &input.caps).warp(&input)
+    });
+    assert!(count("Queue::submit returned") > 1);
+    assert!(cpu.mean_difference(&gpu) < 1.0);
+}
+
+/// Some drivers have memory of their own, which the heap's counters do not see.
+fn steady_settings_take_no_more_memory() {
+    let input = Picture::random(&caps("I420", 64, 48, ""), 1);
+    for settings in [
+        "",
+        "antialias=true noise=0.1 edge=color interpolation=bicubic",
+    ] {
+        let mut rig = Rig::new(&format!("{GPU} rotation=2 {settings}"), &input.caps);
+        let [settled, last] = [50, 300].map(|frames| {
+            play(&mut rig, &input.buffer(), frames);
+            resident_kib()
+        });
+        assert!(
+            last < settled + 4096,
+            "{settings}: {settled} KiB, then {last}"
+        );
+    }
+}
+
 #[test]
 fn frames_cost_no_allocations_and_no_spare_gpu_calls() {
     the_cpu_allocates_nothing_for_a_frame();
+    steady_settings_take_no_more_memory();
     the_gpu_gets_one_submission_a_frame_and_makes_nothing_new();
+    only_a_new_shape_compiles_and_old_ones_are_forgotten();
+    fields_and_changing_crops_make_nothing_new();
+    a_heavy_frame_is_submitted_in_bands();
 }

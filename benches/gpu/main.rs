@@ -3,6 +3,7 @@
 
 #[path = "../contender.rs"]
 mod contender;
+mod gl_twirl;
 #[path = "../race.rs"]
 mod race;
 mod round_trip;
@@ -54,6 +55,16 @@ fn main() {
         "Pixels match the reference in {} formats, and at 4K.",
         FORMATS.len()
     );
+
+    let rgba = Video {
+        format: "RGBA",
+        width: 1920,
+        height: 1080,
+    };
+    if let Some(twirl) = gpu.is_software.then(|| gl_twirl::gl_twirl(rgba)).flatten() {
+        let ours = through(on_gpu("speed=1", &rgba.caps()).harness, rgba);
+        race::race("RGBA 1920x1080, over gleffects' twirl", 11, ours, twirl);
+    }
 
     let rounds = if gpu.is_software { 3 } else { 101 };
     for (width, height) in [(320, 240), (1280, 720), (1920, 1080), (3840, 2160)] {

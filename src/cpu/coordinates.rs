@@ -9,9 +9,10 @@ use fearless_simd::{f32x16, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::math::{decay, half_sin_cos};
-use super::tile::{HEIGHT, Positions, WIDTH, counting_from, vectors};
-use crate::warp::params::Mode;
-use crate::warp::plan::{Pass, Plan};
+use super::tile::{self, HEIGHT, Positions, WIDTH, along, counting_from, vectors};
+use crate::warp::look::Mode;
+use crate::warp::pass::Pass;
+use crate::warp::stage::Turn;
 
 /// The cubic passes through the first four, and the last one checks it. They are uneven, so that no
 /// fast oscillation can look smooth at them all.
@@ -21,45 +22,59 @@ const KNOTS: [usize; 5] = [0, 4, 11, 15, 8];
 /// keeps its error below 1/512 of a sample, and the third keeps the terms after that smaller still.
 const MAX_DIFFERENCES: [f32; 2] = [4e-4, 2.8e-6];
 
+/// Sets `positions` to where the zoom alone leaves the tile whose first sample is `corner`.
+#[simd]
+pub fn unmoved<S: Simd>(simd: S, pass: &Pass, corner: [usize; 2], positions: &mut Positions) {
+    tile::lay_out(simd, pass.unmoved, corner, positions);
+}
+
 /// Sets `positions` to the turned tile whose first sample has the indices `corner`.
 #[simd]
 pub fn turn<S: Simd>(
     simd: S,
-    plan: &Plan,
+    turn: &Turn,
     pass: &Pass,
     corner: [usize; 2],
     positions: &mut Positions,
 ) {
-    let start = [pass.units[0].at(corner[0]), pass.units[1].at(corner[1])];
+    let start = [pass.point[0].at(corner[0]), pass.point[1].at(corner[1])];
     // With a margin, as the turn bends hardest next to the centre.
     let span = |axis: usize, samples: usize| {
-        let step = pass.units[axis].step;
+        let step = pass.point[axis].step;
         start[axis] - 4.0 * step..start[axis] + (samples + 3) as f64 * step
     };
-    if plan.is_smooth_within([span(0, WIDTH), span(1, HEIGHT)]) {
-        offsets(simd, plan, pass, start, KNOTS, positions);
-        if interpolate(simd, corner, positions) {
+    if turn.is_smooth_within([span(0, WIDTH), span(1, HEIGHT)]) {
+        offsets(simd, turn, pass, start, KNOTS, positions);
+        if interpolate(simd, pass, corner, positions) {
             return;
         }
     }
     let rows: [usize; HEIGHT] = std::array::from_fn(|row| row);
-    offsets(simd, plan, pass, start, rows, positions);
+    offsets(simd, turn, pass, start, rows, positions);
     let [xs, ys] = positions;
     for row in rows {
         for column in vectors(WIDTH) {
             let at = row * WIDTH + column;
             xs.store(
                 at,
-                xs.load(simd, at) + counting_from(simd, corner[0] + column),
+                xs.load(simd, at) + along(simd, pass.unmoved[0], corner[0] + column),
             );
-            ys.store(at, ys.load(simd, at) + (corner[1] + row) as f32);
+            ys.store(
+                at,
+                ys.load(simd, at) + pass.unmoved[1].at(corner[1] + row) as f32,
+            );
         }
     }
 }
 
 /// Turns offsets at the knots into positions in every row, unless they are too rough for that.
 #[inline(always)]
-fn interpolate<S: Simd>(simd: S, corner: [usize; 2], positions: &mut Positions) -> bool {
+fn interpolate<S: Simd>(
+    simd: S,
+    pass: &Pass,
+    corner: [usize; 2],
+    positions: &mut Positions,
+) -> bool {
     let knots = KNOTS.map(|row| row as f32);
     for (axis, tile) in positions.iter_mut().enumerate() {
         for column in vectors(WIDTH) {
@@ -80,10 +95,10 @@ fn interpolate<S: Simd>(simd: S, corner: [usize; 2], positions: &mut Positions) 
             }
 
             if axis == 0 {
-                terms[0] += counting_from(simd, corner[0] + column);
+                terms[0] += along(simd, pass.unmoved[0], corner[0] + column);
             } else {
-                terms[0] += corner[1] as f32;
-                terms[1] += 1.0;
+                terms[0] += pass.unmoved[1].at(corner[1]) as f32;
+                terms[1] += pass.unmoved[1].step as f32;
             }
             for row in 0..HEIGHT {
                 let mut sum = terms[3];
@@ -101,15 +116,15 @@ fn interpolate<S: Simd>(simd: S, corner: [usize; 2], positions: &mut Positions) 
 #[inline(always)]
 fn offsets<S: Simd, const N: usize>(
     simd: S,
-    plan: &Plan,
+    turn: &Turn,
     pass: &Pass,
     start: [f64; 2],
     rows: [usize; N],
     [xs, ys]: &mut Positions,
 ) {
-    let anchor = Anchor::new(plan, start);
+    let anchor = Anchor::new(turn, start);
     let start = start.map(|units| units as f32);
-    let step = pass.units.map(|line| line.step as f32);
+    let step = pass.point.map(|line| line.step as f32);
 
     // First the angles, then their sines: two short loops keep more work in flight than a long one.
     for row in rows {
@@ -121,11 +136,12 @@ fn offsets<S: Simd, const N: usize>(
             let distance = x.mul_add(x, y * y).sqrt();
             xs.store(
                 row * WIDTH + column,
-                turns_at(simd, plan, &anchor, distance, growth),
+                turns_at(simd, turn, &anchor, distance, growth),
             );
         }
     }
-    let scale = [2.0 / step[0], -2.0 / step[1]];
+    let [across, down] = pass.samples_per_unit;
+    let scale = [2.0 * across as f32, -2.0 * down as f32];
     for row in rows {
         let y = row as f32 * step[1] + start[1];
         for column in vectors(WIDTH) {
@@ -149,11 +165,11 @@ struct Anchor {
 
 impl Anchor {
     #[inline(always)]
-    fn new(plan: &Plan, [x, y]: [f64; 2]) -> Self {
+    fn new(turn: &Turn, [x, y]: [f64; 2]) -> Self {
         let distance = (x * x + y * y).sqrt();
         Self {
             distance: distance as f32 + 1e-20,
-            turns: (plan.turns * distance).fract() as f32,
+            turns: (turn.turns * distance).fract() as f32,
         }
     }
 }
@@ -162,20 +178,20 @@ impl Anchor {
 #[inline(always)]
 fn turns_at<S: Simd>(
     simd: S,
-    plan: &Plan,
+    turn: &Turn,
     anchor: &Anchor,
     distance: f32x16<S>,
     growth: f32x16<S>,
 ) -> f32x16<S> {
-    let turns = f32x16::splat(simd, plan.turns as f32);
-    let k = distance.mul_add(-plan.falloff, 1.0).max(0.0);
-    match plan.mode {
+    let turns = f32x16::splat(simd, turn.turns as f32);
+    let k = distance.mul_add(-turn.falloff, 1.0).max(0.0);
+    match turn.mode {
         Mode::Spiral => turns.mul_add(growth / (distance + anchor.distance), anchor.turns),
         Mode::Twist => turns * 0.1745 / (distance + 0.1),
         Mode::Twirl => turns * k,
         Mode::Swirl => turns * k * k,
         Mode::Smooth => turns * k * k * k.mul_add(-2.0, 3.0),
-        Mode::Exponential => turns * decay(simd, distance * plan.falloff),
+        Mode::Exponential => turns * decay(simd, distance * turn.falloff),
         Mode::Rotate => turns,
     }
 }

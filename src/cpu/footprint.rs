@@ -6,7 +6,7 @@ use fearless_simd_macros::simd;
 use super::sample::{Filter, Sampler};
 use super::source::Source;
 use super::tile::{AREA, Positions, Tile, Values, WIDTH, counting_from, vectors};
-use crate::warp::footprint::{MAX_PROBES, REACH, SPACING};
+use crate::warp::footprint::{MAX_PROBES, MAX_SLOPE, REACH, SPACING};
 
 /// One axis of the footprints of a tile.
 #[derive(Default)]
@@ -43,6 +43,11 @@ impl Footprints {
             let y_across = y - y.swizzle_dyn_within_blocks(swap_pairs);
             let x_down = x - xs.load(simd, at ^ WIDTH);
             let y_down = y - ys.load(simd, at ^ WIDTH);
+            let mut slopes = [x_across, y_across, x_down, y_down];
+            for slope in &mut slopes {
+                *slope = slope.max(-MAX_SLOPE).min(MAX_SLOPE);
+            }
+            let [x_across, y_across, x_down, y_down] = slopes;
 
             // The ellipse's axes are the eigenvectors of J times its transpose.
             let xx = x_across.mul_add(x_across, x_down * x_down);

@@ -6,7 +6,7 @@ use fearless_simd_macros::simd;
 use super::math::sin_cos;
 use super::tile::{AREA, HEIGHT, LANES, Positions, WIDTH, counting_from, vectors};
 use crate::warp::noise::{WAVES, Wave};
-use crate::warp::plan::Pass;
+use crate::warp::pass::Pass;
 
 /// Adds the push of `waves` to the tile whose first sample has the indices `corner`.
 ///
@@ -24,11 +24,12 @@ pub fn push<S: Simd>(
     let mut rows = [[[0.0; HEIGHT]; 2]; WAVES];
     let mut reach = [[0.0; 2]; WAVES];
     for (index, wave) in waves.iter().enumerate() {
-        let start = |axis: usize| wave.frequency[axis] * pass.units[axis].at(corner[axis]);
-        let step = |axis: usize| wave.frequency[axis] * pass.units[axis].step;
+        let start = |axis: usize| wave.frequency[axis] * pass.output[axis].at(corner[axis]);
+        let step = |axis: usize| wave.frequency[axis] * pass.output[axis].step;
         tabulate(simd, wave.phase + start(0), step(0), &mut columns[index]);
         tabulate(simd, start(1), step(1), &mut rows[index]);
-        reach[index] = [0, 1].map(|axis| (wave.amplitude[axis] / pass.units[axis].step) as f32);
+        reach[index] =
+            [0, 1].map(|axis| (wave.amplitude[axis] * pass.samples_per_unit[axis]) as f32);
     }
 
     for at in vectors(AREA) {

@@ -8,8 +8,8 @@ use fearless_simd_macros::simd;
 
 use super::source::{Source, Weighting, Windows, with_texel};
 use super::tile::{AREA, Positions, Tile, Values, vectors};
-use crate::warp::format::{ALPHA, COMPONENTS};
-use crate::warp::params::{Edge, Interpolation};
+use crate::picture::format::{ALPHA, COMPONENTS};
+use crate::warp::look::{Edge, Interpolation};
 use crate::warp::plan::MIN_ALPHA;
 
 const MAX_TAPS: usize = 4;

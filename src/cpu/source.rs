@@ -7,11 +7,11 @@ use fearless_simd::{i32x16, prelude::*, u32x16};
 
 use super::tile::{AREA, LANES, Tile, vectors};
 use super::{cache, gather};
-use crate::warp::format::{self, ALPHA, COMPONENTS, Sample};
-use crate::warp::frame::{Frame, Plane};
-use crate::warp::layout::Layer;
+use crate::picture::format::{self, ALPHA, COMPONENTS, Sample};
+use crate::picture::frame::{Frame, Plane};
+use crate::picture::layout::{Grid, Layer};
 use crate::warp::map::DisplacementMap;
-use crate::warp::plan::{Pass, Plan};
+use crate::warp::plan::Plan;
 
 /// Words in the longest row of a window: four texels of four 16-bit channels.
 const MAX_WORDS: usize = 8;
@@ -33,7 +33,7 @@ macro_rules! with_texel {
 }
 pub(super) use with_texel;
 
-/// One field of one layer.
+/// The visible samples of one layer.
 #[derive(Clone, Copy)]
 pub struct Source<'a> {
     pub texels: Texels<'a>,
@@ -53,24 +53,21 @@ pub enum Weighting<'a> {
 }
 
 impl<'a> Source<'a> {
-    pub fn new(plan: &Plan, pass: &Pass, input: &Frame<'a>, layer: &Layer) -> Self {
-        let format = plan.layout.picture.format;
+    pub fn new(plan: &Plan, frame: &Frame<'a>, grid: &Grid, layer: &Layer) -> Self {
+        let format = plan.picture.format;
         let texels = |layer: &Layer| {
-            let plane = input[layer.plane];
-            let field = Plane {
-                data: plane.data,
-                top: plane.row_start(pass.field),
-                stride: plane.stride * plan.fields as isize,
-            };
-            Texels::new(field, pass.size, layer.channels * format.sample.bytes)
+            let texel_bytes = layer.channels * format.sample.bytes;
+            let mut plane = frame.planes[layer.plane];
+            plane.top += grid.lead * texel_bytes;
+            Texels::new(plane, grid.visible_size(), texel_bytes)
         };
-        let mut layers = pass.grid.layers.iter();
+        let mut layers = grid.layers.iter();
         let alpha = layers.find_map(|layer| Some((layer, layer.channel_of(ALPHA)?)));
         Self {
             texels: texels(layer),
             sample: format.sample,
             layer: *layer,
-            weighting: match alpha.filter(|_| plan.alpha_weighted) {
+            weighting: match alpha.filter(|_| format.is_alpha_weighted()) {
                 None => Weighting::None,
                 Some((holder, channel)) if holder == layer => Weighting::Channel(channel),
                 Some((holder, _)) => Weighting::Plane(texels(holder)),

@@ -1,4 +1,4 @@
-//! The last stage: fades filtered values, rounds them to codes and writes them out.
+//! The last stage: sums filtered values, rounds them to codes and writes them out.
 
 use fearless_simd::{f32x16, i32x16, prelude::*, u8x64, u32x16};
 use fearless_simd_macros::simd;
@@ -6,33 +6,47 @@ use fearless_simd_macros::simd;
 use super::cache;
 use super::source::with_texel;
 use super::tile::{AREA, HEIGHT, LANES, Values, WIDTH, vectors};
-use crate::warp::format::{ALPHA, COMPONENTS, Sample};
-use crate::warp::frame::PlaneMut;
-use crate::warp::layout::{Grid, Layer};
+use crate::picture::format::{ALPHA, COMPONENTS, Sample};
+use crate::picture::frame::PlaneMut;
+use crate::picture::layout::{Grid, Layer};
 use crate::warp::plan::{MIN_ALPHA, Plan};
 
-/// Applies `fade`, and divides weighted colour by its alpha again.
+/// Adds the `values` of the term numbered `term` to `sum`. The first starts it, with the fill.
 #[simd]
-pub fn resolve<S: Simd>(simd: S, plan: &Plan, grid: &Grid, values: &mut Values) {
-    if plan.fade > 0.0 {
-        for component in grid
-            .layers
-            .iter()
-            .flat_map(|layer| layer.components)
-            .flatten()
-        {
-            let (tile, fill) = (&mut values[component], plan.fill[component] * plan.fade);
-            for at in vectors(AREA) {
-                tile.store(at, tile.load(simd, at).mul_add(1.0 - plan.fade, fill));
-            }
+pub fn add<S: Simd>(
+    simd: S,
+    plan: &Plan,
+    term: usize,
+    grid: &Grid,
+    values: &Values,
+    sum: &mut Values,
+) {
+    let share = plan.terms[term].share();
+    for component in grid
+        .layers
+        .iter()
+        .flat_map(|layer| layer.components)
+        .flatten()
+    {
+        let fill = (term == 0).then(|| plan.fill[component] * plan.fill_share());
+        let (values, sum) = (&values[component], &mut sum[component]);
+        for at in vectors(AREA) {
+            let before = match fill {
+                Some(fill) => f32x16::splat(simd, fill),
+                None => sum.load(simd, at),
+            };
+            sum.store(at, values.load(simd, at).mul_add(share, before));
         }
     }
-    if plan.alpha_weighted {
-        for at in vectors(AREA) {
-            let scale = values[ALPHA].load(simd, at).max(MIN_ALPHA).recip();
-            for tile in &mut values[..ALPHA] {
-                tile.store(at, tile.load(simd, at) * scale);
-            }
+}
+
+/// Divides weighted colour by its alpha again.
+#[simd]
+pub fn unweight<S: Simd>(simd: S, values: &mut Values) {
+    for at in vectors(AREA) {
+        let scale = values[ALPHA].load(simd, at).max(MIN_ALPHA).recip();
+        for tile in &mut values[..ALPHA] {
+            tile.store(at, tile.load(simd, at) * scale);
         }
     }
 }
@@ -44,7 +58,6 @@ pub struct Target<'a, 'b> {
     pub corner: [usize; 2],
     /// Texels across and down, which is less than a tile at the frame's edges.
     pub size: [usize; 2],
-    pub row_step: usize,
 }
 
 pub fn write<S: Simd>(simd: S, sample: Sample, layer: &Layer, values: &Values, target: Target) {
@@ -63,7 +76,6 @@ fn write_texels<S: Simd, const SAMPLE: usize, const BYTES: usize>(
         plane,
         corner,
         size,
-        row_step,
     } = target;
     let components = layer.components;
     let is_whole = size[0] == WIDTH && components[..BYTES / SAMPLE].iter().all(Option::is_some);
@@ -71,7 +83,7 @@ fn write_texels<S: Simd, const SAMPLE: usize, const BYTES: usize>(
     for row in 0..size[1].min(HEIGHT) {
         let left = pack::<S, SAMPLE, BYTES>(simd, sample, components, values, row * WIDTH);
         let right = pack::<S, SAMPLE, BYTES>(simd, sample, components, values, row * WIDTH + LANES);
-        let target = &mut plane.row(corner[1] + row * row_step, end)[corner[0] * BYTES..];
+        let target = &mut plane.row(corner[1] + row, end)[corner[0] * BYTES..];
         // For the next tile across.
         for line in 0..(WIDTH * BYTES).div_ceil(cache::LINE_BYTES) {
             cache::prefetch(target, WIDTH * BYTES + line * cache::LINE_BYTES);

@@ -2,7 +2,8 @@
 
 use fearless_simd::{f32x16, prelude::*};
 
-use crate::warp::format::COMPONENTS;
+use crate::picture::format::COMPONENTS;
+use crate::picture::line::Line;
 
 /// Samples worked on together. Where that takes several registers, their instructions overlap.
 pub const LANES: usize = 16;
@@ -49,4 +50,23 @@ pub fn vectors(count: usize) -> impl Iterator<Item = usize> {
 #[inline(always)]
 pub fn counting_from<S: Simd>(simd: S, first: usize) -> f32x16<S> {
     f32x16::from_fn(simd, |lane| lane as f32) + first as f32
+}
+
+/// The positions on `line` from the index `first` on.
+#[inline(always)]
+pub fn along<S: Simd>(simd: S, line: Line, first: usize) -> f32x16<S> {
+    counting_from(simd, 0).mul_add(line.step as f32, line.at(first) as f32)
+}
+
+/// Sets `positions` to those on `lines`, from the indices `corner` on.
+#[inline(always)]
+pub fn lay_out<S: Simd>(simd: S, lines: [Line; 2], corner: [usize; 2], [xs, ys]: &mut Positions) {
+    for column in vectors(WIDTH) {
+        let x = along(simd, lines[0], corner[0] + column);
+        for row in 0..HEIGHT {
+            let y = lines[1].at(corner[1] + row) as f32;
+            xs.store(row * WIDTH + column, x);
+            ys.store(row * WIDTH + column, f32x16::splat(simd, y));
+        }
+    }
 }

@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex, Weak};
 use once_cell::sync::Lazy;
 use wgpu::{Backends, DeviceType};
 
-use super::GpuError;
 use super::device::Device;
+use super::error::GpuError;
 
 pub struct Adapter {
     name: String,
@@ -19,9 +19,14 @@ pub struct Adapter {
 /// Every adapter that runs compute shaders, best first.
 ///
 /// There is one instance for the whole process, because drivers crash when several start at once.
+/// It is made on a thread of its own, as that takes over the thread's current GL context.
 pub fn adapters() -> &'static [Adapter] {
-    static ADAPTERS: Lazy<Vec<Adapter>> =
-        Lazy::new(|| std::panic::catch_unwind(enumerate).unwrap_or_default());
+    static ADAPTERS: Lazy<Vec<Adapter>> = Lazy::new(|| {
+        let thread = std::thread::Builder::new().spawn(enumerate).ok();
+        thread
+            .and_then(|thread| thread.join().ok())
+            .unwrap_or_default()
+    });
     &ADAPTERS
 }
 
@@ -59,7 +64,8 @@ impl Adapter {
     }
 
     pub fn is_hardware(&self) -> bool {
-        self.info.device_type != DeviceType::Cpu
+        // Mesa's softpipe does not say what it is.
+        self.info.device_type != DeviceType::Cpu && !self.info.name.contains("softpipe")
     }
 
     /// The device that other elements use, or a new one if there is none or it was lost.

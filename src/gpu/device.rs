@@ -1,18 +1,17 @@
-//! A device with the warp's pipeline, and the net that turns its faults into errors.
+//! A device with its pipelines, and the net that turns its faults into errors.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 
 use wgpu::ErrorFilter;
 
-use super::GpuError;
-
-const SHADER: &str = include_str!(concat!(env!("OUT_DIR"), "/warp.wgsl"));
+use super::error::GpuError;
+use super::pipelines::Pipelines;
 
 pub struct Device {
     pub wgpu: wgpu::Device,
     pub queue: wgpu::Queue,
-    pub pipeline: wgpu::ComputePipeline,
+    pub pipelines: Pipelines,
     /// Why the device can no longer be used.
     lost: Arc<OnceLock<String>>,
 }
@@ -39,13 +38,24 @@ impl Device {
             on_error.get_or_init(|| error.to_string());
         }));
 
-        let pipeline = scoped(&wgpu, || Ok(compile(&wgpu)))?;
+        let pipelines = scoped(&wgpu, || Ok(Pipelines::new(&wgpu)))?;
         Ok(Self {
             wgpu,
             queue,
-            pipeline,
+            pipelines,
             lost,
         })
+    }
+
+    /// No lock is held while it compiles, so other elements carry on.
+    pub fn pipeline(&self, text: String, layers: usize) -> Result<wgpu::ComputePipeline, GpuError> {
+        if let Some(pipeline) = self.pipelines.recall(&text) {
+            return Ok(pipeline);
+        }
+        let compile = || Ok(self.pipelines.compile(&self.wgpu, &text, layers));
+        let pipeline = scoped(&self.wgpu, compile)?;
+        self.pipelines.remember(text, pipeline.clone());
+        Ok(pipeline)
     }
 
     pub fn is_lost(&self) -> bool {
@@ -64,21 +74,6 @@ impl Device {
             None => result,
         }
     }
-}
-
-fn compile(device: &wgpu::Device) -> wgpu::ComputePipeline {
-    let module = device.create_shader_module(wgpu::ShaderModuleDescriptor {
-        label: Some("warp"),
-        source: wgpu::ShaderSource::Wgsl(SHADER.into()),
-    });
-    device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-        label: Some("warp"),
-        layout: None,
-        module: &module,
-        entry_point: None,
-        compilation_options: Default::default(),
-        cache: None,
-    })
 }
 
 fn scoped<T>(

@@ -3,27 +3,83 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use arrayvec::ArrayVec;
 use wgpu::{BindingResource, BufferUsages, TextureFormat};
 
-use super::GpuError;
 use super::device::Device;
-use super::job::Job;
-use crate::warp::format::ALPHA;
-use crate::warp::layout::{Grid, Layer, Layout};
+use super::error::GpuError;
+use crate::picture::format::{Format, MAX_PLANES};
+use crate::picture::frame::Frame;
+use crate::picture::layout::{Grid, Layout, MAX_GRIDS};
+use crate::shader::job::Job;
+use crate::shader::texels::{JOB_BINDING, Packing, input_binding, output_binding};
 use crate::warp::map::DisplacementMap;
+use crate::warp::plan::Plan;
+use crate::warp::stage::Stage;
 
 /// What copies to textures ask of rows, and the most that any adapter asks of bindings.
 const ALIGNMENT: usize = wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as usize;
-const JOB_STRIDE: usize = size_of::<Job>().next_multiple_of(ALIGNMENT);
-const MAX_FIELDS: usize = 2;
+
+/// Bytes from one grid's job to the next.
+pub const JOB_STRIDE: usize = size_of::<Job>().next_multiple_of(ALIGNMENT);
+
+/// The largest frames that resources have room for. Fields and crops differ in size from one frame
+/// to the next, and that is no reason for new ones.
+#[derive(Clone, Copy)]
+pub struct Capacity {
+    format: &'static Format,
+    sources: usize,
+    /// Samples of each grid, across and down.
+    pub sizes: [[usize; 2]; MAX_GRIDS],
+}
+
+impl Capacity {
+    pub fn of(sources: &[Frame], target: &Layout) -> Self {
+        let mut capacity = Self {
+            format: target.picture.format,
+            sources: sources.len(),
+            sizes: Default::default(),
+        };
+        for layout in sources.iter().map(|source| source.layout).chain([target]) {
+            capacity.grow(layout.grids.iter().map(|grid| grid.size));
+        }
+        capacity
+    }
+
+    pub fn suits(&self, needed: &Self) -> bool {
+        let sides = self.sizes.as_flattened().iter();
+        self.is_like(needed)
+            && sides
+                .zip(needed.sizes.as_flattened())
+                .all(|(has, needs)| has >= needs)
+    }
+
+    /// With room for `old` too, unless the stream has really changed.
+    pub fn beside(mut self, old: Option<Self>) -> Self {
+        if let Some(old) = old.filter(|old| old.is_like(&self)) {
+            self.grow(old.sizes);
+        }
+        self
+    }
+
+    fn is_like(&self, needed: &Self) -> bool {
+        (self.format, self.sources) == (needed.format, needed.sources)
+            && (0..2).all(|axis| self.sizes[0][axis] <= 3 * needed.sizes[0][axis])
+    }
+
+    fn grow(&mut self, sizes: impl IntoIterator<Item = [usize; 2]>) {
+        for (ours, [width, height]) in self.sizes.iter_mut().zip(sizes) {
+            *ours = [ours[0].max(width), ours[1].max(height)];
+        }
+    }
+}
 
 pub struct Resources {
-    layout: Layout,
-    /// The same in `upload`, `output` and `download`.
-    pub planes: Vec<PlaneSpan>,
-    /// For each layer of each grid, in order.
-    pub layers: Vec<LayerBinding>,
-    /// The planes, then a copy of `jobs`. Mapped between frames.
+    pub capacity: Capacity,
+    /// Within a frame, in `upload`, `output` and `download` alike.
+    pub planes: ArrayVec<PlaneSpan, MAX_PLANES>,
+    pub grids: ArrayVec<GridBinding, MAX_GRIDS>,
+    /// A copy of `jobs`, then a frame for each source. Mapped between frames.
     pub upload: wgpu::Buffer,
     pub jobs: wgpu::Buffer,
     pub output: wgpu::Buffer,
@@ -35,46 +91,43 @@ pub struct PlaneSpan {
     pub stride: usize,
 }
 
-pub struct LayerBinding {
-    pub grid: usize,
-    pub layer: Layer,
-    pub texture: wgpu::Texture,
-    /// For each field: where its job lies in `jobs`, and the group that binds it.
-    pub fields: [(usize, wgpu::BindGroup); MAX_FIELDS],
+pub struct GridBinding {
+    /// One for each layer, with the sources one below the other.
+    pub textures: ArrayVec<wgpu::Texture, MAX_PLANES>,
+    pub group: wgpu::BindGroup,
 }
 
 impl Resources {
-    pub fn new(device: &Device, layout: &Layout) -> Result<Self, GpuError> {
+    /// Of `layout`, only the format counts.
+    pub fn new(device: &Device, layout: &Layout, capacity: Capacity) -> Result<Self, GpuError> {
         let limits = device.wgpu.limits();
-        let mut planes = Vec::new();
-        let mut frame_bytes = 0;
-        for shape in &layout.planes {
-            // The shader writes four texels at a time, and may run past the end of a row.
-            let runs = (shape.row_bytes / shape.run_bytes).next_multiple_of(4);
-            let stride = (runs * shape.run_bytes).next_multiple_of(ALIGNMENT);
-            let bytes = frame_bytes..frame_bytes + stride * shape.rows;
+        let planes = plane_spans(layout, &capacity);
+        for span in &planes {
             let limit = limits.max_storage_buffer_binding_size;
-            within(limit, bytes.len(), "a plane's size in bytes")?;
-            frame_bytes = bytes.end;
-            planes.push(PlaneSpan { bytes, stride });
+            within(limit, span.bytes.len(), "a plane's size in bytes")?;
         }
-        let layer_count: usize = layout.grids.iter().map(|grid| grid.layers.len()).sum();
-        let job_bytes = layer_count * MAX_FIELDS * JOB_STRIDE;
-        let upload_bytes = frame_bytes + job_bytes;
+        let frame_bytes = planes.last().map_or(0, |span| span.bytes.end);
+        let job_bytes = layout.grids.len() * JOB_STRIDE;
+        let upload_bytes = job_bytes + capacity.sources * frame_bytes;
         within(
             limits.max_buffer_size,
             upload_bytes,
             "the frame's size in bytes",
         )?;
 
-        let sample_bytes = layout.picture.format.sample.bytes;
-        let textures = layout.grids.iter().map(|grid| {
-            let layers = grid.layers.iter();
-            layers
-                .map(|layer| create_texture(device, grid.size, sample_bytes, layer.channels))
-                .collect::<Result<Vec<_>, _>>()
-        });
-        let textures = textures.collect::<Result<Vec<_>, _>>()?;
+        let textures = layout
+            .grids
+            .iter()
+            .zip(capacity.sizes)
+            .map(|(grid, [width, height])| {
+                let packing = Packing::new(capacity.format, grid);
+                let size = [width, height * capacity.sources];
+                grid.layers
+                    .iter()
+                    .map(|_| create_texture(device, size, packing))
+                    .collect()
+            });
+        let textures: Vec<_> = textures.collect::<Result<_, _>>()?;
 
         let buffer = |label, size: usize, usage: BufferUsages| {
             device.wgpu.create_buffer(&wgpu::BufferDescriptor {
@@ -86,55 +139,70 @@ impl Resources {
         };
         let (from, to) = (BufferUsages::COPY_SRC, BufferUsages::COPY_DST);
         let mut resources = Self {
-            layout: layout.clone(),
+            capacity,
             planes,
-            layers: Vec::new(),
+            grids: ArrayVec::new(),
             upload: buffer("upload", upload_bytes, BufferUsages::MAP_WRITE | from),
             jobs: buffer("jobs", job_bytes, BufferUsages::UNIFORM | to),
             output: buffer("output", frame_bytes, BufferUsages::STORAGE | from),
             download: buffer("download", frame_bytes, BufferUsages::MAP_READ | to),
         };
-        for (index, (grid, textures)) in layout.grids.iter().zip(textures).enumerate() {
-            resources.bind_grid(device, index, grid, &textures);
+        for (grid, textures) in layout.grids.iter().zip(textures) {
+            resources.add_grid(device, grid, textures);
         }
         Ok(resources)
     }
 
-    pub fn suit(&self, layout: &Layout) -> bool {
-        self.layout == *layout
+    /// Where a plane of a source starts in `upload`.
+    pub fn upload_offset(&self, source: usize, plane: usize) -> usize {
+        let frame = self.jobs.size() as usize + source * self.output.size() as usize;
+        frame + self.planes[plane].bytes.start
     }
 
-    fn bind_grid(
+    fn add_grid(
         &mut self,
         device: &Device,
-        index: usize,
         grid: &Grid,
-        textures: &[wgpu::Texture],
+        textures: ArrayVec<wgpu::Texture, MAX_PLANES>,
     ) {
-        let has_alpha = |layer: &Layer| layer.channel_of(ALPHA).is_some();
-        // Something must be bound, even if the shader is told to ignore it.
-        let alpha = grid.layers.iter().position(has_alpha).unwrap_or(0);
-        let alpha = textures[alpha].create_view(&Default::default());
-        for (layer, texture) in grid.layers.iter().zip(textures) {
-            let input = texture.create_view(&Default::default());
-            let fields = std::array::from_fn(|field| {
-                let job = (self.layers.len() * MAX_FIELDS + field) * JOB_STRIDE;
-                let bindings = [
-                    part_of(&self.jobs, &(job..job + size_of::<Job>())),
-                    BindingResource::TextureView(&input),
-                    BindingResource::TextureView(&alpha),
-                    part_of(&self.output, &self.planes[layer.plane].bytes),
-                ];
-                (job, bind(device, 0, bindings))
-            });
-            self.layers.push(LayerBinding {
-                grid: index,
-                layer: *layer,
-                texture: texture.clone(),
-                fields,
-            });
+        let views = Vec::from_iter(
+            textures
+                .iter()
+                .map(|texture| texture.create_view(&Default::default())),
+        );
+        let job = self.grids.len() * JOB_STRIDE;
+        let mut bindings = vec![(
+            JOB_BINDING,
+            part_of(&self.jobs, &(job..job + size_of::<Job>())),
+        )];
+        for (index, (layer, view)) in grid.layers.iter().zip(&views).enumerate() {
+            let output = part_of(&self.output, &self.planes[layer.plane].bytes);
+            bindings.push((input_binding(index), BindingResource::TextureView(view)));
+            bindings.push((output_binding(index), output));
         }
+        let group = bind(device, device.pipelines.grid_layout(views.len()), bindings);
+        self.grids.push(GridBinding { textures, group });
     }
+}
+
+fn plane_spans(layout: &Layout, capacity: &Capacity) -> ArrayVec<PlaneSpan, MAX_PLANES> {
+    let mut end = 0;
+    let spans = (0..layout.planes.len()).map(|plane| {
+        let (mut row_bytes, mut rows) = (0, 0);
+        for (grid, [width, height]) in layout.grids.iter().zip(capacity.sizes) {
+            if grid.layers.iter().any(|layer| layer.plane == plane) {
+                row_bytes = Packing::new(capacity.format, grid)
+                    .row_bytes(width)
+                    .max(row_bytes);
+                rows = height;
+            }
+        }
+        let stride = row_bytes.next_multiple_of(ALIGNMENT);
+        let bytes = end..end + stride * rows;
+        end = bytes.end;
+        PlaneSpan { bytes, stride }
+    });
+    spans.collect()
 }
 
 /// The displacement map, or one texel in its place.
@@ -144,8 +212,13 @@ pub struct MapTexture {
 }
 
 impl MapTexture {
-    pub fn new(device: &Device, map: Option<&Arc<DisplacementMap>>) -> Result<Self, GpuError> {
-        let texture = create_texture(device, map.map_or([1, 1], |map| map.size), 2, 2)?;
+    pub fn new(device: &Device, plan: &Plan) -> Result<Self, GpuError> {
+        let map = map_of(plan);
+        let packing = Packing {
+            sample_bytes: 2,
+            channels: 2,
+        };
+        let texture = create_texture(device, map.map_or([1, 1], |map| map.size), packing)?;
         if let Some(map) = map {
             let rows = wgpu::TexelCopyBufferLayout {
                 bytes_per_row: Some((map.size[0] * DisplacementMap::TEXEL_BYTES) as u32),
@@ -155,20 +228,29 @@ impl MapTexture {
             queue.write_texture(texture.as_image_copy(), &map.texels, rows, texture.size());
         }
         let view = texture.create_view(&Default::default());
+        let bindings = vec![(0, BindingResource::TextureView(&view))];
         Ok(Self {
             map: map.cloned(),
-            group: bind(device, 1, [BindingResource::TextureView(&view)]),
+            group: bind(device, &device.pipelines.map_layout, bindings),
         })
     }
 
     /// A frame that reads no map can do with any.
-    pub fn suits(&self, wanted: Option<&Arc<DisplacementMap>>) -> bool {
-        wanted.is_none_or(|wanted| {
+    pub fn suits(&self, plan: &Plan) -> bool {
+        let has = |wanted| {
             self.map
                 .as_ref()
                 .is_some_and(|map| Arc::ptr_eq(map, wanted))
-        })
+        };
+        map_of(plan).is_none_or(has)
     }
+}
+
+fn map_of(plan: &Plan) -> Option<&Arc<DisplacementMap>> {
+    plan.terms[0].stages.iter().find_map(|stage| match stage {
+        Stage::Map(map, _) => Some(map),
+        _ => None,
+    })
 }
 
 fn within(limit: u64, needed: usize, what: &'static str) -> Result<(), GpuError> {
@@ -185,17 +267,17 @@ fn within(limit: u64, needed: usize, what: &'static str) -> Result<(), GpuError>
 fn create_texture(
     device: &Device,
     [width, height]: [usize; 2],
-    sample_bytes: usize,
-    channels: usize,
+    packing: Packing,
 ) -> Result<wgpu::Texture, GpuError> {
-    let (format, width) = match (sample_bytes, channels) {
-        (1, 2) => (TextureFormat::Rg8Uint, width),
-        (1, 4) => (TextureFormat::Rgba8Uint, width),
-        (1, _) => (TextureFormat::R8Uint, width * channels),
-        (_, 2) => (TextureFormat::Rg16Uint, width),
-        (_, 4) => (TextureFormat::Rgba16Uint, width),
-        (_, _) => (TextureFormat::R16Uint, width * channels),
+    let format = match (packing.sample_bytes, packing.texture_channels()) {
+        (1, 2) => TextureFormat::Rg8Uint,
+        (1, 4) => TextureFormat::Rgba8Uint,
+        (1, _) => TextureFormat::R8Uint,
+        (_, 2) => TextureFormat::Rg16Uint,
+        (_, 4) => TextureFormat::Rgba16Uint,
+        (_, _) => TextureFormat::R16Uint,
     };
+    let width = packing.texture_width(width);
     let limit = device.wgpu.limits().max_texture_dimension_2d;
     within(limit.into(), width.max(height), "a texture's side")?;
     Ok(device.wgpu.create_texture(&wgpu::TextureDescriptor {
@@ -223,18 +305,16 @@ fn part_of<'a>(buffer: &'a wgpu::Buffer, bytes: &Range<usize>) -> BindingResourc
     })
 }
 
-fn bind<const N: usize>(
+fn bind(
     device: &Device,
-    group: u32,
-    resources: [BindingResource; N],
+    layout: &wgpu::BindGroupLayout,
+    bindings: Vec<(u32, BindingResource)>,
 ) -> wgpu::BindGroup {
-    let entries: Vec<_> = (0..)
-        .zip(resources)
-        .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource })
-        .collect();
+    let entries = bindings.into_iter();
+    let entries = entries.map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource });
     device.wgpu.create_bind_group(&wgpu::BindGroupDescriptor {
         label: None,
-        layout: &device.pipeline.get_bind_group_layout(group),
-        entries: &entries,
+        layout,
+        entries: &Vec::from_iter(entries),
     })
 }

@@ -14,3 +14,7 @@ pub const SPACING: f32 = 1.5;
 
 /// The most probes on each side of the middle, along the long axis and along the short one.
 pub const MAX_PROBES: [i32; 2] = [24, 1];
+
+/// Source samples per output sample beyond which a squeeze counts as no stronger. Its fourth power
+/// fits f32.
+pub const MAX_SLOPE: f32 = 65536.0;

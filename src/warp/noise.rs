@@ -5,8 +5,6 @@
 
 use std::f64::consts::TAU;
 
-use super::params::Params;
-
 /// Each axis has an RMS of at least 1 / sqrt(2 * WAVES) times its greatest push.
 pub const WAVES: usize = 8;
 
@@ -21,9 +19,10 @@ pub struct Wave {
     pub phase: f64,
 }
 
-/// The waves after `changes` noise changes. A feature, and a change, are about half a turn.
-pub fn waves(params: &Params, changes: f64) -> [Wave; WAVES] {
-    let mut random = SplitMix(params.noise_seed.into());
+/// Waves that push by at most `greatest` units, with `scale` features a unit, after `changes`
+/// changes. A feature, and a change, are about half a turn.
+pub fn waves(seed: u32, greatest: f64, scale: f64, changes: f64) -> [Wave; WAVES] {
+    let mut random = SplitMix(seed.into());
     let mut waves: [Wave; WAVES] = std::array::from_fn(|index| {
         // One heading from each sector, and rates from separate bands, so that no seed gives
         // parallel stripes or waves that move as one.
@@ -31,7 +30,7 @@ pub fn waves(params: &Params, changes: f64) -> [Wave; WAVES] {
         let band = (index * 3 % WAVES) as f64 + random.next();
         let pitch = 0.6 + 0.8 * band / WAVES as f64;
         let push = heading + TAU * 0.25 * (random.next() - 0.5);
-        let frequency = 0.5 * params.noise_scale * pitch;
+        let frequency = 0.5 * scale * pitch;
         Wave {
             frequency: [frequency * heading.cos(), frequency * heading.sin()],
             amplitude: [push.cos(), push.sin()],
@@ -41,7 +40,7 @@ pub fn waves(params: &Params, changes: f64) -> [Wave; WAVES] {
     for axis in 0..2 {
         let reach: f64 = waves.iter().map(|wave| wave.amplitude[axis].abs()).sum();
         for wave in &mut waves {
-            wave.amplitude[axis] *= params.noise / reach;
+            wave.amplitude[axis] *= greatest / reach;
         }
     }
     waves

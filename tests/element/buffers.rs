@@ -5,9 +5,9 @@ use gst_video::{VideoCropMeta, VideoFormat, VideoMeta};
 
 use crate::support::picture::{Packing, Picture, add_unchecked_meta, caps};
 use crate::support::reference::Warp;
-use crate::support::rig::{BACKENDS, CPU, Rig, faults, seconds};
+use crate::support::rig::{BACKENDS, CPU, Rig, element, faults, seconds};
 
-const PADDED: Packing = Packing {
+pub const PADDED: Packing = Packing {
     padding: 44,
     separate_memories: true,
     bottom_up: false,
@@ -24,6 +24,7 @@ fn frames_without_an_effect_pass_uncopied_and_switching_costs_none() {
             ("rotation=0 antialias=true", 0.0),
             ("rotation=-1 antialias=false", -1.0),
             ("mode=swirl radius=0", 0.0),
+            ("radius=1 zoom=2 noise=0.5 fade=1 strength=0", 0.0),
         ] {
             rig.set(properties);
             let mut buffer = input.buffer();
@@ -61,23 +62,18 @@ fn padded_frames_pass_uncopied_only_to_those_who_read_the_meta() {
 }
 
 #[test]
-fn a_crop_is_applied_and_not_passed_on() {
-    for (format, backend) in ["I420", "YUY2", "RGB"]
-        .into_iter()
-        .flat_map(|f| BACKENDS.map(|b| (f, b)))
-    {
-        let whole = Picture::random(&caps(format, 80, 60, ""), 3);
-        let part = Picture::from_fn(&caps(format, 41, 31, ""), |index, x, y| {
-            let plane = &whole.components[index];
-            plane.at(x + 10 * plane.width / 80, y + 4 * plane.height / 60)
-        });
-        for angle in [0.0, 3.0] {
-            let mut buffer = whole.packed(PADDED);
-            VideoCropMeta::add(buffer.make_mut(), (10, 4, 41, 31));
-            let output = Rig::new(&format!("{backend} rotation={angle}"), &part.caps).pass(buffer);
-            assert!(output.meta::<VideoCropMeta>().is_none());
-            Warp::by(angle).check(&part, &Picture::from_buffer(&part.caps, &output), backend);
-        }
+fn upstream_is_told_how_many_buffers_downstream_holds() {
+    let input = Picture::random(&caps("I420", 50, 30, ""), 3);
+    let mut rig = Rig::around_unnegotiated(element("rotation=0"));
+    let size = input.info.size() as u32;
+    rig.answer_allocation(move |query| {
+        query.add_allocation_pool(gst::BufferPool::NONE, size, 41, 0)
+    });
+    rig.set_caps(&input.caps);
+    for _ in 0..2 {
+        let mut query = gst::query::Allocation::new(Some(&input.caps), true);
+        assert!(rig.element.static_pad("sink").unwrap().query(&mut query));
+        assert_eq!(query.allocation_pools().next().unwrap().2, 41);
     }
 }
 
@@ -100,19 +96,10 @@ fn a_padded_pool_from_downstream_is_used_and_its_padding_left_alone() {
 
         let mut rig = Rig::new(&format!("{engine} rotation=2"), &input.caps);
         let (offered, size) = (pool.clone(), input.info.size() as u32);
-        let src = rig.element.static_pad("src").unwrap();
-        src.add_probe(gst::PadProbeType::QUERY_DOWNSTREAM, move |_, info| {
-            let Some(gst::QueryViewMut::Allocation(query)) =
-                info.query_mut().map(|query| query.view_mut())
-            else {
-                return gst::PadProbeReturn::Ok;
-            };
+        rig.answer_allocation(move |query| {
             query.add_allocation_pool(Some(&offered), size, 1, 1);
             query.add_allocation_meta::<VideoMeta>(None);
-            gst::PadProbeReturn::Handled
         });
-
-        src.mark_reconfigure();
 
         // The pool has one buffer, so what is written here is there for the next frame.
         let mut first = rig.pass(input.buffer());
@@ -153,6 +140,18 @@ fn timing_flags_and_metas_pass_unless_tied_to_a_position() {
     gst_video::VideoTimeCodeMeta::add(inner, &code);
     gst_video::VideoCaptionMeta::add(inner, gst_video::VideoCaptionType::Cea708Raw, &[1, 2, 3]);
     gst_video::VideoRegionOfInterestMeta::add(inner, "face", (1, 2, 3, 4));
+    let (spec, afd) = (
+        gst_video::VideoAFDSpec::SmpteSt20161,
+        gst_video::VideoAFDValue::_169Letter169Full,
+    );
+    gst_video::VideoAFDMeta::add(inner, 0, spec, afd);
+    gst_video::VideoBarMeta::add(inner, 0, true, 4, 28);
+    let mut label = gst::Buffer::from_slice([0; 16]);
+    add_unchecked_meta(label.make_mut(), VideoFormat::Bgra, [2, 2], &[0], &[8]);
+    let flags = gst_video::VideoOverlayFormatFlags::empty();
+    let label = gst_video::VideoOverlayRectangle::new_raw(&label, 5, 6, 2, 2, flags);
+    let overlay = gst_video::VideoOverlayComposition::new([&label]).unwrap();
+    gst_video::VideoOverlayCompositionMeta::add(inner, &overlay);
 
     let mut rig = Rig::new(CPU, &input.caps);
     let output = rig.pass(buffer.clone());
@@ -173,6 +172,18 @@ fn timing_flags_and_metas_pass_unless_tied_to_a_position() {
         output.meta::<gst_video::VideoCaptionMeta>().unwrap().data(),
         [1, 2, 3]
     );
+    assert_eq!(output.meta::<gst_video::VideoAFDMeta>().unwrap().afd(), afd);
+    assert_eq!(
+        output
+            .meta::<gst_video::VideoBarMeta>()
+            .unwrap()
+            .bar_data2(),
+        28
+    );
+    let passed = output
+        .meta::<gst_video::VideoOverlayCompositionMeta>()
+        .unwrap();
+    assert_eq!(passed.overlay().seqnum(), overlay.seqnum());
     assert!(
         output
             .meta::<gst_video::VideoRegionOfInterestMeta>()

@@ -16,6 +16,10 @@ fn documented_check_values_hold() {
         circle,
         ..Warp::by(angle)
     };
+    let zoomed = Warp {
+        zoom: 2.0,
+        ..Warp::by(3.0)
+    };
     for (warp, aspect, expected) in [
         (Warp::by(3.0), (1, 1), [839.065, 273.478]),
         (
@@ -38,6 +42,15 @@ fn documented_check_values_hold() {
             [651.355, 326.646],
         ),
         (warp(1.0, "rotate", true), (1, 1), [888.410, 208.224]),
+        (zoomed.clone(), (1, 1), [992.214, 403.666]),
+        (
+            Warp {
+                strength: 0.5,
+                ..zoomed
+            },
+            (1, 1),
+            [1043.546, 351.262],
+        ),
     ] {
         let ratio = f64::from(aspect.0) / f64::from(aspect.1);
         let formula = warp.source([1200.5, 300.5], [1920.0, 1080.0], ratio);

@@ -5,8 +5,11 @@ mod support;
 
 mod backends;
 mod buffers;
+mod crops;
 mod effects;
+mod fields;
 mod geometry;
+mod host;
 mod keyframes;
 mod manual;
 mod pipelines;

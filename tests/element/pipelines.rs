@@ -210,6 +210,19 @@ fn the_limit_on_pixels_is_named() {
 }
 
 #[test]
+fn a_caps_query_posts_nothing_and_a_refusal_names_the_limit() {
+    let rig = Rig::around_unnegotiated(element(""));
+    let (pad, huge) = (
+        rig.element.static_pad("sink").unwrap(),
+        caps("GRAY8", 16385, 16384, ""),
+    );
+    assert!(pad.query_caps(Some(&huge)).is_empty());
+    assert_eq!(faults(&rig.bus), [""; 0]);
+    assert!(!pad.query_accept_caps(&huge));
+    assert!(faults(&rig.bus)[0].contains("268435456 pixels at most"));
+}
+
+#[test]
 fn keyframes_work_as_typed_in_an_editing_timeline() {
     let folder = tempfile::tempdir().unwrap();
     let effect = r#"screenwarp mode=twist keyframes="end-1.5=0,end=25;fade:end-0.5=0,end=1""#;

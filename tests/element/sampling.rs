@@ -70,14 +70,19 @@ fn awkward_sizes_match_the_reference() {
     }
 }
 
-fn warps() -> impl Strategy<Value = Warp> {
+pub fn warps() -> impl Strategy<Value = Warp> {
     let center = prop_oneof![3 => [0.0..1.0, 0.0..1.0], 1 => [-1.0..2.0, -1.0..2.0]];
     let radius = prop_oneof![4 => 0.05..0.6, 2 => 0.0..4.0, 1 => Just(0.0)];
     let shape = (-30.0..30.0, select(&MODES), any::<bool>(), center, radius);
     let fade = prop_oneof![3 => Just(0.0), 1 => 0.0..1.0];
     let look = (select(&INTERPOLATIONS), select(&EDGES), any::<u32>(), fade);
-    (shape, look).prop_map(
-        |((angle, mode, circle, center, radius), (interpolation, edge, color, fade))| Warp {
+    let scale = prop_oneof![2 => Just((1.0, 1.0)), 1 => (0.5..8.0, 0.0..1.5)];
+    (shape, look, scale).prop_map(
+        |(
+            (angle, mode, circle, center, radius),
+            (interpolation, edge, color, fade),
+            (zoom, strength),
+        )| Warp {
             angle,
             mode,
             circle,
@@ -87,7 +92,9 @@ fn warps() -> impl Strategy<Value = Warp> {
             edge,
             color,
             fade,
-            map: None,
+            zoom,
+            strength,
+            ..Warp::by(0.0)
         },
     )
 }

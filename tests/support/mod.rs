@@ -16,3 +16,14 @@ pub fn init() {
         glib::log_set_always_fatal(glib::LogLevels::LEVEL_CRITICAL);
     });
 }
+
+pub fn resident_kib() -> usize {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let resident = status.lines().find_map(|line| line.strip_prefix("VmRSS:"));
+    resident
+        .unwrap()
+        .trim_end_matches("kB")
+        .trim()
+        .parse()
+        .unwrap()
+}

@@ -125,6 +125,14 @@ impl Picture {
         Self::from_fn(caps, |index, x, y| places[index].read(&bytes, x, y))
     }
 
+    /// In codes, over all components.
+    pub fn mean_difference(&self, other: &Self) -> f64 {
+        let [ours, theirs] =
+            [self, other].map(|picture| picture.components.iter().flat_map(|plane| &plane.codes));
+        let differences = Vec::from_iter(ours.zip(theirs).map(|(a, b)| f64::from(a.abs_diff(*b))));
+        differences.iter().sum::<f64>() / differences.len() as f64
+    }
+
     pub fn max_code(&self) -> f64 {
         f64::from((1u32 << self.info.comp_depth(0)) - 1)
     }

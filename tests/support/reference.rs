@@ -1,5 +1,7 @@
 //! The warp as docs/geometry.md defines it: in f64, one sample at a time, with no shortcuts.
 
+use std::ops::Range;
+
 use super::picture::Picture;
 
 pub const MODES: [&str; 7] = [
@@ -28,6 +30,10 @@ pub struct Warp {
     pub edge: &'static str,
     pub color: u32,
     pub fade: f64,
+    pub zoom: f64,
+    pub strength: f64,
+    /// Left, top, width and height of the crop meta.
+    pub crop: Option<[usize; 4]>,
     /// The map's pixels, and `displacement`.
     pub map: Option<(image::Rgb32FImage, f64)>,
 }
@@ -44,11 +50,14 @@ impl Warp {
             edge: "clamp",
             color: 0xff00_0000,
             fade: 0.0,
+            zoom: 1.0,
+            strength: 1.0,
+            crop: None,
             map: None,
         }
     }
 
-    /// All but the map, as in a launch line.
+    /// All but the map and the crop, as in a launch line.
     pub fn properties(&self) -> String {
         let Self {
             angle,
@@ -59,12 +68,15 @@ impl Warp {
             edge,
             color,
             fade,
+            zoom,
+            strength,
             ..
         } = self;
         let shape = if self.circle { "circle" } else { "frame" };
         format!(
             "rotation={angle} mode={mode} shape={shape} x-center={x} y-center={y} radius={radius} \
-             interpolation={interpolation} edge={edge} color={color} fade={fade}"
+             interpolation={interpolation} edge={edge} color={color} fade={fade} zoom={zoom} \
+             strength={strength}"
         )
     }
 
@@ -77,7 +89,8 @@ impl Warp {
             size
         };
         let center = [self.center[0] * size[0], self.center[1] * size[1]];
-        let [x, y] = [0, 1].map(|axis| (at[axis] - center[axis]) / unit[axis]);
+        let zoom = self.zoom.powf(self.strength);
+        let [x, y] = [0, 1].map(|axis| (at[axis] - center[axis]) / unit[axis] / zoom);
         let r = x.hypot(y);
         let k = (1.0 - r / self.radius).max(0.0);
         let share = match self.mode {
@@ -91,10 +104,10 @@ impl Warp {
             "exponential" => (-5.0 * r / (self.radius * 2f64.ln())).exp(),
             other => panic!("no mode {other}"),
         };
-        let (sin, cos) = (self.angle * share).sin_cos();
+        let (sin, cos) = (self.strength * self.angle * share).sin_cos();
         let turned = [x * cos + y * sin, y * cos - x * sin];
         let push = self.map_push([at[0] / size[0], at[1] / size[1]]);
-        [0, 1].map(|axis| center[axis] + unit[axis] * (turned[axis] + push[axis]))
+        [0, 1].map(|axis| center[axis] + unit[axis] * (turned[axis] + self.strength * push[axis]))
     }
 
     fn map_push(&self, [u, v]: [f64; 2]) -> [f64; 2] {
@@ -129,9 +142,17 @@ impl Warp {
         let fill = self.fill(input);
         let weighted = is_alpha_weighted(input);
         for (index, component) in output.components.iter().enumerate() {
-            let grid = Grid::new(input, index);
+            let grid = Grid::new(input, index, self.crop);
             for (at, &code) in component.codes.iter().enumerate() {
                 let (x, y) = (at % component.width, at / component.width);
+                if !grid.columns.contains(&x)
+                    || !grid.rows[y % grid.fields].contains(&(y / grid.fields))
+                {
+                    if code != input.components[index].codes[at] {
+                        return Some(format!("component {index} at {x},{y} is not copied"));
+                    }
+                    continue;
+                }
                 if weighted && index < 3 && output.components[3].codes[at] == 0 {
                     continue;
                 }
@@ -167,27 +188,28 @@ impl Warp {
     ) -> f64 {
         let component = &input.components[grid.component];
         let field = row % grid.fields;
-        let rows = (component.height - field).div_ceil(grid.fields);
+        let fade = (self.strength * self.fade).min(1.0);
         let weighted = grid.component < 3 && is_alpha_weighted(input);
 
         let fill_alpha = if weighted { fill[3] } else { 1.0 };
-        let mut alpha_sum = self.fade * fill_alpha;
+        let mut alpha_sum = fade * fill_alpha;
         let mut sum = alpha_sum * fill[grid.component];
         for (y, down) in taps(self.interpolation, v) {
             for (x, across) in taps(self.interpolation, u) {
-                let (code, alpha) = match (self.fold(x, component.width), self.fold(y, rows)) {
-                    (Some(x), Some(y)) => {
-                        let y = y * grid.fields + field;
-                        let alpha = if weighted {
-                            input.components[3].at(x, y)
-                        } else {
-                            1
-                        };
-                        (f64::from(component.at(x, y)), f64::from(alpha))
-                    }
-                    _ => (fill[grid.component], fill_alpha),
-                };
-                let share = (1.0 - self.fade) * across * down * alpha;
+                let (code, alpha) =
+                    match (self.fold(x, &grid.columns), self.fold(y, &grid.rows[field])) {
+                        (Some(x), Some(y)) => {
+                            let y = y * grid.fields + field;
+                            let alpha = if weighted {
+                                input.components[3].at(x, y)
+                            } else {
+                                1
+                            };
+                            (f64::from(component.at(x, y)), f64::from(alpha))
+                        }
+                        _ => (fill[grid.component], fill_alpha),
+                    };
+                let share = (1.0 - fade) * across * down * alpha;
                 sum += share * code;
                 alpha_sum += share;
             }
@@ -195,8 +217,8 @@ impl Warp {
         (sum / alpha_sum).clamp(0.0, input.max_code())
     }
 
-    fn fold(&self, index: i64, size: usize) -> Option<usize> {
-        let size = size as i64;
+    fn fold(&self, index: i64, within: &Range<usize>) -> Option<usize> {
+        let (index, size) = (index - within.start as i64, within.len() as i64);
         let folded = match self.edge {
             "clamp" => index.clamp(0, size - 1),
             "wrap" => index.rem_euclid(size),
@@ -204,7 +226,9 @@ impl Warp {
             "mirror" => size - 1 - index.rem_euclid(size),
             _ => index,
         };
-        (0..size).contains(&folded).then_some(folded as usize)
+        (0..size)
+            .contains(&folded)
+            .then(|| within.start + folded as usize)
     }
 
     /// `color` as codes, by GStreamer's own tables of ranges and matrices.
@@ -249,7 +273,7 @@ fn taps(interpolation: &str, position: f64) -> impl Iterator<Item = (i64, f64)> 
     })
 }
 
-/// Where one component's samples sit in the frame.
+/// Where one component's samples sit in the crop.
 struct Grid {
     component: usize,
     fields: usize,
@@ -257,10 +281,13 @@ struct Grid {
     step: [f64; 2],
     size: [f64; 2],
     aspect: f64,
+    /// The samples that cover the crop: across, and down each field.
+    columns: Range<usize>,
+    rows: Vec<Range<usize>>,
 }
 
 impl Grid {
-    fn new(picture: &Picture, component: usize) -> Self {
+    fn new(picture: &Picture, component: usize, crop: Option<[usize; 4]>) -> Self {
         let (info, format) = (&picture.info, picture.info.format_info());
         let cosited = match picture
             .caps
@@ -278,18 +305,32 @@ impl Grid {
             format.w_sub()[component] == 1,
             format.h_sub()[component] == 1,
         ];
+        let [left, top, width, height] =
+            crop.unwrap_or([0, 0, info.width() as usize, info.height() as usize]);
+        let step = halved.map(|halved| 1 + usize::from(halved));
+        let fields = 1 + usize::from(info.is_interlaced());
+        let rows = (0..fields).map(|field| {
+            let lines = (top..top + height).filter(|line| line % fields == field);
+            let rows = Vec::from_iter(lines.map(|line| line / fields / step[1]));
+            let stored = (picture.components[component].height - field).div_ceil(fields);
+            rows.first()
+                .map_or(0..0, |&first| first..stored.min(rows[rows.len() - 1] + 1))
+        });
         Self {
             component,
-            fields: if info.is_interlaced() { 2 } else { 1 },
+            fields,
             first: [0, 1].map(|axis| {
-                if halved[axis] && !cosited[axis] {
+                let site = if halved[axis] && !cosited[axis] {
                     1.0
                 } else {
                     0.5
-                }
+                };
+                site - [left, top][axis] as f64
             }),
-            step: halved.map(|halved| if halved { 2.0 } else { 1.0 }),
-            size: [info.width(), info.height()].map(f64::from),
+            step: step.map(|step| step as f64),
+            size: [width as f64, height as f64],
+            columns: left / step[0]..(left + width).div_ceil(step[0]),
+            rows: rows.collect(),
             aspect: f64::from(info.par().numer()) / f64::from(info.par().denom()),
         }
     }

@@ -90,16 +90,37 @@ impl Rig {
     }
 
     pub fn around(element: gst::Element, caps: &gst::Caps) -> Self {
+        let mut rig = Self::around_unnegotiated(element);
+        rig.harness.set_src_caps(caps.clone());
+        rig.caps = caps.clone();
+        rig
+    }
+
+    pub fn around_unnegotiated(element: gst::Element) -> Self {
         let bus = gst::Bus::new();
         element.set_bus(Some(&bus));
-        let mut harness = gst_check::Harness::with_element(&element, Some("sink"), Some("src"));
-        harness.set_src_caps(caps.clone());
         Self {
-            harness,
+            harness: gst_check::Harness::with_element(&element, Some("sink"), Some("src")),
             element,
             bus,
-            caps: caps.clone(),
+            caps: gst::Caps::new_empty(),
         }
+    }
+
+    /// Stands in for downstream in the allocation queries from now on.
+    pub fn answer_allocation(
+        &self,
+        answer: impl Fn(&mut gst::query::Allocation) + Send + Sync + 'static,
+    ) {
+        let src = self.element.static_pad("src").unwrap();
+        src.add_probe(gst::PadProbeType::QUERY_DOWNSTREAM, move |_, info| {
+            match info.query_mut().map(|query| query.view_mut()) {
+                Some(gst::QueryViewMut::Allocation(query)) => answer(query),
+                _ => return gst::PadProbeReturn::Ok,
+            }
+            gst::PadProbeReturn::Handled
+        });
+        src.mark_reconfigure();
     }
 
     pub fn set(&self, properties: &str) {

@@ -103,11 +103,13 @@ impl Effect {
             let name = track.split(':').next().unwrap_or_default();
             let name = name.trim().to_lowercase().replace('_', "-");
             let mut specs = specs().into_iter();
-            !self.sets(
-                specs
-                    .find(|spec| spec.name() == name)
-                    .map_or("rotation", |spec| spec.name()),
-            )
+            // Its track multiplies it.
+            name == "strength"
+                || !self.sets(
+                    specs
+                        .find(|spec| spec.name() == name)
+                        .map_or("rotation", |spec| spec.name()),
+                )
         };
         let kept = keyframes
             .split(';')

@@ -20,21 +20,13 @@ pub fn run() -> Result<()> {
             if *is_hardware { "hardware" } else { "software" }
         )
     };
-    let auto = active_backend("auto")?;
-    let why = match (auto.starts_with("gpu"), adapters.first()) {
-        (true, _) => "it is a hardware GPU; frames beyond its limits go to the CPU",
-        (false, None) => "no GPU adapter was found",
-        (false, Some((_, false))) => {
-            "the only adapters are software, which is slower than the CPU path"
-        }
-        (false, Some((_, true))) => "the GPU cannot be opened",
-    };
+    let (auto, why) = gstscreenwarp::automatic_backend();
 
     let mut out = std::io::stdout().lock();
     for (heading, lines) in [
         ("Cameras", cameras),
         ("GPU adapters", adapters.iter().map(describe).collect()),
-        ("CPU instruction set", vec![active_backend("cpu")?]),
+        ("CPU instruction set", vec![cpu()?]),
         ("backend=auto takes", vec![format!("{auto}, because {why}")]),
     ] {
         let lines = if lines.is_empty() {
@@ -47,9 +39,9 @@ pub fn run() -> Result<()> {
     Ok(())
 }
 
-fn active_backend(backend: &str) -> Result<String> {
+fn cpu() -> Result<String> {
     let (pipeline, element) = (Pipeline::new(), pipeline::element("screenwarp")?);
-    element.set_property_from_str("backend", backend);
+    element.set_property_from_str("backend", "cpu");
     pipeline.add(std::slice::from_ref(&element))?;
     pipeline.start(gst::State::Paused)?;
     Ok(element.property("active-backend"))

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use gst::prelude::*;
 
+use crate::cli::usage;
 use crate::effect::{self, Effect};
 
 /// List the presets, or save one
@@ -95,6 +96,11 @@ fn list() -> Result<()> {
 }
 
 fn save(name: &str, comment: Option<&str>, force: bool, effect: &Effect) -> Result<()> {
+    if effect.sets("strength") {
+        return Err(usage!(
+            "a preset does not store --strength; give it beside --preset instead"
+        ));
+    }
     effect.check()?;
     let element = effect.element()?;
     if let Some(map) = element.property::<Option<PathBuf>>("displacement-map") {

@@ -38,7 +38,7 @@ const LOOK: [(&str, &str); 4] = [
 const PEAK_RADIANS: f64 = 14.0;
 
 const MORE_HELP: &str = "\
---rotation, --noise, --displacement and --fade are the values at the height of \
+--rotation, --zoom, --noise, --displacement and --fade are the values at the height of \
 each swirl. --keyframes replaces that timing, with times in the joined film.
 
 Example:
@@ -194,7 +194,13 @@ fn warp(effect: &Effect, clips: &[Placed], log: &Log) -> Result<gst::Element> {
     }
     let seconds = |frame| frame_time(frame, clips[0].0.rate) as f64 / SECOND as f64;
     let mut keyframes = String::new();
-    for name in ["rotation", "noise", "displacement", "fade"] {
+    for (name, rest) in [
+        ("rotation", 0),
+        ("zoom", 1),
+        ("noise", 0),
+        ("displacement", 0),
+        ("fade", 0),
+    ] {
         let peak = if name == "rotation" && !effect.sets(name) {
             PEAK_RADIANS
         } else {
@@ -205,7 +211,7 @@ fn warp(effect: &Effect, clips: &[Placed], log: &Log) -> Result<gst::Element> {
             let (start, end) = (seconds(pair[1].1.start), seconds(pair[0].1.end));
             write!(
                 keyframes,
-                "{start}=0,{}={peak},{end}=0,",
+                "{start}={rest},{}={peak},{end}={rest},",
                 start.midpoint(end)
             )?;
         }

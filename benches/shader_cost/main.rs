@@ -1,0 +1,107 @@
+//! What AMD's compiler makes of the shaders. Mesa's RADV driver runs it with no card.
+
+#![allow(
+    dead_code,
+    unused_imports,
+    reason = "it takes in modules that the library keeps private"
+)]
+
+#[path = "../../src/picture/mod.rs"]
+mod picture;
+mod radv;
+#[path = "../../src/shader/mod.rs"]
+mod shader;
+#[path = "../../src/time/mod.rs"]
+mod time;
+#[path = "../../src/warp/mod.rs"]
+mod warp;
+
+use std::collections::HashSet;
+
+use glib::prelude::*;
+
+use picture::format::{FORMATS, Format};
+use picture::layout::{Layout, Picture};
+use radv::{Compiler, Statistics};
+use shader::shape::{Shape, Step};
+use warp::look::{Edge, Filter, Interpolation, Look, Mode};
+
+const MAX_PLAIN_INSTRUCTIONS: u64 = 300;
+
+/// The text of each grid's shader, with its number of layers.
+fn shaders(shape: &Shape) -> Vec<(String, usize)> {
+    let layout = Layout::whole(Picture::plain(shape.format, [2, 2]));
+    let grids = layout.grids.iter();
+    grids
+        .map(|grid| (shader::source::compute(shape, grid), grid.layers.len()))
+        .collect()
+}
+
+fn all<T: StaticType + for<'a> glib::value::FromValue<'a>>() -> Vec<T> {
+    let class = glib::EnumClass::new::<T>();
+    class
+        .values()
+        .iter()
+        .map(|value| value.to_value(&class).get().unwrap())
+        .collect()
+}
+
+fn main() {
+    let Some(compiler) = Compiler::open() else {
+        return println!("Mesa's RADV driver is not installed, so the shaders' cost is unknown.");
+    };
+    println!("{}, a plain swirl:", compiler.name);
+    for format in ["RGBA", "RGBx", "I420", "NV12", "P010_10LE"] {
+        let shape = Shape {
+            format: Format::by_name(format).unwrap(),
+            steps: [Step::Turn(Mode::Spiral)].into_iter().collect(),
+            has_many_terms: false,
+            filter: Look::default().filter,
+        };
+        for (grid, (text, layers)) in shaders(&shape).iter().enumerate() {
+            let statistics = compiler.compile(text, *layers);
+            println!("  {format:<10} grid {grid}: {statistics}");
+            assert!(statistics.instructions <= MAX_PLAIN_INSTRUCTIONS);
+        }
+    }
+
+    let (mut seen, mut worst) = (HashSet::new(), Statistics::default());
+    for shader in heaviest_shapes().flat_map(|shape| shaders(&shape)) {
+        if seen.insert(shader.clone()) {
+            worst = worst.max(compiler.compile(&shader.0, shader.1));
+        }
+    }
+    println!(
+        "  the most in {} shaders with every stage: {worst}",
+        seen.len()
+    );
+    assert_eq!(worst.spills, 0);
+}
+
+/// Every format with every filter and edge. The modes take turns.
+fn heaviest_shapes() -> impl Iterator<Item = Shape> {
+    let (modes, edges) = (all::<Mode>(), all::<Edge>());
+    let filters = all::<Interpolation>()
+        .into_iter()
+        .flat_map(|i| [(i, false), (i, true)]);
+    let cases = filters.flat_map(|filter| FORMATS.iter().map(move |format| (format, filter)));
+    let cases = cases.flat_map(move |case| edges.clone().into_iter().map(move |edge| (case, edge)));
+    cases.enumerate().map(
+        move |(index, ((format, (interpolation, antialias)), edge))| Shape {
+            format,
+            steps: [
+                Step::Turn(modes[index % modes.len()]),
+                Step::Noise,
+                Step::Map,
+            ]
+            .into_iter()
+            .collect(),
+            has_many_terms: true,
+            filter: Filter {
+                interpolation,
+                antialias,
+                edge,
+            },
+        },
+    )
+}

@@ -1,0 +1,25 @@
+fn interpolate(source: Source, position: vec2f) -> vec4f {
+    let across = cubic_taps(position.x, source.first.x, source.size.x);
+    let down = cubic_taps(position.y, source.first.y, source.size.y);
+    let sum = down.weights.x * cubic_row(across, down.texels.x)
+        + down.weights.y * cubic_row(across, down.texels.y)
+        + down.weights.z * cubic_row(across, down.texels.z)
+        + down.weights.w * cubic_row(across, down.texels.w);
+    return with_fill(sum, dot(across.outside, vec4f(1.0)), dot(down.outside, vec4f(1.0)));
+}
+
+// Catmull-Rom.
+fn cubic_taps(position: f32, first: i32, size: f32) -> Taps {
+    let whole = floor(position);
+    let t = position - whole;
+    let u = 1.0 - t;
+    let lobe = -0.5 * t * u;
+    let weights = vec4f(lobe * u, (1.5 * t - 2.5) * t * t + 1.0, (1.5 * u - 2.5) * u * u + 1.0, lobe * t);
+    return place(whole + vec4f(-1.0, 0.0, 1.0, 2.0), weights, vec4i(first), vec4f(size));
+}
+
+fn cubic_row(across: Taps, y: i32) -> vec4f {
+    let at = across.texels;
+    let w = across.weights;
+    return w.x * tap(at.x, y) + w.y * tap(at.y, y) + w.z * tap(at.z, y) + w.w * tap(at.w, y);
+}

@@ -1,0 +1,78 @@
+//! Whether a GPU draws what the CPU does.
+
+use crate::cpu::{Cpu, InstructionSet};
+use crate::gpu::{Gpu, GpuError};
+use crate::picture::image::Image;
+use crate::picture::layout::Layout;
+use crate::warp::look::Interpolation;
+use crate::warp::noise;
+use crate::warp::plan::{Plan, Term};
+use crate::warp::stage::{Stage, Turn};
+
+/// Odd, and several workgroups each way.
+const SIZE: [usize; 2] = [131, 77];
+
+/// Of the range of codes. A quarter of a pixel on the probe's slopes is more.
+const TOLERANCE: f64 = 3.0 / 255.0;
+
+/// Compiles the shader for `plan`'s shape, and draws a small picture with it.
+pub fn check(gpu: &mut Gpu, plan: &Plan, sources: usize) -> Result<(), GpuError> {
+    let plan = lively(plan);
+    let layout = Layout::whole(plan.picture);
+    let max = f64::from(plan.picture.format.sample.max_code());
+    let texels = |plane: usize| layout.planes[plane].run_bytes / plan.picture.format.sample.bytes;
+    let picture = Image::from_fn(layout.clone(), |plane, x, y| {
+        let (column, channel) = (x / texels(plane), plane + x % texels(plane));
+        let phase = 0.2 * column as f64 + 1.3 * channel as f64;
+        (max * (0.5 + 0.2 * phase.sin() + 0.2 * (0.23 * y as f64).sin())) as u32
+    });
+    let sources = vec![picture.frame(); sources];
+    let [mut expected, mut drawn] = [(); 2].map(|()| Image::zeroed(layout.clone()));
+    Cpu::new(InstructionSet::Auto, 1).render(&plan, &sources, &mut expected.frame_mut());
+    gpu.render(&plan, &sources, &mut drawn.frame_mut())?;
+
+    let errors = expected
+        .codes()
+        .zip(drawn.codes())
+        .map(|(a, b)| a.abs_diff(b));
+    let wrong = errors
+        .filter(|&error| f64::from(error) > TOLERANCE * max)
+        .count();
+    let percent = 100.0 * wrong as f64 / expected.codes().count() as f64;
+    // Near a jump, such as an edge or any step of `nearest`, rounding may pick the other side.
+    let allowed = match plan.filter.interpolation {
+        Interpolation::Nearest => 5.0,
+        _ => 0.5,
+    };
+    match percent <= allowed {
+        true => Ok(()),
+        false => Err(GpuError::failed(format!(
+            "it drew {percent:.0}% of a test picture wrong"
+        ))),
+    }
+}
+
+/// A small plan of the same shape, in which no stage is idle.
+fn lively(plan: &Plan) -> Plan {
+    let [width, height] = SIZE.map(|side| side as f64);
+    let terms = plan.terms.iter().map(|term| Term {
+        source: term.source,
+        weight: 1.0 / plan.terms.len() as f32,
+        fade: 0.1,
+        center: [0.4 * width, 0.55 * height],
+        unit: [width, height],
+        stages: (term.stages.iter())
+            .map(|stage| match stage {
+                Stage::Zoom(_) => Stage::Zoom(0.9),
+                Stage::Turn(turn) => Stage::Turn(Turn::new(turn.mode, 3.0, 0.8)),
+                Stage::Noise(_) => Stage::Noise(noise::waves(1, 0.03, 4.0, 0.5)),
+                Stage::Map(map, _) => Stage::Map(map.clone(), 0.02),
+            })
+            .collect(),
+    });
+    Plan {
+        picture: plan.picture.sized(SIZE),
+        terms: terms.collect(),
+        ..*plan
+    }
+}

@@ -1,0 +1,170 @@
+//! Decides from measured times which side should do the frames. It reads no clock itself.
+
+use arrayvec::ArrayVec;
+
+/// How many times faster the CPU must be to win. Short of that, the GPU leaves it free for others.
+pub const MARGIN: f64 = 1.25;
+
+/// Frames whose median is a side's time, so that one hiccup decides nothing.
+const FRAMES_MEASURED: usize = 3;
+
+/// Frames that the first verdict stands for. Each later one stands twice as long as the last.
+const PATIENCE: u64 = 60;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Cpu,
+    Gpu,
+}
+
+/// Seconds that each side takes for a frame.
+#[derive(Clone, Copy, Debug)]
+pub struct Times {
+    pub cpu: f64,
+    pub gpu: f64,
+    /// Of the frame that was timed. The CPU copies the rest, so its time grows with this.
+    pub changed_pixels: f64,
+}
+
+#[derive(Debug, Default)]
+pub struct Referee {
+    /// Seconds of the latest frames, on the side that does them.
+    recent: ArrayVec<f64, FRAMES_MEASURED>,
+    verdict: Option<Times>,
+    /// By the last verdict, even if that no longer stands.
+    winner: Option<Side>,
+    frames_since_verdict: u64,
+    appeals: u32,
+}
+
+impl Referee {
+    pub fn winner(&self) -> Side {
+        self.winner.unwrap_or(Side::Cpu)
+    }
+
+    /// The CPU stands in while there is no verdict.
+    pub fn whose_turn(&self) -> Side {
+        self.verdict.map_or(Side::Cpu, |_| self.winner())
+    }
+
+    /// The CPU's time, once it is known and only the GPU's is lacking.
+    pub fn wants_trial(&self) -> Option<f64> {
+        self.median().filter(|_| self.verdict.is_none())
+    }
+
+    pub fn decide(&mut self, times: Times, margin: f64) {
+        // A GPU that has lost must win outright, so that a close race does not swing to and fro.
+        let margin = if self.winner == Some(Side::Cpu) {
+            margin / MARGIN
+        } else {
+            margin
+        };
+        let gpu_wins = times.gpu.is_finite() && times.gpu <= margin * times.cpu;
+        self.winner = Some(if gpu_wins { Side::Gpu } else { Side::Cpu });
+        self.verdict = Some(times);
+        self.frames_since_verdict = 0;
+        self.recent.clear();
+    }
+
+    /// The work has changed, and the times so far say nothing about it.
+    pub fn forget(&mut self) {
+        self.verdict = None;
+        self.recent.clear();
+    }
+
+    /// Notes a frame of the side whose turn it was. If the other might now win, the verdict falls.
+    pub fn record(&mut self, seconds: f64, changed_pixels: f64, margin: f64) {
+        if self.recent.is_full() {
+            self.recent.remove(0);
+        }
+        self.recent.push(seconds);
+        self.frames_since_verdict += 1;
+        let (Some(times), Some(now)) = (self.verdict, self.median()) else {
+            return;
+        };
+        let is_in_doubt = match self.winner() {
+            Side::Cpu => now * margin / MARGIN > times.gpu,
+            Side::Gpu => now > margin * times.cpu * changed_pixels / times.changed_pixels,
+        };
+        if is_in_doubt && self.frames_since_verdict >= PATIENCE << self.appeals {
+            self.appeals += 1;
+            self.forget();
+        }
+    }
+
+    fn median(&self) -> Option<f64> {
+        let mut times = self.recent.clone().into_inner().ok()?;
+        times.sort_unstable_by(f64::total_cmp);
+        Some(times[FRAMES_MEASURED / 2])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The frames at which the winner changes. `times` gives those of a frame.
+    fn changes(frames: u32, times: impl Fn(u32) -> Times) -> Vec<(u32, Side)> {
+        let mut referee = Referee::default();
+        let changes = (0..frames).filter_map(|frame| {
+            let (before, times) = (referee.winner(), times(frame));
+            let is_gpu = referee.whose_turn() == Side::Gpu;
+            let seconds = if is_gpu { times.gpu } else { times.cpu };
+            referee.record(seconds, times.changed_pixels, MARGIN);
+            if let Some(cpu) = referee.wants_trial() {
+                referee.decide(Times { cpu, ..times }, MARGIN);
+            }
+            (referee.winner() != before).then(|| (frame, referee.winner()))
+        });
+        changes.collect()
+    }
+
+    fn times(cpu: f64, gpu: f64) -> Times {
+        Times {
+            cpu,
+            gpu,
+            changed_pixels: 1.0,
+        }
+    }
+
+    #[test]
+    fn the_cpu_must_be_clearly_faster_to_keep_the_frames() {
+        assert_eq!(changes(1000, |_| times(1.0, 1.2)), [(2, Side::Gpu)]);
+        assert_eq!(changes(1000, |_| times(1.0, 1.3)), []);
+    }
+
+    #[test]
+    fn a_close_race_and_hiccups_change_nothing() {
+        let close = |frame| times(1.0, if frame / 50 % 2 == 0 { 1.3 } else { 1.1 });
+        assert_eq!(changes(10_000, close), []);
+        let hiccups = |frame| times(1.0, if frame % 7 == 6 { 50.0 } else { 0.5 });
+        assert_eq!(changes(10_000, hiccups), [(2, Side::Gpu)]);
+    }
+
+    #[test]
+    fn a_lasting_change_of_load_is_followed() {
+        let busy_cpu = |frame| times(if frame < 500 { 1.0 } else { 9.0 }, 2.0);
+        assert_eq!(changes(1000, busy_cpu), [(504, Side::Gpu)]);
+        let small_radius = |frame| {
+            let changed_pixels = if frame < 500 { 1.0 } else { 0.1 };
+            Times {
+                changed_pixels,
+                ..times(changed_pixels, 0.5)
+            }
+        };
+        assert_eq!(
+            changes(1000, small_radius),
+            [(2, Side::Gpu), (503, Side::Cpu)]
+        );
+    }
+
+    #[test]
+    fn a_load_that_swings_for_ever_is_followed_ever_less() {
+        let load = |frame| if frame / 40 % 2 == 0 { 1.0 } else { 0.1 };
+        let swings = |frame| Times {
+            changed_pixels: load(frame),
+            ..times(load(frame), 0.5)
+        };
+        assert!(changes(100_000, swings).len() <= 12);
+    }
+}

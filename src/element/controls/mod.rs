@@ -1,0 +1,13 @@
+//! What any element that warps offers its user: properties, signals and presets. They know no pad
+//! and no base class.
+
+mod animation;
+mod panel;
+pub mod presets;
+pub mod properties;
+mod settings;
+pub mod signals;
+
+pub use animation::Animation;
+pub use panel::{Controlled, Panel};
+pub use settings::Store;

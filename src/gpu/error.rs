@@ -1,0 +1,19 @@
+//! What can go wrong on a GPU.
+
+#[derive(Debug, thiserror::Error)]
+pub enum GpuError {
+    #[error("{what} needs {needed}, and the GPU's limit is {limit}")]
+    TooLarge {
+        what: &'static str,
+        needed: u64,
+        limit: u64,
+    },
+    #[error("{0}")]
+    Failed(String),
+}
+
+impl GpuError {
+    pub fn failed(cause: impl ToString) -> Self {
+        Self::Failed(cause.to_string())
+    }
+}

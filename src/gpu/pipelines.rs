@@ -1,0 +1,107 @@
+//! Compiles shaders, and remembers the latest.
+
+use std::collections::VecDeque;
+use std::sync::Mutex;
+
+use wgpu::{BindGroupLayout, BindingType, BufferBindingType, ComputePipeline};
+
+use crate::picture::format::MAX_PLANES;
+use crate::shader::texels::{JOB_BINDING, input_binding, output_binding};
+
+/// Enough to go through every mode with each filter, in a format with two grids.
+const REMEMBERED: usize = 64;
+
+pub struct Pipelines {
+    /// For a grid of one layer, then of two and so on.
+    grid_layouts: [BindGroupLayout; MAX_PLANES],
+    pub map_layout: BindGroupLayout,
+    /// By their text, and last used first.
+    recent: Mutex<VecDeque<(String, ComputePipeline)>>,
+}
+
+impl Pipelines {
+    pub fn new(device: &wgpu::Device) -> Self {
+        let buffer = |ty| BindingType::Buffer {
+            ty,
+            has_dynamic_offset: false,
+            min_binding_size: None,
+        };
+        let texture = BindingType::Texture {
+            sample_type: wgpu::TextureSampleType::Uint,
+            view_dimension: wgpu::TextureViewDimension::D2,
+            multisampled: false,
+        };
+        let output = buffer(BufferBindingType::Storage { read_only: false });
+        let grid_layouts = std::array::from_fn(|last| {
+            let layers = (0..=last).flat_map(|layer| {
+                [
+                    (input_binding(layer), texture),
+                    (output_binding(layer), output),
+                ]
+            });
+            layout(
+                device,
+                layers.chain([(JOB_BINDING, buffer(BufferBindingType::Uniform))]),
+            )
+        });
+        Self {
+            grid_layouts,
+            map_layout: layout(device, [(0, texture)]),
+            recent: Mutex::default(),
+        }
+    }
+
+    pub fn grid_layout(&self, layers: usize) -> &BindGroupLayout {
+        &self.grid_layouts[layers - 1]
+    }
+
+    pub fn recall(&self, text: &str) -> Option<ComputePipeline> {
+        let mut recent = self.recent.lock().unwrap();
+        let index = recent.iter().position(|(known, _)| known == text)?;
+        recent.make_contiguous()[..=index].rotate_right(1);
+        Some(recent[0].1.clone())
+    }
+
+    pub fn remember(&self, text: String, pipeline: ComputePipeline) {
+        let mut recent = self.recent.lock().unwrap();
+        recent.truncate(REMEMBERED - 1);
+        recent.push_front((text, pipeline));
+    }
+
+    pub fn compile(&self, device: &wgpu::Device, text: &str, layers: usize) -> ComputePipeline {
+        let module = device.create_shader_module(wgpu::ShaderModuleDescriptor {
+            label: Some("warp"),
+            source: wgpu::ShaderSource::Wgsl(text.into()),
+        });
+        let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            bind_group_layouts: &[Some(self.grid_layout(layers)), Some(&self.map_layout)],
+            ..Default::default()
+        });
+        device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: Some("warp"),
+            layout: Some(&layout),
+            module: &module,
+            entry_point: None,
+            compilation_options: Default::default(),
+            cache: None,
+        })
+    }
+}
+
+fn layout(
+    device: &wgpu::Device,
+    bindings: impl IntoIterator<Item = (u32, BindingType)>,
+) -> BindGroupLayout {
+    let entries = bindings
+        .into_iter()
+        .map(|(binding, ty)| wgpu::BindGroupLayoutEntry {
+            binding,
+            visibility: wgpu::ShaderStages::COMPUTE,
+            ty,
+            count: None,
+        });
+    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+        label: None,
+        entries: &Vec::from_iter(entries),
+    })
+}

@@ -1,0 +1,142 @@
+//! One element's use of a GPU.
+
+use std::sync::Arc;
+
+use arrayvec::ArrayVec;
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
+
+use super::adapter::Adapter;
+use super::device::Device;
+use super::error::GpuError;
+use super::resources::{Capacity, MapTexture, Resources};
+use super::transfer::Transfer;
+use crate::picture::frame::{Frame, FrameMut};
+use crate::picture::layout::{Layout, MAX_GRIDS};
+use crate::shader::shape::Shape;
+use crate::shader::source;
+use crate::warp::plan::Plan;
+
+pub struct Gpu {
+    pub adapter: &'static Adapter,
+    /// Every call to wgpu is made here, since its GL backend takes over the calling thread's
+    /// current context.
+    thread: ThreadPool,
+    /// `None` only while it is dropped.
+    session: Option<Session>,
+    /// Stands in for a driver whose compiler is faulty or slow.
+    #[cfg(test)]
+    pub tamper: fn(String) -> String,
+}
+
+struct Session {
+    device: Arc<Device>,
+    /// A pipeline for each grid.
+    program: Option<(Shape, ArrayVec<wgpu::ComputePipeline, MAX_GRIDS>)>,
+    resources: Option<Resources>,
+    map: Option<MapTexture>,
+}
+
+impl Gpu {
+    pub fn open(adapter: &'static Adapter) -> Result<Self, GpuError> {
+        let builder = ThreadPoolBuilder::new().num_threads(1);
+        let thread = builder.thread_name(|_| "screenwarp-gpu".into()).build();
+        let thread = thread.map_err(GpuError::failed)?;
+        let session = Session {
+            device: thread.install(|| adapter.shared_device())?,
+            program: None,
+            resources: None,
+            map: None,
+        };
+        Ok(Self {
+            adapter,
+            thread,
+            session: Some(session),
+            #[cfg(test)]
+            tamper: |text| text,
+        })
+    }
+
+    /// Compiles a shader first if the last one will not do. After an error, `target` holds nothing
+    /// of use.
+    pub fn render(
+        &mut self,
+        plan: &Plan,
+        sources: &[Frame],
+        target: &mut FrameMut,
+    ) -> Result<(), GpuError> {
+        let session = self.session.as_mut().expect("not dropped");
+        let write = |shape: &Shape, layout: &Layout, grid: usize| {
+            let text = source::compute(shape, &layout.grids[grid]);
+            #[cfg(test)]
+            let text = (self.tamper)(text);
+            text
+        };
+        self.thread.install(|| {
+            let device = session.device.clone();
+            device.guarded(|| session.render(plan, sources, target, write))
+        })
+    }
+
+    /// The shape that it can draw without compiling.
+    pub fn shape(&self) -> Option<&Shape> {
+        Some(&self.session.as_ref()?.program.as_ref()?.0)
+    }
+
+    #[cfg(test)]
+    pub fn destroy_device(&self) {
+        self.session.as_ref().unwrap().device.wgpu.destroy();
+    }
+}
+
+impl Drop for Gpu {
+    fn drop(&mut self) {
+        let session = self.session.take();
+        self.thread.install(|| drop(session));
+    }
+}
+
+impl Session {
+    fn render(
+        &mut self,
+        plan: &Plan,
+        sources: &[Frame],
+        target: &mut FrameMut,
+        write: impl Fn(&Shape, &Layout, usize) -> String,
+    ) -> Result<(), GpuError> {
+        let (device, layout) = (&*self.device, target.layout);
+        let needed = Capacity::of(sources, layout);
+        let resources = match self.resources.take() {
+            Some(old) if old.capacity.suits(&needed) => old,
+            old => {
+                let capacity = needed.beside(old.map(|old| old.capacity));
+                Resources::new(device, layout, capacity)?
+            }
+        };
+        let resources = self.resources.insert(resources);
+
+        let map = match self.map.take().filter(|old| old.suits(plan)) {
+            Some(map) => map,
+            None => MapTexture::new(device, plan)?,
+        };
+        let map = self.map.insert(map);
+
+        let shape = Shape::of(plan);
+        if !(self.program.as_ref()).is_some_and(|(old, _)| old.covers(&shape)) {
+            let grids = layout.grids.iter().enumerate();
+            let pipelines = grids
+                .map(|(index, grid)| {
+                    device.pipeline(write(&shape, layout, index), grid.layers.len())
+                })
+                .collect::<Result<_, _>>()?;
+            self.program = Some((shape, pipelines));
+        }
+        let (_, pipelines) = self.program.as_ref().expect("just made");
+        let transfer = Transfer {
+            device,
+            pipelines,
+            resources,
+            map,
+        };
+        transfer.round_trip(plan, sources, target)
+    }
+}

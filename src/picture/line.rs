@@ -1,0 +1,25 @@
+//! Evenly spaced positions along one axis.
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Line {
+    pub origin: f64,
+    pub step: f64,
+}
+
+impl Line {
+    pub fn at(self, index: usize) -> f64 {
+        self.origin + self.step * index as f64
+    }
+
+    /// The index, whole or not, that lies at `position`.
+    pub fn index_of(self, position: f64) -> f64 {
+        (position - self.origin) / self.step
+    }
+
+    pub fn then(self, scale: f64, offset: f64) -> Self {
+        Self {
+            origin: self.origin * scale + offset,
+            step: self.step * scale,
+        }
+    }
+}

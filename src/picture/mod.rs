@@ -1,0 +1,8 @@
+//! Pictures in memory: formats, layouts and colours. Nothing here knows an effect.
+
+pub mod color;
+pub mod format;
+pub mod frame;
+pub mod image;
+pub mod layout;
+pub mod line;

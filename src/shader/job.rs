@@ -1,0 +1,167 @@
+//! A plan's values as a shader reads them.
+
+use bytemuck::Zeroable;
+
+use super::uniform::{Uniform, uniform};
+use crate::picture::layout::{Grid, Picture};
+use crate::warp::noise::{WAVES, Wave};
+use crate::warp::pass::Pass;
+use crate::warp::plan::{MAX_TERMS, Plan};
+use crate::warp::stage::Stage;
+
+uniform! {
+    /// What one dispatch does: some rows of one grid.
+    struct Job {
+        /// By component.
+        fill: [f32; 4],
+        /// Samples across and down.
+        size: [u32; 2],
+        /// Of this dispatch.
+        first_row: u32,
+        /// From one row of the output to the next.
+        row_words: u32,
+        fill_share: f32,
+        padding: u32,
+        more_padding: [u32; 2],
+        terms: [Term; MAX_TERMS],
+    }
+}
+
+uniform! {
+    /// A [`Pass`]. With its values at zero, a stage moves nothing.
+    struct Term {
+        /// The point in two parts. The coarse ones have so few bits that their sums are exact.
+        coarse_origin: [f32; 2],
+        coarse_step: [f32; 2],
+        fine_origin: [f32; 2],
+        fine_step: [f32; 2],
+        unmoved_origin: [f32; 2],
+        unmoved_step: [f32; 2],
+        map_origin: [f32; 2],
+        map_step: [f32; 2],
+        samples_per_unit: [f32; 2],
+        /// The texel of the input textures that is the source's first visible sample.
+        source_first: [i32; 2],
+        source_size: [f32; 2],
+        coarse_turns: f32,
+        fine_turns: f32,
+        falloff: f32,
+        displacement: f32,
+        share: f32,
+        is_last: u32,
+        waves: [FourWaves; WAVES / 4],
+    }
+}
+
+uniform! {
+    struct FourWaves {
+        /// Turns per sample.
+        across: [f32; 4],
+        down: [f32; 4],
+        /// Turns at the first sample.
+        phase: [f32; 4],
+        /// Units.
+        push_x: [f32; 4],
+        push_y: [f32; 4],
+    }
+}
+
+const _: () = assert!(size_of::<Job>() <= 16 << 10);
+
+pub fn declarations() -> String {
+    [Job::wgsl(), Term::wgsl(), FourWaves::wgsl()].concat()
+}
+
+impl Job {
+    /// `source` gives a source's grid, and the row of the input textures at which it starts.
+    pub fn new<'a>(
+        plan: &Plan,
+        source: impl Fn(usize) -> (&'a Grid, usize),
+        target: &Grid,
+        row_bytes: usize,
+    ) -> Self {
+        let mut job = Self {
+            fill: plan.fill,
+            size: target.size.map(|side| side as u32),
+            row_words: (row_bytes / 4) as u32,
+            fill_share: plan.fill_share(),
+            ..Self::zeroed()
+        };
+        for (values, term) in job.terms.iter_mut().zip(&plan.terms) {
+            let (grid, top) = source(term.source);
+            *values = Term {
+                source_first: [grid.lead as i32, top as i32],
+                source_size: grid.visible_size().map(|side| side as f32),
+                ..Term::new(&Pass::new(term, grid, target), &plan.picture)
+            };
+        }
+        job.terms[plan.terms.len() - 1].is_last = 1;
+        job
+    }
+
+    /// What a shader reads of a job with this many terms.
+    pub fn bytes(&self, terms: usize) -> &[u8] {
+        &bytemuck::bytes_of(self)[..size_of::<Self>() - (MAX_TERMS - terms) * size_of::<Term>()]
+    }
+}
+
+impl Term {
+    fn new(pass: &Pass, picture: &Picture) -> Self {
+        let origin = pass.point.map(|line| split(line.origin, 20));
+        let step = pass.point.map(|line| split(line.step, 20));
+        let mut term = Self {
+            coarse_origin: origin.map(|parts| parts.0),
+            coarse_step: step.map(|parts| parts.0),
+            fine_origin: origin.map(|parts| parts.1),
+            fine_step: step.map(|parts| parts.1),
+            unmoved_origin: pass.unmoved.map(|line| line.origin as f32),
+            unmoved_step: pass.unmoved.map(|line| line.step as f32),
+            samples_per_unit: pass.samples_per_unit.map(|samples| samples as f32),
+            share: pass.term.share(),
+            ..Self::zeroed()
+        };
+        for stage in &pass.term.stages {
+            match stage {
+                Stage::Zoom(_) => {}
+                Stage::Turn(turn) => {
+                    (term.coarse_turns, term.fine_turns) = split(turn.turns, 8);
+                    term.falloff = turn.falloff;
+                }
+                Stage::Noise(waves) => {
+                    let fours = waves.as_chunks().0;
+                    term.waves = std::array::from_fn(|index| FourWaves::new(fours[index], pass));
+                }
+                Stage::Map(map, displacement) => {
+                    let lines = pass.on_map(map, picture);
+                    term.map_origin = lines.map(|line| line.origin as f32);
+                    term.map_step = lines.map(|line| line.step as f32);
+                    term.displacement = *displacement as f32;
+                }
+            }
+        }
+        term
+    }
+}
+
+impl FourWaves {
+    fn new(waves: [Wave; 4], pass: &Pass) -> Self {
+        let [x, y] = pass.output;
+        let each = |value: &dyn Fn(&Wave) -> f64| waves.map(|wave| value(&wave) as f32);
+        Self {
+            across: each(&|wave| wave.frequency[0] * x.step),
+            down: each(&|wave| wave.frequency[1] * y.step),
+            phase: each(&|wave| {
+                (wave.phase + wave.frequency[0] * x.origin + wave.frequency[1] * y.origin).fract()
+            }),
+            push_x: each(&|wave| wave.amplitude[0]),
+            push_y: each(&|wave| wave.amplitude[1]),
+        }
+    }
+}
+
+/// A part with `bits` bits after the binary point, and the rest.
+fn split(value: f64, bits: u32) -> (f32, f32) {
+    let scale = f64::from(1 << bits);
+    let coarse = ((value * scale).round() / scale) as f32;
+    (coarse, (value - f64::from(coarse)) as f32)
+}

@@ -1,0 +1,49 @@
+//! All that a shader is written for. The rest of a plan is values, which compile nothing.
+
+use arrayvec::ArrayVec;
+
+use crate::picture::format::Format;
+use crate::warp::look::{Filter, Mode};
+use crate::warp::plan::{MAX_STAGES, Plan};
+use crate::warp::stage::Stage;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Shape {
+    pub format: &'static Format,
+    pub steps: ArrayVec<Step, MAX_STAGES>,
+    pub has_many_terms: bool,
+    pub filter: Filter,
+}
+
+/// A stage that takes code.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Step {
+    Turn(Mode),
+    Noise,
+    Map,
+}
+
+impl Shape {
+    pub fn of(plan: &Plan) -> Self {
+        let steps = plan.terms[0].stages.iter().filter_map(|stage| match stage {
+            Stage::Zoom(_) => None,
+            Stage::Turn(turn) => Some(Step::Turn(turn.mode)),
+            Stage::Noise(_) => Some(Step::Noise),
+            Stage::Map(..) => Some(Step::Map),
+        });
+        Self {
+            format: plan.picture.format,
+            steps: steps.collect(),
+            has_many_terms: plan.terms.len() > 1,
+            filter: plan.filter,
+        }
+    }
+
+    /// Whether its shader can also draw `other`. A value that is turned down to nothing takes its
+    /// stage out of the plan, and that is no reason to compile.
+    pub fn covers(&self, other: &Self) -> bool {
+        (self.format, self.filter) == (other.format, other.filter)
+            && self.has_many_terms >= other.has_many_terms
+            && other.steps.iter().all(|step| self.steps.contains(step))
+    }
+}

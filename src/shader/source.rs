@@ -1,0 +1,95 @@
+//! Assembles a shader from those files in `shaders/` that a shape uses.
+
+use std::fmt::{self, Write};
+
+use super::shape::{Shape, Step};
+use super::{job, texels};
+use crate::picture::layout::Grid;
+use crate::warp::footprint::{MAX_PROBES, MAX_SLOPE, REACH, SPACING};
+use crate::warp::look::{Edge, Interpolation, Mode};
+use crate::warp::plan::{MAX_TERMS, MIN_ALPHA};
+
+macro_rules! piece {
+    ($($name:literal),+) => {
+        concat!($(include_str!(concat!("../../shaders/", $name, ".wgsl"))),+)
+    };
+}
+
+/// The compute shader that draws one grid of `shape`'s format.
+pub fn compute(shape: &Shape, grid: &Grid) -> String {
+    let mut text = String::from(piece!("store"));
+    write_shade(&mut text, shape)
+        .and_then(|()| texels::write(&mut text, shape.format, grid))
+        .expect("a string takes any text");
+    text
+}
+
+/// Writes `shade`, which gives a sample's value. It needs `job`, `displacement_map` and `load`,
+/// and leaves open where those come from and where the value goes.
+fn write_shade(text: &mut String, shape: &Shape) -> fmt::Result {
+    text.push_str(piece!("math", "trace", "sample", "sum"));
+    text.push_str(&job::declarations());
+    writeln!(
+        text,
+        "const MIN_ALPHA = {MIN_ALPHA:e}f;
+        const MAX_TERMS = {MAX_TERMS}u;
+        const HAS_MANY_TERMS = {};
+        const IS_ALPHA_WEIGHTED = {};",
+        shape.has_many_terms,
+        shape.format.is_alpha_weighted(),
+    )?;
+
+    let mut calls = String::new();
+    for step in &shape.steps {
+        let (function, piece) = match *step {
+            Step::Turn(mode) => {
+                text.push_str(mode_piece(mode));
+                ("turn", piece!("stages/turn"))
+            }
+            Step::Noise => ("noise", piece!("stages/noise")),
+            Step::Map => ("map", piece!("stages/map")),
+        };
+        text.push_str(piece);
+        writeln!(calls, "{function}(trace);")?;
+    }
+    writeln!(
+        text,
+        "fn run_stages(trace: ptr<function, Trace>) {{\n{calls}}}"
+    )?;
+
+    text.push_str(match shape.filter.interpolation {
+        Interpolation::Nearest => piece!("filters/nearest"),
+        Interpolation::Bilinear => piece!("filters/bilinear"),
+        Interpolation::Bicubic => piece!("filters/bicubic"),
+    });
+    text.push_str(match shape.filter.edge {
+        Edge::Clamp => piece!("edges/clamp"),
+        Edge::Mirror => piece!("edges/mirror"),
+        Edge::Wrap => piece!("edges/wrap"),
+        Edge::Color => piece!("edges/color"),
+    });
+    if !shape.filter.antialias {
+        return text.write_str(piece!("point"));
+    }
+    text.push_str(piece!("footprint"));
+    let [long, short] = MAX_PROBES;
+    writeln!(
+        text,
+        "const REACH = {REACH}f;
+        const SPACING = {SPACING}f;
+        const MAX_SLOPE = {MAX_SLOPE}f;
+        const MAX_PROBES = vec2i({long}, {short});"
+    )
+}
+
+fn mode_piece(mode: Mode) -> &'static str {
+    match mode {
+        Mode::Spiral => piece!("modes/spiral"),
+        Mode::Twist => piece!("modes/twist"),
+        Mode::Twirl => piece!("modes/twirl"),
+        Mode::Swirl => piece!("modes/swirl"),
+        Mode::Smooth => piece!("modes/smooth"),
+        Mode::Exponential => piece!("modes/exponential"),
+        Mode::Rotate => piece!("modes/rotate"),
+    }
+}

@@ -1,0 +1,162 @@
+//! The part of a compute shader that knows the format: how a grid's texels are loaded and packed.
+
+use std::fmt::{Result, Write};
+
+use crate::picture::format::{COMPONENTS, Format};
+use crate::picture::layout::{Grid, Layer};
+
+/// Invocations of a workgroup, across and down.
+pub const WORKGROUP: [usize; 2] = [8, 8];
+
+/// The bindings of group 0. Group 1 has only the displacement map.
+pub const JOB_BINDING: u32 = 0;
+
+pub fn input_binding(layer: usize) -> u32 {
+    1 + 2 * layer as u32
+}
+
+pub fn output_binding(layer: usize) -> u32 {
+    2 + 2 * layer as u32
+}
+
+/// How a grid's layers lie in textures and in words.
+#[derive(Clone, Copy, Debug)]
+pub struct Packing {
+    pub sample_bytes: usize,
+    pub channels: usize,
+}
+
+impl Packing {
+    pub fn new(format: &Format, grid: &Grid) -> Self {
+        Self {
+            sample_bytes: format.sample.bytes,
+            channels: grid.layers[0].channels,
+        }
+    }
+
+    /// No texture format has three channels, so such a plane has one and is three times as wide.
+    pub fn texture_channels(self) -> usize {
+        if self.channels == 3 { 1 } else { self.channels }
+    }
+
+    pub fn texture_width(self, samples: usize) -> usize {
+        samples * self.channels / self.texture_channels()
+    }
+
+    /// What the shader writes of a row of this many samples. It may run past the last one.
+    pub fn row_bytes(self, samples: usize) -> usize {
+        samples.next_multiple_of(self.texels()) * self.texel_bytes()
+    }
+
+    /// Texels that one invocation writes.
+    pub fn texels(self) -> usize {
+        4 >> self.texel_bytes().trailing_zeros().min(2)
+    }
+
+    fn texel_bytes(self) -> usize {
+        self.channels * self.sample_bytes
+    }
+
+    fn words(self) -> usize {
+        self.texels() * self.texel_bytes() / 4
+    }
+}
+
+/// Writes what `shaders/store.wgsl` and `load` need to know of the format.
+pub fn write(text: &mut String, format: &Format, grid: &Grid) -> Result {
+    let (sample, packing) = (format.sample, Packing::new(format, grid));
+    for (name, value) in [
+        ("LAYERS", grid.layers.len()),
+        ("TEXELS", packing.texels()),
+        ("WORDS", packing.words()),
+        ("TEXEL_BITS", 8 * packing.texel_bytes()),
+        ("SAMPLE_BITS", 8 * sample.bytes),
+        ("SHIFT", sample.shift as usize),
+    ] {
+        writeln!(text, "const {name} = {value}u;")?;
+    }
+    let [across, down] = WORKGROUP;
+    writeln!(
+        text,
+        "const WORKGROUP = vec2u({across}, {down});
+        const MAX_CODE = {}f;
+        const IS_BIG_ENDIAN = {};
+        @group(0) @binding({JOB_BINDING}) var<uniform> job: Job;
+        @group(1) @binding(0) var displacement_map: texture_2d<u32>;",
+        sample.max_code(),
+        sample.big_endian,
+    )?;
+    for layer in 0..grid.layers.len() {
+        let (input, output) = (input_binding(layer), output_binding(layer));
+        writeln!(
+            text,
+            "@group(0) @binding({input}) var input_{layer}: texture_2d<u32>;
+            @group(0) @binding({output}) var<storage, read_write> output_{layer}: array<u32>;"
+        )?;
+    }
+    write_load(text, &grid.layers, packing)?;
+    write_collect(text, &grid.layers)?;
+    write_output(text, &grid.layers, packing)
+}
+
+fn write_load(text: &mut String, layers: &[Layer], packing: Packing) -> Result {
+    writeln!(text, "fn load(texel: vec2i) -> vec4f {{")?;
+    let mut components = [const { String::new() }; COMPONENTS];
+    for (index, layer) in layers.iter().enumerate() {
+        let load = |at: &str| format!("textureLoad(input_{index}, {at}, 0)");
+        let texel = match packing.texture_channels() == layer.channels {
+            true => load("texel"),
+            false => {
+                let loads = [0, 1, 2].map(|x| load(&format!("vec2i(3 * texel.x + {x}, texel.y)")));
+                format!("vec3u({}.x)", loads.join(".x, "))
+            }
+        };
+        writeln!(text, "let layer_{index} = {texel};")?;
+        for (channel, component) in layer.components.iter().enumerate() {
+            if let Some(component) = *component {
+                components[component] = format!("layer_{index}[{channel}]");
+            }
+        }
+    }
+    let codes = components.map(|code| if code.is_empty() { "0u".into() } else { code });
+    let codes = format!("in_stored_order(vec4u({}))", codes.join(", "));
+    // By way of signed numbers, which some processors convert faster.
+    writeln!(text, "return vec4f(vec4i({codes}));\n}}")
+}
+
+fn write_collect(text: &mut String, layers: &[Layer]) -> Result {
+    writeln!(
+        text,
+        "fn collect(words: ptr<function, Words>, codes: vec4u) {{"
+    )?;
+    for (index, layer) in layers.iter().enumerate() {
+        let code = |component| format!("codes[{component}]");
+        let channels = layer.components.map(|c| c.map_or("0u".into(), code));
+        let channels = channels.join(", ");
+        writeln!(
+            text,
+            "words[{index}] = append(words[{index}], vec4u({channels}));"
+        )?;
+    }
+    writeln!(text, "}}")
+}
+
+fn write_output(text: &mut String, layers: &[Layer], packing: Packing) -> Result {
+    writeln!(text, "fn write(words: Words, at: u32) {{")?;
+    for (index, layer) in layers.iter().enumerate() {
+        // In YUY2, the other bytes belong to the other grid's dispatch.
+        let theirs = u32::from_le_bytes(std::array::from_fn(|byte| {
+            let channel = byte / packing.sample_bytes % layer.channels;
+            layer.components[channel].map_or(0xff, |_| 0)
+        }));
+        for word in 0..packing.words() {
+            let place = format!("output_{index}[at + {word}u]");
+            write!(text, "{place} = words[{index}][{word}]")?;
+            if theirs != 0 {
+                write!(text, " | ({place} & {theirs:#x}u)")?;
+            }
+            writeln!(text, ";")?;
+        }
+    }
+    writeln!(text, "}}")
+}

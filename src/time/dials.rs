@@ -1,0 +1,63 @@
+//! The numbers that keyframes and control bindings can turn.
+
+use std::ops::RangeInclusive;
+
+#[derive(Debug)]
+pub struct Dial {
+    pub name: &'static str,
+    pub blurb: &'static str,
+    pub range: RangeInclusive<f64>,
+    pub field: fn(&mut Dials) -> &mut f64,
+}
+
+/// Each row makes a field, and through [`DIALS`] a property, a keyframe track and a flag.
+macro_rules! dials {
+    ($($field:ident: $name:expr, $default:literal, $range:expr, $blurb:literal;)*) => {
+        #[derive(Clone, Copy, Debug)]
+        pub struct Dials {
+            $(#[doc = $blurb] pub $field: f64,)*
+        }
+
+        impl Default for Dials {
+            fn default() -> Self {
+                Self { $($field: $default,)* }
+            }
+        }
+
+        pub static DIALS: &[Dial] = &[$(Dial {
+            name: $name,
+            blurb: $blurb,
+            range: $range,
+            field: |dials| &mut dials.$field,
+        },)*];
+    };
+}
+
+pub const ROTATION: &str = "rotation";
+pub const NOISE: &str = "noise";
+pub const ZOOM: &str = "zoom";
+pub const STRENGTH: &str = "strength";
+
+dials! {
+    rotation: ROTATION, 0.0, -100.0..=100.0,
+        "Angle in radians; positive turns the picture clockwise";
+    x_center: "x-center", 0.5, -1.0..=2.0,
+        "Centre of the effect, as a fraction of the width from the left";
+    y_center: "y-center", 0.5, -1.0..=2.0,
+        "Centre of the effect, as a fraction of the height from the top";
+    radius: "radius", 0.5, 0.0..=4.0,
+        "Reach of twirl, swirl, smooth and exponential, in frame sizes; \
+         0.5 touches the nearest sides";
+    noise: NOISE, 0.0, 0.0..=1.0,
+        "Greatest push of the animated noise, in frame sizes";
+    noise_scale: "noise-scale", 8.0, 0.1..=256.0,
+        "Noise features per frame size";
+    displacement: "displacement", 0.1, -1.0..=1.0,
+        "Greatest push of the displacement map, in frame sizes";
+    fade: "fade", 0.0, 0.0..=1.0,
+        "Fraction of color mixed into the result";
+    zoom: ZOOM, 1.0, 0.01..=100.0,
+        "Magnification about the centre";
+    strength: STRENGTH, 1.0, 0.0..=4.0,
+        "Scales the whole effect; at 0 the picture is untouched";
+}

@@ -1,0 +1,7 @@
+//! What changes with time. Nothing here knows GStreamer, a clock or a lock.
+
+pub mod dials;
+pub mod keyframes;
+pub mod schedule;
+pub mod script;
+pub mod timeline;

@@ -1,0 +1,86 @@
+//! The values in force at any instant, as a pure function of time.
+
+use super::dials::{Dials, NOISE, ROTATION};
+use super::schedule::{Easing, Schedule};
+use super::timeline::{Nanos, Ramps};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Script<'a> {
+    /// As the properties have them.
+    pub dials: Dials,
+    pub schedule: &'a Schedule,
+    pub easing: Easing,
+    pub repeat: bool,
+    pub ramps: Ramps,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Moment {
+    /// With their tracks applied. `rotation` includes what `speed` has added.
+    pub dials: Dials,
+    /// What `noise-speed` has added up to.
+    pub noise_changes: f64,
+}
+
+impl Script<'_> {
+    /// Nothing moves.
+    pub fn still(dials: Dials) -> Self {
+        static NO_TRACKS: Schedule = Schedule::EMPTY;
+        Self {
+            dials,
+            schedule: &NO_TRACKS,
+            easing: Easing::default(),
+            repeat: false,
+            ramps: Ramps::default(),
+        }
+    }
+
+    pub fn at(&self, t: Nanos) -> Moment {
+        let mut dials = self.dials;
+        self.schedule.apply(&mut dials, t, self.easing, self.repeat);
+        dials.rotation += self.ramps.spin.at(t);
+        Moment {
+            dials,
+            noise_changes: self.ramps.noise.at(t),
+        }
+    }
+
+    /// Whether there can be a turn at any time.
+    pub fn ever_turns(&self) -> bool {
+        self.dials.rotation != 0.0 || !self.ramps.spin.is_zero() || self.schedule.has(ROTATION)
+    }
+
+    /// Whether there can be noise at any time.
+    pub fn ever_ripples(&self) -> bool {
+        self.dials.noise != 0.0 || self.schedule.has(NOISE)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::timeline::{SECOND, Speed, Timeline};
+    use super::*;
+
+    #[test]
+    fn any_instant_can_be_asked_about_in_any_order() {
+        let keyframes = "0=0,2=4;strength:0=1,2=3".parse().unwrap();
+        let schedule = Schedule::new(&keyframes, None).unwrap();
+        let mut timeline = Timeline::default();
+        timeline.advance(SECOND, Speed::Set(1.0), 2.0);
+        let script = Script {
+            schedule: &schedule,
+            easing: Easing::Linear,
+            ramps: timeline.ramps,
+            ..Script::still(Dials {
+                strength: 1.5,
+                ..Dials::default()
+            })
+        };
+        for (seconds, rotation, strength) in [(3, 7.0, 4.0), (-1, -1.0, 1.5), (1, 3.0, 3.0)] {
+            let moment = script.at(seconds * SECOND);
+            assert_eq!(moment.dials.rotation, rotation);
+            assert_eq!(moment.dials.strength, strength);
+            assert_eq!(moment.noise_changes, 2.0 * seconds as f64);
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Turns the positions of frames into the effect's own time.
+
+/// Nanoseconds. Signed, since a frame can lie before its segment or before a restart.
+pub type Nanos = i64;
+
+pub const SECOND: Nanos = 1_000_000_000;
+
+/// The speed of an element whose angle nothing else sets, in radians a second.
+pub const DEFAULT_SPEED: f64 = 3.0;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Speed {
+    /// Set by the user: a change carries on from the angle reached.
+    Set(f64),
+    /// Follows from other properties: the angle is always speed times t.
+    Implied(f64),
+}
+
+impl Speed {
+    pub fn value(self) -> f64 {
+        let (Self::Set(value) | Self::Implied(value)) = self;
+        value
+    }
+}
+
+/// What the speeds add up to.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Ramps {
+    /// Radians.
+    pub spin: Ramp,
+    /// Changes of the noise.
+    pub noise: Ramp,
+}
+
+#[derive(Debug, Default)]
+pub struct Timeline {
+    /// The position at which t is zero.
+    origin: Nanos,
+    last_position: Option<Nanos>,
+    pub ramps: Ramps,
+}
+
+impl Timeline {
+    /// The position of a frame that has none, and follows the last one by `period`.
+    pub fn next_position(&self, period: Nanos) -> Nanos {
+        self.last_position
+            .map_or(0, |last| last.saturating_add(period))
+    }
+
+    pub fn restart_at(&mut self, position: Nanos) {
+        *self = Self {
+            origin: position,
+            ..Self::default()
+        };
+    }
+
+    /// Moves on to the frame at `position`, and returns its t.
+    pub fn advance(&mut self, position: Nanos, speed: Speed, noise_speed: f64) -> Nanos {
+        let last_position = self.last_position.replace(position);
+        let last_t = last_position.map(|last| last.saturating_sub(self.origin));
+        let t = position.saturating_sub(self.origin);
+        let carried_from = last_t.filter(|_| matches!(speed, Speed::Set(_)));
+        self.ramps.spin.set_rate(speed.value(), carried_from);
+        self.ramps.noise.set_rate(noise_speed, last_t);
+        t
+    }
+}
+
+/// A value that grows by `rate` a second, and was `base` at the time `since`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Ramp {
+    rate: f64,
+    since: Nanos,
+    base: f64,
+}
+
+impl Ramp {
+    pub fn is_zero(&self) -> bool {
+        self.rate == 0.0 && self.base == 0.0
+    }
+
+    pub fn at(&self, t: Nanos) -> f64 {
+        self.base + self.rate * (t.saturating_sub(self.since) as f64 / SECOND as f64)
+    }
+
+    fn set_rate(&mut self, rate: f64, carried_from: Option<Nanos>) {
+        let (since, base) = match carried_from {
+            Some(_) if rate == self.rate => return,
+            Some(t) => (t, self.at(t)),
+            None => (0, 0.0),
+        };
+        *self = Self { rate, since, base };
+    }
+}

@@ -1,0 +1,114 @@
+//! The choices that decide how a frame looks, and that time does not change.
+
+use std::sync::Arc;
+
+use super::footprint::MAX_PROBES;
+use super::map::DisplacementMap;
+
+/// How the turn varies with the distance from the centre.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, glib::Enum)]
+#[enum_type(name = "GstScreenWarpMode")]
+pub enum Mode {
+    #[enum_value(name = "Turns more with distance, over the whole frame")]
+    Spiral,
+    #[enum_value(name = "Turns most at the centre, over the whole frame")]
+    Twist,
+    #[enum_value(name = "Falls in a straight line to zero at the radius")]
+    Twirl,
+    #[enum_value(name = "Falls as a square to zero at the radius")]
+    Swirl,
+    #[enum_value(name = "Falls in an S-curve to zero at the radius")]
+    Smooth,
+    #[enum_value(name = "Decays exponentially, to almost zero at the radius")]
+    Exponential,
+    #[enum_value(name = "Turns everything by the same angle")]
+    Rotate,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, glib::Enum)]
+#[enum_type(name = "GstScreenWarpShape")]
+pub enum Shape {
+    #[enum_value(name = "Stretched with the frame")]
+    Frame,
+    #[enum_value(name = "Round on the display")]
+    Circle,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, glib::Enum)]
+#[enum_type(name = "GstScreenWarpInterpolation")]
+pub enum Interpolation {
+    #[enum_value(name = "The nearest pixel")]
+    Nearest,
+    #[enum_value(name = "Linear, from 2x2 pixels")]
+    Bilinear,
+    #[enum_value(name = "Catmull-Rom, from 4x4 pixels")]
+    Bicubic,
+}
+
+impl Interpolation {
+    /// Pixels read along each axis.
+    pub fn taps(self) -> usize {
+        match self {
+            Self::Nearest => 1,
+            Self::Bilinear => 2,
+            Self::Bicubic => 4,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, glib::Enum)]
+#[enum_type(name = "GstScreenWarpEdge")]
+pub enum Edge {
+    #[enum_value(name = "The nearest border pixel")]
+    Clamp,
+    #[enum_value(name = "The picture, mirrored")]
+    Mirror,
+    #[enum_value(name = "The picture, repeated")]
+    Wrap,
+    #[enum_value(name = "The color property")]
+    Color,
+}
+
+/// How a source is read. Each field is the property of the same name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Filter {
+    pub interpolation: Interpolation,
+    pub antialias: bool,
+    pub edge: Edge,
+}
+
+impl Filter {
+    /// The most pixels that are read for one sample.
+    pub fn most_taps(self) -> usize {
+        let probes: i32 = MAX_PROBES.map(|side| 2 * side + 1).iter().product();
+        self.interpolation.taps().pow(2) * if self.antialias { probes as usize } else { 1 }
+    }
+}
+
+/// Each field is the property of the same name.
+#[derive(Clone, Debug)]
+pub struct Look {
+    pub mode: Mode,
+    pub shape: Shape,
+    pub noise_seed: u32,
+    pub map: Option<Arc<DisplacementMap>>,
+    pub filter: Filter,
+    pub color: u32,
+}
+
+impl Default for Look {
+    fn default() -> Self {
+        Self {
+            mode: Mode::Spiral,
+            shape: Shape::Frame,
+            noise_seed: 0,
+            map: None,
+            filter: Filter {
+                interpolation: Interpolation::Bilinear,
+                antialias: false,
+                edge: Edge::Clamp,
+            },
+            color: 0xff00_0000,
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! A term on one grid: from the indices of output samples to all that its stages need.
+//!
+//! Sample n has the index n exactly. A source position is `unmoved` plus the pushes of the stages,
+//! rather than a point mapped back from units, so a sample that nothing moves keeps every bit.
+
+use super::map::DisplacementMap;
+use super::plan::Term;
+use super::stage::Stage;
+use crate::picture::layout::{Grid, Picture};
+use crate::picture::line::Line;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Pass<'a> {
+    pub term: &'a Term,
+    /// The output position, in units.
+    pub output: [Line; 2],
+    /// The point after the zoom, in units. A zoom keeps lines straight, so it is done here in f64,
+    /// and costs the back ends nothing.
+    pub point: [Line; 2],
+    /// That point as indices of the source's visible samples.
+    pub unmoved: [Line; 2],
+    pub samples_per_unit: [f64; 2],
+}
+
+impl<'a> Pass<'a> {
+    pub fn new(term: &'a Term, source: &Grid, target: &Grid) -> Self {
+        let zooms = term.stages.iter().map(|stage| match stage {
+            Stage::Zoom(zoom) => *zoom,
+            _ => 1.0,
+        });
+        let scale = zooms.product::<f64>().recip();
+        let output = [0, 1].map(|axis| {
+            let unit = term.unit[axis];
+            target.positions[axis].then(unit.recip(), -term.center[axis] / unit)
+        });
+        Self {
+            term,
+            output,
+            point: output.map(|line| line.then(scale, 0.0)),
+            unmoved: [0, 1].map(|axis| {
+                let (from, to) = (source.positions[axis], target.positions[axis]);
+                let first = to.origin + (scale - 1.0) * (to.origin - term.center[axis]);
+                Line {
+                    origin: from.index_of(first) - [source.lead, 0][axis] as f64,
+                    step: scale * to.step / from.step,
+                }
+            }),
+            samples_per_unit: [0, 1].map(|axis| term.unit[axis] / source.positions[axis].step),
+        }
+    }
+
+    /// The output position as indices of `map`, which is stretched over `picture`.
+    pub fn on_map(&self, map: &DisplacementMap, picture: &Picture) -> [Line; 2] {
+        [0, 1].map(|axis| {
+            let pixels = self.output[axis].then(self.term.unit[axis], self.term.center[axis]);
+            pixels.then(map.size[axis] as f64 / picture.size[axis] as f64, -0.5)
+        })
+    }
+}
