@@ -20,10 +20,11 @@ struct Taps {
 }
 
 fn place(indices: vec4f, weights: vec4f, first: vec4i, size: vec4f) -> Taps {
-    let inside = clamp(fold(indices, size), vec4f(0.0), size - 1.0);
-    var taps = Taps(first + vec4i(inside), weights, vec4f(0.0));
+    let folded = vec4i(fold(indices, size));
+    let inside = clamp(folded, vec4i(0), vec4i(size) - 1);
+    var taps = Taps(first + inside, weights, vec4f(0.0));
     if SHOWS_FILL {
-        taps.outside = select(weights, vec4f(0.0), inside == indices);
+        taps.outside = select(weights, vec4f(0.0), inside == folded);
         taps.weights -= taps.outside;
     }
     return taps;
@@ -38,12 +39,12 @@ fn with_fill(sum: vec4f, across: f32, down: f32) -> vec4f {
 }
 
 // By component. Weighted colour comes times its alpha.
-fn tap(x: i32, y: i32) -> vec4f {
+fn tap(weight: f32, x: i32, y: i32) -> vec4f {
     let codes = load(vec2i(x, y));
     if IS_ALPHA_WEIGHTED {
-        return vec4f(codes.xyz, 1.0) * max(codes.w, MIN_ALPHA);
+        return vec4f(codes.xyz, 1.0) * (weight * max(codes.w, MIN_ALPHA));
     }
-    return codes;
+    return weight * codes;
 }
 
 // For whole numbers. The added half keeps the quotient clear of rounding.

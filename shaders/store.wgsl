@@ -7,23 +7,25 @@ alias Words = array<vec3u, LAYERS>;
 @compute @workgroup_size(WORKGROUP.x, WORKGROUP.y)
 fn main(@builtin(global_invocation_id) id: vec3u) {
     let first = vec2u(id.x * TEXELS, id.y + job.first_row);
-    if any(first >= job.size) {
-        return;
-    }
     var words = Words();
     if TEXELS == 1u {
         collect(&words, rounded(shade(first)));
     } else {
-        for (var texel = 0u; texel < TEXELS; texel++) {
-            collect(&words, rounded(shade(first + vec2u(texel, 0u))));
+        // Counted from a variable, so that no compiler unrolls all of `shade`.
+        for (var x = first.x; x < first.x + TEXELS; x++) {
+            collect(&words, rounded(shade(vec2u(x, first.y))));
         }
     }
-    write(words, first.y * job.row_words + id.x * WORDS);
+    // No early return: after one, Mesa's software drivers load each uniform lane by lane.
+    let at = first.y * job.row_words + id.x * WORDS;
+    if all(first < job.size) {
+        write(words, at);
+    }
 }
 
 fn rounded(values: vec4f) -> vec4u {
-    let codes = clamp(values * (1.0 / f32(1u << SHIFT)) + 0.5, vec4f(0.0), vec4f(MAX_CODE));
-    return in_stored_order(vec4u(vec4i(codes)) << vec4u(SHIFT));
+    let codes = vec4i(values * (1.0 / f32(1u << SHIFT)) + 0.5);
+    return in_stored_order(vec4u(clamp(codes, vec4i(0), vec4i(MAX_CODE))) << vec4u(SHIFT));
 }
 
 fn in_stored_order(codes: vec4u) -> vec4u {

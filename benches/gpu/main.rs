@@ -63,7 +63,7 @@ fn main() {
     };
     if let Some(twirl) = gpu.is_software.then(|| gl_twirl::gl_twirl(rgba)).flatten() {
         let ours = through(on_gpu("speed=1", &rgba.caps()).harness, rgba);
-        race::race("RGBA 1920x1080, over gleffects' twirl", 11, ours, twirl);
+        race::race("RGBA 1920x1080, over gleffects' twirl", 21, ours, twirl);
     }
 
     let rounds = if gpu.is_software { 3 } else { 101 };

@@ -38,7 +38,7 @@ fn shaders(shape: &Shape) -> Vec<(String, usize)> {
 }
 
 fn all<T: StaticType + for<'a> glib::value::FromValue<'a>>() -> Vec<T> {
-    let class = glib::EnumClass::new::<T>();
+    let class = glib::EnumClass::with_type(T::static_type()).unwrap();
     class
         .values()
         .iter()

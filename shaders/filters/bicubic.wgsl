@@ -21,5 +21,5 @@ fn cubic_taps(position: f32, first: i32, size: f32) -> Taps {
 fn cubic_row(across: Taps, y: i32) -> vec4f {
     let at = across.texels;
     let w = across.weights;
-    return w.x * tap(at.x, y) + w.y * tap(at.y, y) + w.z * tap(at.z, y) + w.w * tap(at.w, y);
+    return tap(w.x, at.x, y) + tap(w.y, at.y, y) + tap(w.z, at.z, y) + tap(w.w, at.w, y);
 }

@@ -6,7 +6,7 @@ use crate::picture::format::{COMPONENTS, Format};
 use crate::picture::layout::{Grid, Layer};
 
 /// Invocations of a workgroup, across and down.
-pub const WORKGROUP: [usize; 2] = [8, 8];
+pub const WORKGROUP: [usize; 2] = [8, 32];
 
 /// The bindings of group 0. Group 1 has only the displacement map.
 pub const JOB_BINDING: u32 = 0;
@@ -79,7 +79,7 @@ pub fn write(text: &mut String, format: &Format, grid: &Grid) -> Result {
     writeln!(
         text,
         "const WORKGROUP = vec2u({across}, {down});
-        const MAX_CODE = {}f;
+        const MAX_CODE = {}i;
         const IS_BIG_ENDIAN = {};
         @group(0) @binding({JOB_BINDING}) var<uniform> job: Job;
         @group(1) @binding(0) var displacement_map: texture_2d<u32>;",
