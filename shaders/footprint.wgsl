@@ -1,15 +1,15 @@
 // Anti-aliasing: several probes over the sample's footprint in the source.
 // src/warp/footprint.rs describes the filter.
 
-fn read(term: u32, sample: vec2u) -> vec4f {
-    let position = source_position(term, sample);
+fn read(sample: vec2u) -> vec4f {
+    let position = source_position(sample);
     var long = vec2f(1.0, 0.0);
     var excess = vec2f(0.0);
     if any(position != vec2f(sample)) {
         // The Jacobian, from the neighbours in a 2x2 block. Signs cancel in the products.
         let bound = vec2f(MAX_SLOPE);
-        let across = clamp(position - source_position(term, sample ^ vec2u(1, 0)), -bound, bound);
-        let down = clamp(position - source_position(term, sample ^ vec2u(0, 1)), -bound, bound);
+        let across = clamp(position - source_position(sample ^ vec2u(1, 0)), -bound, bound);
+        let down = clamp(position - source_position(sample ^ vec2u(0, 1)), -bound, bound);
 
         // The ellipse's axes are the eigenvectors of J times its transpose.
         let squares = across * across + down * down;
@@ -34,7 +34,7 @@ fn read(term: u32, sample: vec2u) -> vec4f {
             let bell = max(1.0 - distance * distance / (reach * reach), vec2f(0.0));
             let weight = bell.x * bell.x * bell.y * bell.y;
             let offset = distance.x * long + distance.y * vec2f(-long.y, long.x);
-            sum += weight * interpolate(source_of(term), position + offset);
+            sum += weight * interpolate(position + offset);
             total += weight;
         }
     }

@@ -1,16 +1,6 @@
 // What the files in filters/ share. Nothing here knows an effect.
 // Filtering is by hand, since samplers may have as few as four bits between texels.
 
-// The samples that are read, within the input textures.
-struct Source {
-    first: vec2i,
-    size: vec2f,
-}
-
-fn source_of(term: u32) -> Source {
-    return Source(job.terms[term].source_first, job.terms[term].source_size);
-}
-
 // Four taps, each along either axis, with the rule of a file in edges/ applied.
 struct Taps {
     texels: vec4i,

@@ -1,25 +1,27 @@
 // The entry point of the compute pass: rounds values, and packs them into the planes.
-// An invocation does the fewest texels that fill whole words, so no two share a word.
+// In each of its rows, an invocation does the fewest texels that fill whole words,
+// so no two share a word.
 
 // For each layer, the texels so far.
 alias Words = array<vec3u, LAYERS>;
 
 @compute @workgroup_size(WORKGROUP.x, WORKGROUP.y)
 fn main(@builtin(global_invocation_id) id: vec3u) {
-    let first = vec2u(id.x * TEXELS, id.y + job.first_row);
-    var words = Words();
-    if TEXELS == 1u {
-        collect(&words, rounded(shade(first)));
-    } else {
-        // Counted from a variable, so that no compiler unrolls all of `shade`.
-        for (var x = first.x; x < first.x + TEXELS; x++) {
-            collect(&words, rounded(shade(vec2u(x, first.y))));
+    prepare();
+    let first = id.xy * vec2u(TEXELS, ROWS) + vec2u(0u, job.first_row);
+    let row_words = job.row_words;
+    let end = select(0u, min(first.y + ROWS, job.size.y), first.x < job.size.x);
+    for (var y = first.y; y < end; y++) {
+        var words = Words();
+        if TEXELS == 1u {
+            collect(&words, rounded(shade(vec2u(first.x, y))));
+        } else {
+            // Counted from a variable, so that no compiler unrolls all of `shade`.
+            for (var x = first.x; x < first.x + TEXELS; x++) {
+                collect(&words, rounded(shade(vec2u(x, y))));
+            }
         }
-    }
-    // No early return: after one, Mesa's software drivers load each uniform lane by lane.
-    let at = first.y * job.row_words + id.x * WORDS;
-    if all(first < job.size) {
-        write(words, at);
+        write(words, y * row_words + id.x * WORDS);
     }
 }
 

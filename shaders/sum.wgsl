@@ -1,18 +1,30 @@
 // The plan's weighted sum for one sample, as codes by component that are not yet rounded.
 
+// The term that is being read, and what the sum starts from.
+var<private> term: Term;
+var<private> term_number: u32;
+var<private> start: vec4f;
+
+// Before any loop or branch, in which Mesa's software drivers load a uniform lane by lane.
+fn prepare() {
+    term = job.terms[0];
+    start = job.fill_share * job.fill;
+}
+
 fn shade(sample: vec2u) -> vec4f {
-    var sum = job.fill_share * job.fill;
+    var sum = start;
     if HAS_MANY_TERMS {
         // Not a count: Mesa 22's lavapipe compiles the shader again for every dispatch, and leaks
         // it, if a branch depends only on uniforms at fixed places.
-        for (var term = 0u; term < MAX_TERMS; term++) {
-            sum += job.terms[term].share * read(term, sample);
-            if job.terms[term].is_last != 0u {
+        for (term_number = 0u; term_number < MAX_TERMS; term_number++) {
+            term = job.terms[term_number];
+            sum += term.share * read(sample);
+            if term.is_last != 0u {
                 break;
             }
         }
     } else {
-        sum += job.terms[0].share * read(0u, sample);
+        sum += term.share * read(sample);
     }
     if IS_ALPHA_WEIGHTED {
         return vec4f(sum.xyz * (1.0 / max(sum.w, MIN_ALPHA)), sum.w);

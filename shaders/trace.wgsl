@@ -2,7 +2,6 @@
 // Nothing here knows a pixel format.
 
 struct Trace {
-    term: u32,
     // Of the output sample.
     index: vec2f,
     // The point in units, as a sum. The coarse part has so few bits that it is exact.
@@ -12,16 +11,15 @@ struct Trace {
     push: vec2f,
 }
 
-fn source_position(term: u32, sample: vec2u) -> vec2f {
+fn source_position(sample: vec2u) -> vec2f {
     let index = vec2f(sample);
     var trace = Trace(
-        term,
         index,
-        job.terms[term].coarse_origin + job.terms[term].coarse_step * index,
-        job.terms[term].fine_origin + job.terms[term].fine_step * index,
+        term.coarse_origin + term.coarse_step * index,
+        term.fine_origin + term.fine_step * index,
         vec2f(0.0),
     );
     run_stages(&trace);
-    let unmoved = job.terms[term].unmoved_origin + job.terms[term].unmoved_step * index;
-    return unmoved + trace.push * job.terms[term].samples_per_unit;
+    let unmoved = term.unmoved_origin + term.unmoved_step * index;
+    return unmoved + trace.push * term.samples_per_unit;
 }

@@ -1,6 +1,6 @@
-fn interpolate(source: Source, position: vec2f) -> vec4f {
-    let across = cubic_taps(position.x, source.first.x, source.size.x);
-    let down = cubic_taps(position.y, source.first.y, source.size.y);
+fn interpolate(position: vec2f) -> vec4f {
+    let across = cubic_taps(position.x, term.source_first.x, term.source_size.x);
+    let down = cubic_taps(position.y, term.source_first.y, term.source_size.y);
     let sum = down.weights.x * cubic_row(across, down.texels.x)
         + down.weights.y * cubic_row(across, down.texels.y)
         + down.weights.z * cubic_row(across, down.texels.z)

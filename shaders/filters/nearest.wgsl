@@ -1,5 +1,5 @@
-fn interpolate(source: Source, position: vec2f) -> vec4f {
-    let taps = place(floor(position + 0.5).xyxy, vec4f(1.0), source.first.xyxy, source.size.xyxy);
+fn interpolate(position: vec2f) -> vec4f {
+    let taps = place(floor(position + 0.5).xyxy, vec4f(1.0), term.source_first.xyxy, term.source_size.xyxy);
     let sum = tap(taps.weights.x * taps.weights.y, taps.texels.x, taps.texels.y);
     return with_fill(sum, taps.outside.x, taps.outside.y);
 }

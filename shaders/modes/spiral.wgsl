@@ -7,5 +7,5 @@ fn turns_at(at: Turn) -> f32 {
     let anchor = round(at.distance * 256.0) * (1.0 / 256.0);
     let growth = (dot(near, near) - anchor * anchor) + dot(rest, 2.0 * near + rest);
     let change = growth / max(at.distance + anchor, 1e-20);
-    return fract(at.coarse_turns * anchor) + (at.coarse_turns * change + at.fine_turns * at.distance);
+    return fract(term.coarse_turns * anchor) + (term.coarse_turns * change + term.fine_turns * at.distance);
 }

@@ -2,7 +2,7 @@
 
 fn map(trace: ptr<function, Trace>) {
     let last = vec2f(textureDimensions(displacement_map)) - 1.0;
-    let unbounded = job.terms[trace.term].map_origin + job.terms[trace.term].map_step * trace.index;
+    let unbounded = term.map_origin + term.map_step * trace.index;
     let position = clamp(unbounded, vec2f(0.0), last);
     let low = floor(position);
     let high = min(low + 1.0, last);
@@ -10,7 +10,7 @@ fn map(trace: ptr<function, Trace>) {
     let top = mix(map_texel(low.x, low.y), map_texel(high.x, low.y), t.x);
     let bottom = mix(map_texel(low.x, high.y), map_texel(high.x, high.y), t.x);
     let swing = mix(top, bottom, t.y) * (2.0 / 65535.0) - 1.0;
-    trace.push += job.terms[trace.term].displacement * swing * vec2f(1.0, -1.0);
+    trace.push += term.displacement * swing * vec2f(1.0, -1.0);
 }
 
 fn map_texel(x: f32, y: f32) -> vec2f {

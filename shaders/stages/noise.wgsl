@@ -1,8 +1,9 @@
 // Pushes the point by eight plane waves.
 
+// They are loaded here, as keeping them in `term` would take too many registers.
 fn noise(trace: ptr<function, Trace>) {
-    trace.push += push_of(job.terms[trace.term].waves[0], trace.index);
-    trace.push += push_of(job.terms[trace.term].waves[1], trace.index);
+    trace.push += push_of(job.terms[term_number].waves[0], trace.index);
+    trace.push += push_of(job.terms[term_number].waves[1], trace.index);
 }
 
 fn push_of(waves: FourWaves, index: vec2f) -> vec2f {

@@ -1,10 +1,8 @@
 // Turns the point by the angle that a file in modes/ gives.
 
 struct Turn {
-    // The frame's angle in turns, and its two parts.
+    // The frame's angle in turns.
     turns: f32,
-    coarse_turns: f32,
-    fine_turns: f32,
     // The point's two parts, and its distance from the centre.
     coarse: vec2f,
     fine: vec2f,
@@ -14,18 +12,14 @@ struct Turn {
 }
 
 fn turn(trace: ptr<function, Trace>) {
-    let coarse_turns = job.terms[trace.term].coarse_turns;
-    let fine_turns = job.terms[trace.term].fine_turns;
     let p = trace.coarse + trace.fine;
     let distance = length(p);
     let half = half_sin_cos(turns_at(Turn(
-        coarse_turns + fine_turns,
-        coarse_turns,
-        fine_turns,
+        term.coarse_turns + term.fine_turns,
         trace.coarse,
         trace.fine,
         distance,
-        distance * job.terms[trace.term].falloff,
+        distance * term.falloff,
     )));
     trace.push += 2.0 * half.x * (half.y * vec2f(p.y, -p.x) - half.x * p);
 }

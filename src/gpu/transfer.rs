@@ -12,7 +12,7 @@ use super::resources::{JOB_STRIDE, MapTexture, Resources};
 use crate::picture::frame::{Frame, FrameMut};
 use crate::picture::layout::Layout;
 use crate::shader::job::Job;
-use crate::shader::texels::{Packing, WORKGROUP};
+use crate::shader::texels::Packing;
 use crate::warp::plan::Plan;
 
 /// The most texels that one submission may load. Drivers reset a GPU that is busy with one for
@@ -134,13 +134,12 @@ impl Transfer<'_> {
         let mut compute = encoder.begin_compute_pass(&Default::default());
         compute.set_bind_group(1, &self.map.group, &[]);
         for (index, grid) in layout.grids.iter().enumerate() {
-            let texels = Packing::new(layout.picture.format, grid).texels();
-            let across = grid.size[0].div_ceil(texels * WORKGROUP[0]);
-            let down = grid.size[1].div_ceil(WORKGROUP[1]);
+            let group = Packing::new(layout.picture.format, grid).workgroup_samples();
+            let [across, down] = [0, 1].map(|axis| grid.size[axis].div_ceil(group[axis]));
             let [first, end] = [band, band + 1].map(|band| down * band / bands);
             if band > 0 {
                 let at = index * JOB_STRIDE + offset_of!(Job, first_row);
-                let row = ((first * WORKGROUP[1]) as u32).to_ne_bytes();
+                let row = ((first * group[1]) as u32).to_ne_bytes();
                 self.device
                     .queue
                     .write_buffer(&self.resources.jobs, at as u64, &row);
@@ -213,13 +212,11 @@ impl Transfer<'_> {
     }
 }
 
-/// Each has at least one row of workgroups.
 fn bands(plan: &Plan, layout: &Layout) -> usize {
     let grids = layout.grids.iter();
     let texels: usize = grids
         .map(|grid| grid.size[0] * grid.size[1] * grid.layers.len())
         .sum();
     let loads = texels as u64 * (plan.terms.len() * plan.filter.most_taps()) as u64;
-    let most = layout.grids[0].size[1].div_ceil(WORKGROUP[1]);
-    most.min(loads.div_ceil(LOADS_PER_BAND) as usize)
+    loads.div_ceil(LOADS_PER_BAND) as usize
 }

@@ -6,7 +6,10 @@ use crate::picture::format::{COMPONENTS, Format};
 use crate::picture::layout::{Grid, Layer};
 
 /// Invocations of a workgroup, across and down.
-pub const WORKGROUP: [usize; 2] = [8, 32];
+const WORKGROUP: [usize; 2] = [32, 4];
+
+/// Samples that one invocation writes, which share the cost of its start.
+const SAMPLES: usize = 8;
 
 /// The bindings of group 0. Group 1 has only the displacement map.
 pub const JOB_BINDING: u32 = 0;
@@ -48,8 +51,18 @@ impl Packing {
         samples.next_multiple_of(self.texels()) * self.texel_bytes()
     }
 
-    /// Texels that one invocation writes.
-    pub fn texels(self) -> usize {
+    /// Samples that one workgroup writes, across and down.
+    pub fn workgroup_samples(self) -> [usize; 2] {
+        [WORKGROUP[0] * self.texels(), WORKGROUP[1] * self.rows()]
+    }
+
+    /// Rows that one invocation writes.
+    fn rows(self) -> usize {
+        SAMPLES / self.texels()
+    }
+
+    /// Texels that it writes in each.
+    fn texels(self) -> usize {
         4 >> self.texel_bytes().trailing_zeros().min(2)
     }
 
@@ -68,6 +81,7 @@ pub fn write(text: &mut String, format: &Format, grid: &Grid) -> Result {
     for (name, value) in [
         ("LAYERS", grid.layers.len()),
         ("TEXELS", packing.texels()),
+        ("ROWS", packing.rows()),
         ("WORDS", packing.words()),
         ("TEXEL_BITS", 8 * packing.texel_bytes()),
         ("SAMPLE_BITS", 8 * sample.bytes),
