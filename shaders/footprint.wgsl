@@ -3,23 +3,20 @@
 
 fn read(sample: vec2u) -> vec4f {
     let position = source_position(sample);
-    var long = vec2f(1.0, 0.0);
-    var excess = vec2f(0.0);
-    if any(position != vec2f(sample)) {
-        // The Jacobian, from the neighbours in a 2x2 block. Signs cancel in the products.
-        let bound = vec2f(MAX_SLOPE);
-        let across = clamp(position - source_position(sample ^ vec2u(1, 0)), -bound, bound);
-        let down = clamp(position - source_position(sample ^ vec2u(0, 1)), -bound, bound);
+    // The Jacobian, from the neighbours in a 2x2 block. Signs cancel in the products.
+    let bound = vec2f(MAX_SLOPE);
+    let across = clamp(position - source_position(sample ^ vec2u(1, 0)), -bound, bound);
+    let down = clamp(position - source_position(sample ^ vec2u(0, 1)), -bound, bound);
 
-        // The ellipse's axes are the eigenvectors of J times its transpose.
-        let squares = across * across + down * down;
-        let xy = across.x * across.y + down.x * down.y;
-        let lean = 0.5 * (squares.x - squares.y);
-        let spread = length(vec2f(lean, xy));
-        let larger = abs(lean) + spread + 1e-9;
-        long = normalize(select(vec2f(xy, larger), vec2f(larger, xy), lean >= 0.0));
-        excess = 0.5 * (squares.x + squares.y) + vec2f(spread, -spread) - 1.0;
-    }
+    // The ellipse's axes are the eigenvectors of J times its transpose.
+    let squares = across * across + down * down;
+    let xy = across.x * across.y + down.x * down.y;
+    let lean = 0.5 * (squares.x - squares.y);
+    let spread = length(vec2f(lean, xy));
+    let larger = abs(lean) + spread + 1e-9;
+    let long = normalize(select(vec2f(xy, larger), vec2f(larger, xy), lean >= 0.0));
+    let stretch = 0.5 * (squares.x + squares.y) + vec2f(spread, -spread);
+    let excess = select(stretch - 1.0, vec2f(0.0), all(position == vec2f(sample)));
 
     // From here on, x is along the long axis and y along the short one.
     let least = vec2f(SPACING);

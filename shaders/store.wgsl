@@ -11,18 +11,26 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     let first = id.xy * vec2u(TEXELS, ROWS) + vec2u(0u, job.first_row);
     let row_words = job.row_words;
     let end = select(0u, min(first.y + ROWS, job.size.y), first.x < job.size.x);
-    for (var y = first.y; y < end; y++) {
-        var words = Words();
-        if TEXELS == 1u {
-            collect(&words, rounded(shade(vec2u(first.x, y))));
-        } else {
-            // Counted from a variable, so that no compiler unrolls all of `shade`.
-            for (var x = first.x; x < first.x + TEXELS; x++) {
-                collect(&words, rounded(shade(vec2u(x, y))));
-            }
+    if ROWS > 1u {
+        for (var y = first.y; y < end; y++) {
+            write(shade_words(vec2u(first.x, y)), y * row_words + id.x * WORDS);
         }
-        write(words, y * row_words + id.x * WORDS);
+    } else if first.y < end {
+        write(shade_words(first), first.y * row_words + id.x * WORDS);
     }
+}
+
+fn shade_words(first: vec2u) -> Words {
+    var words = Words();
+    if TEXELS == 1u {
+        collect(&words, rounded(shade(first)));
+    } else {
+        // Counted from a variable, so that no compiler unrolls all of `shade`.
+        for (var x = first.x; x < first.x + TEXELS; x++) {
+            collect(&words, rounded(shade(vec2u(x, first.y))));
+        }
+    }
+    return words;
 }
 
 fn rounded(values: vec4f) -> vec4u {

@@ -48,11 +48,11 @@ impl Transfer<'_> {
         self.upload(&mut encoder, plan, sources, layout)?;
 
         let bands = bands(plan, layout);
-        self.record_band(&mut encoder, layout, 0, bands);
+        self.record_band(&mut encoder, plan, layout, 0, bands);
         for band in 1..bands {
             self.submit_and_wait(encoder)?;
             encoder = new_encoder();
-            self.record_band(&mut encoder, layout, band, bands);
+            self.record_band(&mut encoder, plan, layout, band, bands);
         }
         encoder.copy_buffer_to_buffer(output, 0, download, 0, None);
         self.finish(encoder)?;
@@ -127,6 +127,7 @@ impl Transfer<'_> {
     fn record_band(
         &self,
         encoder: &mut CommandEncoder,
+        plan: &Plan,
         layout: &Layout,
         band: usize,
         bands: usize,
@@ -134,7 +135,7 @@ impl Transfer<'_> {
         let mut compute = encoder.begin_compute_pass(&Default::default());
         compute.set_bind_group(1, &self.map.group, &[]);
         for (index, grid) in layout.grids.iter().enumerate() {
-            let group = Packing::new(layout.picture.format, grid).workgroup_samples();
+            let group = Packing::new(layout.picture.format, grid).workgroup_samples(plan.filter);
             let [across, down] = [0, 1].map(|axis| grid.size[axis].div_ceil(group[axis]));
             let [first, end] = [band, band + 1].map(|band| down * band / bands);
             if band > 0 {

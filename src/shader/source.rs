@@ -19,7 +19,7 @@ macro_rules! piece {
 pub fn compute(shape: &Shape, grid: &Grid) -> String {
     let mut text = String::from(piece!("store"));
     write_shade(&mut text, shape)
-        .and_then(|()| texels::write(&mut text, shape.format, grid))
+        .and_then(|()| texels::write(&mut text, shape, grid))
         .expect("a string takes any text");
     text
 }

@@ -2,8 +2,10 @@
 
 use std::fmt::{Result, Write};
 
+use super::shape::Shape;
 use crate::picture::format::{COMPONENTS, Format};
 use crate::picture::layout::{Grid, Layer};
+use crate::warp::look::Filter;
 
 /// Invocations of a workgroup, across and down.
 const WORKGROUP: [usize; 2] = [32, 4];
@@ -52,13 +54,20 @@ impl Packing {
     }
 
     /// Samples that one workgroup writes, across and down.
-    pub fn workgroup_samples(self) -> [usize; 2] {
-        [WORKGROUP[0] * self.texels(), WORKGROUP[1] * self.rows()]
+    pub fn workgroup_samples(self, filter: Filter) -> [usize; 2] {
+        [
+            WORKGROUP[0] * self.texels(),
+            WORKGROUP[1] * self.rows(filter),
+        ]
     }
 
-    /// Rows that one invocation writes.
-    fn rows(self) -> usize {
-        SAMPLES / self.texels()
+    /// Rows that one invocation writes. With anti-aliasing it has enough to do in one.
+    fn rows(self, filter: Filter) -> usize {
+        if filter.antialias {
+            1
+        } else {
+            SAMPLES / self.texels()
+        }
     }
 
     /// Texels that it writes in each.
@@ -76,12 +85,13 @@ impl Packing {
 }
 
 /// Writes what `shaders/store.wgsl` and `load` need to know of the format.
-pub fn write(text: &mut String, format: &Format, grid: &Grid) -> Result {
+pub fn write(text: &mut String, shape: &Shape, grid: &Grid) -> Result {
+    let format = shape.format;
     let (sample, packing) = (format.sample, Packing::new(format, grid));
     for (name, value) in [
         ("LAYERS", grid.layers.len()),
         ("TEXELS", packing.texels()),
-        ("ROWS", packing.rows()),
+        ("ROWS", packing.rows(shape.filter)),
         ("WORDS", packing.words()),
         ("TEXEL_BITS", 8 * packing.texel_bytes()),
         ("SAMPLE_BITS", 8 * sample.bytes),
