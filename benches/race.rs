@@ -21,7 +21,7 @@ pub fn race(
     let second = quartiles(|times| times.1)[1] * 1e3;
     let [low, ratio, high] = quartiles(|times| times.0 / times.1);
     println!(
-        "  {name:<44} {first:8.2} ms / {second:7.2} ms = {ratio:5.2}x  ({low:.2} to {high:.2})"
+        "  {name:<48} {first:8.2} ms / {second:7.2} ms = {ratio:5.2}x  ({low:.2} to {high:.2})"
     );
     first / 1e3
 }

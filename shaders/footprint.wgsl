@@ -1,39 +1,75 @@
 // Anti-aliasing: several probes over the sample's footprint in the source.
 // src/warp/footprint.rs describes the filter.
 
+struct Ellipse {
+    // Along the long axis and the short one, in samples.
+    reach: vec2f,
+    // Of the long axis.
+    direction: vec2f,
+}
+
 fn read(sample: vec2u) -> vec4f {
     let position = source_position(sample);
+    let ellipse = measure(sample, position);
+    let early = ellipse.reach.x / FINEST_REACH;
+    let along = min(early * early * early * early, ellipse.reach.x / LONG_REACH);
+    let coarseness = clamp(max(along, ellipse.reach.y / SHORT_REACH), 0.75, 0.75 * f32(1u << (LEVELS - 1u)));
+    let coarser = (bitcast<u32>(coarseness) >> 23u) - 126u;
+    let coarser_share = min((2.0 * coarseness / f32(1u << coarser) - 1.0) / HANDOVER, 1.0);
+
+    // A level's size is rounded up, so the picture's repeats are taken off here.
+    let whole = floor(position + 0.5);
+    let folded = fold(vec4f(whole, whole + 0.25), term.source_size.xyxy);
+    let sense = select(vec2f(1.0), vec2f(-1.0), folded.zw < folded.xy);
+    let from_corner = folded.xy + (position - whole) * sense + 0.5;
+
+    var sum = vec4f();
+    var total = 0.0;
+    for (var level = coarser - u32(coarser_share < 1.0); level <= coarser; level++) {
+        let share = select(1.0 - coarser_share, coarser_share, level == coarser);
+        let scale = 1.0 / f32(1u << level);
+        let reach = clamp(ellipse.reach.x * scale, SPACING.x, MAX_REACH);
+        let steps = max(min(reach / SPACING.x, 2.0), min(reach / SPACING.y, f32(MAX_PROBES + 1)));
+        let pairs = i32(steps - 1e-4);
+        let step = ellipse.direction * sense * (reach / steps);
+        for (var probe = -pairs; probe <= pairs; probe++) {
+            let bell = 1.0 - f32(probe * probe) / (steps * steps);
+            let weight = bell * bell * share;
+            total += weight;
+            if !IS_BILINEAR && probe == 0 && level == 0u {
+                sum += weight * interpolate(position);
+            } else {
+                let at = from_corner * scale - 0.5 + f32(probe) * step;
+                sum += weight * bilinear(at, level_first(level), ceil(term.source_size * scale));
+            }
+        }
+    }
+    return sum / total;
+}
+
+fn measure(sample: vec2u, position: vec2f) -> Ellipse {
     // The Jacobian, from the neighbours in a 2x2 block. Signs cancel in the products.
     let bound = vec2f(MAX_SLOPE);
     let across = clamp(position - source_position(sample ^ vec2u(1, 0)), -bound, bound);
     let down = clamp(position - source_position(sample ^ vec2u(0, 1)), -bound, bound);
 
-    // The ellipse's axes are the eigenvectors of J times its transpose.
+    // The axes are the eigenvectors of J times its transpose.
     let squares = across * across + down * down;
     let xy = across.x * across.y + down.x * down.y;
     let lean = 0.5 * (squares.x - squares.y);
     let spread = length(vec2f(lean, xy));
     let larger = abs(lean) + spread + 1e-9;
-    let long = normalize(select(vec2f(xy, larger), vec2f(larger, xy), lean >= 0.0));
     let stretch = 0.5 * (squares.x + squares.y) + vec2f(spread, -spread);
     let excess = select(stretch - 1.0, vec2f(0.0), all(position == vec2f(sample)));
+    return Ellipse(
+        REACH * sqrt(max(excess, vec2f(0.0))),
+        normalize(select(vec2f(xy, larger), vec2f(larger, xy), lean >= 0.0)),
+    );
+}
 
-    // From here on, x is along the long axis and y along the short one.
-    let least = vec2f(SPACING);
-    let reach = max(REACH * sqrt(max(excess, vec2f(0.0))), least);
-    let spacing = max(reach / vec2f(MAX_PROBES + 1), least);
-    let probes = clamp(vec2i(ceil(reach / least)) - 1, vec2i(0), MAX_PROBES);
-    var sum = vec4f();
-    var total = 0.0;
-    for (var y = -probes.y; y <= probes.y; y++) {
-        for (var x = -probes.x; x <= probes.x; x++) {
-            let distance = vec2f(vec2i(x, y)) * spacing;
-            let bell = max(1.0 - distance * distance / (reach * reach), vec2f(0.0));
-            let weight = bell.x * bell.x * bell.y * bell.y;
-            let offset = distance.x * long + distance.y * vec2f(-long.y, long.x);
-            sum += weight * interpolate(position + offset);
-            total += weight;
-        }
-    }
-    return sum / total;
+// As `Place::level` in src/shader/pyramid.rs lays them out.
+fn level_first(level: u32) -> vec2i {
+    let size = vec2i(term.source_size);
+    let coarse = vec2i(size.x - ((2 * size.x) >> level) + i32(level), term.source_first.y + size.y);
+    return select(coarse, term.source_first, level == 0u);
 }

@@ -1,4 +1,5 @@
 // What the files in filters/ share. Nothing here knows an effect.
+// Each reads at `position` from the `size` samples that start at the texel `first`.
 // Filtering is by hand, since samplers may have as few as four bits between texels.
 
 // Four taps, each along either axis, with the rule of a file in edges/ applied.

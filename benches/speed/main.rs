@@ -8,11 +8,19 @@ mod race;
 #[path = "../../tests/support/mod.rs"]
 mod support;
 
+use std::sync::Arc;
+
 use contender::{Contender, Video, through};
-use peers::{opencv, plain_copy, stock_twirl};
+use peers::{has_avx512, opencv, plain_copy, stock_twirl};
 use support::rig::Rig;
 
 const ROUNDS: usize = 21;
+
+const TRANSITION: &str = "mode=twist shape=circle rotation=14 edge=mirror";
+const EVERYTHING: &str = "interpolation=bicubic rotation=100 edge=mirror noise=1 noise-scale=256";
+/// Neighbours squeeze by all amounts, so that every vector takes two long lines of probes.
+const STRONG_NOISE: &str =
+    "interpolation=bicubic rotation=20 edge=mirror noise=0.03 noise-scale=256";
 
 fn case(name: &str, contenders: impl FnOnce() -> (Contender, Contender)) {
     let wanted = std::env::args()
@@ -42,17 +50,34 @@ fn main() {
     let i420 = hd("I420");
     let backend = Rig::new("backend=cpu", &i420.caps()).active_backend();
     println!(
-        "{}, {backend}; 1080p unless named; medians and quartiles",
+        "{}, {}, {backend}; 1080p unless named; medians and quartiles",
+        processor().unwrap_or("An unknown processor".into()),
         gst::version_string()
     );
     peers(i420);
     settings(i420);
+    antialiasing();
+    sharing(i420);
     sizes(i420);
+}
+
+fn processor() -> Option<String> {
+    let facts = std::fs::read_to_string("/proc/cpuinfo").ok()?;
+    let fact = |name: &str| {
+        let mut pairs = facts.lines().filter_map(|line| line.split_once(':'));
+        Some(pairs.find(|pair| pair.0.trim() == name)?.1.trim())
+    };
+    Some(format!(
+        "{} (family {}, model {})",
+        fact("model name")?,
+        fact("cpu family")?,
+        fact("model")?
+    ))
 }
 
 fn peers(i420: Video) {
     println!("A peer's time over screenwarp's:");
-    for (format, interpolation, threads) in [
+    let cases = [
         ("I420", "bilinear", 1),
         ("I420", "bilinear", 2),
         ("NV12", "bilinear", 1),
@@ -61,22 +86,23 @@ fn peers(i420: Video) {
         ("I420", "bicubic", 2),
         ("I420_10LE", "bilinear", 2),
         ("P010_10LE", "bilinear", 2),
-    ] {
-        let video = hd(format);
-        case(
-            &format!("OpenCV, {format} {interpolation}, {threads} thread(s)"),
-            || {
-                let ours = cpu(video, threads, &format!("interpolation={interpolation}"));
-                (opencv(video, interpolation, threads, false), ours)
-            },
-        );
+    ];
+    for set in ["auto"].into_iter().chain(has_avx512().then_some("avx2")) {
+        for (format, interpolation, threads) in cases {
+            let (video, name) = (
+                hd(format),
+                format!("OpenCV, {format} {interpolation}, {threads} thread(s), {set}"),
+            );
+            case(&name, || {
+                let ours = cpu(
+                    video,
+                    threads,
+                    &format!("interpolation={interpolation} instruction-set={set}"),
+                );
+                (opencv(video, interpolation, threads, set == "avx2"), ours)
+            });
+        }
     }
-    case("OpenCV, I420 bilinear, 1 thread, both AVX2", || {
-        (
-            opencv(i420, "bilinear", 1, true),
-            cpu(i420, 1, "instruction-set=avx2"),
-        )
-    });
     case("twirl and converters, 1 thread", || {
         (stock_twirl(i420), cpu(i420, 1, ""))
     });
@@ -114,16 +140,59 @@ fn settings(i420: Video) {
     }
 
     println!("Others:");
-    case("antialias on over off, 3 rad", || {
-        let still = "rotation=3 speed=0";
-        (
-            cpu(i420, 1, &format!("{still} antialias=true")),
-            cpu(i420, 1, still),
-        )
-    });
     case("swirl of radius 0.05 over a plain copy", || {
         (cpu(i420, 1, "mode=swirl radius=0.05"), plain_copy(i420))
     });
+}
+
+fn antialiasing() {
+    println!("With antialias, over a plain frame of the same format, on one thread:");
+    for (name, format, properties) in [
+        ("3 rad", "I420", "rotation=3"),
+        ("a transition at its height", "I420", TRANSITION),
+        ("30 rad", "I420", "rotation=30"),
+        ("100 rad", "I420", "rotation=100"),
+        ("zoom=0.01", "I420", "rotation=3 zoom=0.01 edge=mirror"),
+        ("strong noise", "I420", STRONG_NOISE),
+        ("every stage at its most", "I420", EVERYTHING),
+        ("strong noise", "RGBA64_LE", STRONG_NOISE),
+        ("every stage at its most", "RGBA64_LE", EVERYTHING),
+    ] {
+        let properties = format!("antialias=true speed=0 {properties}");
+        case(&format!("antialias, {name}, {format}"), || {
+            (cpu(hd(format), 1, &properties), cpu(hd(format), 1, ""))
+        });
+    }
+}
+
+/// A light element beside a busy one in another pipeline.
+fn sharing(i420: Video) {
+    println!("720p on every core over the same on one thread, beside 1080p on every core:");
+    let light = Video {
+        width: 1280,
+        height: 720,
+        ..i420
+    };
+    for (name, properties) in [
+        ("a transition", TRANSITION),
+        ("the heaviest look", EVERYTHING),
+    ] {
+        case(&format!("beside {name}"), || {
+            let (mut first, alive) = (cpu(light, 0, ""), Arc::new(()));
+            let is_wanted = Arc::downgrade(&alive);
+            std::thread::spawn(move || {
+                let mut load = cpu(i420, 0, &format!("antialias=true speed=0 {properties}"));
+                while is_wanted.strong_count() > 0 {
+                    load();
+                }
+            });
+            let first = move || {
+                let _alive = &alive;
+                first()
+            };
+            (Box::new(first), cpu(light, 1, ""))
+        });
+    }
 }
 
 fn sizes(i420: Video) {

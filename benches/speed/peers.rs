@@ -29,6 +29,13 @@ pub fn plain_copy(video: Video) -> Contender {
     per_frame(move |_| std::hint::black_box(&mut to).copy_from_slice(&from))
 }
 
+pub fn has_avx512() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return is_x86_feature_detected!("avx512f");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
 pub fn opencv(video: Video, interpolation: &str, threads: usize, avx2_only: bool) -> Contender {
     let python = std::env::var_os("PYTHON").unwrap_or("python3".into());
     let mut command = Command::new(python);
@@ -36,8 +43,7 @@ pub fn opencv(video: Video, interpolation: &str, threads: usize, avx2_only: bool
         env!("CARGO_MANIFEST_DIR"),
         "/benches/opencv_remap.py"
     ));
-    #[cfg(target_arch = "x86_64")]
-    if avx2_only && is_x86_feature_detected!("avx512f") {
+    if avx2_only {
         command
             .env("OPENCV_CPU_DISABLE", "AVX512-SKX,AVX512-ICL")
             .env("OPENCV_IPP", "avx2");

@@ -1,6 +1,6 @@
-fn interpolate(position: vec2f) -> vec4f {
-    let across = cubic_taps(position.x, term.source_first.x, term.source_size.x);
-    let down = cubic_taps(position.y, term.source_first.y, term.source_size.y);
+fn bicubic(position: vec2f, first: vec2i, size: vec2f) -> vec4f {
+    let across = cubic_taps(position.x, first.x, size.x);
+    let down = cubic_taps(position.y, first.y, size.y);
     let sum = down.weights.x * cubic_row(across, down.texels.x)
         + down.weights.y * cubic_row(across, down.texels.y)
         + down.weights.z * cubic_row(across, down.texels.z)

@@ -1,8 +1,8 @@
-fn interpolate(position: vec2f) -> vec4f {
+fn bilinear(position: vec2f, first: vec2i, size: vec2f) -> vec4f {
     let whole = floor(position);
     let t = position - whole;
     // Left, top, right and bottom.
-    let taps = place(vec4f(whole, whole + 1.0), vec4f(1.0 - t, t), term.source_first.xyxy, term.source_size.xyxy);
+    let taps = place(vec4f(whole, whole + 1.0), vec4f(1.0 - t, t), first.xyxy, size.xyxy);
     let at = taps.texels;
     let w = taps.weights.xzxz * taps.weights.yyww;
     let top = tap(w.x, at.x, at.y) + tap(w.y, at.z, at.y);

@@ -9,7 +9,7 @@ use std::time::Instant;
 use super::choice::{BackendError, Choice, Warn};
 use super::referee::{Referee, Side, Times};
 use super::trial::{Outcome, Rules, Trial};
-use crate::cpu::Cpu;
+use crate::cpu::{Cpu, OutOfMemory};
 use crate::gpu::{Adapter, Gpu, GpuError};
 use crate::picture::frame::{Frame, FrameMut};
 use crate::shader::shape::Shape;
@@ -55,7 +55,7 @@ impl Workload {
             true => size == self.size,
             false => (0.7..1.4).contains(&growth),
         };
-        is_alike && self.choice == *choice && self.shape.covers(shape)
+        is_alike && self.choice == *choice && self.shape == *shape
     }
 }
 
@@ -83,7 +83,7 @@ impl Auto {
         sources: &[Frame],
         target: &mut FrameMut,
         warn: Warn,
-    ) {
+    ) -> Result<(), OutOfMemory> {
         if self.has_given_up {
             return cpu.render(plan, sources, target);
         }
@@ -93,7 +93,7 @@ impl Auto {
         let mut start = Instant::now();
         if !self.render_on_gpu(plan, sources, target, warn) {
             start = Instant::now();
-            cpu.render(plan, sources, target);
+            cpu.render(plan, sources, target)?;
         }
         let (seconds, changed_pixels) = (start.elapsed().as_secs_f64(), plan.changed_pixels());
         self.referee
@@ -120,6 +120,7 @@ impl Auto {
                 },
             );
         }
+        Ok(())
     }
 
     /// Returns whether the frame is done.
@@ -137,14 +138,6 @@ impl Auto {
         else {
             return false;
         };
-        // A stage that was idle during the trial can have come back.
-        if !gpu
-            .shape()
-            .is_some_and(|probed| probed.covers(&Shape::of(plan)))
-        {
-            self.forget_workload();
-            return false;
-        }
         let name = gpu.adapter.name();
         match gpu.render(plan, sources, target) {
             Ok(()) => return true,

@@ -3,13 +3,13 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::cpu::InstructionSet;
+use crate::cpu::{InstructionSet, OutOfMemory};
 use crate::gpu::{self, Adapter, GpuError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, glib::Enum)]
 #[enum_type(name = "GstScreenWarpBackend")]
 pub enum Backend {
-    #[enum_value(name = "The CPU, until a hardware GPU has proved right and not slower")]
+    #[enum_value(name = "The CPU, until a hardware GPU has proved right and about as fast")]
     Auto,
     #[enum_value(name = "Any GPU adapter, even one in software")]
     Gpu,
@@ -48,6 +48,8 @@ pub enum BackendError {
     NoMatch(String),
     #[error("The GPU ({0}) cannot warp the video: {1}")]
     Gpu(&'static str, GpuError),
+    #[error(transparent)]
+    Cpu(#[from] OutOfMemory),
 }
 
 fn adapter_names() -> String {

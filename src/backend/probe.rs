@@ -28,7 +28,9 @@ pub fn check(gpu: &mut Gpu, plan: &Plan, sources: usize) -> Result<(), GpuError>
     });
     let sources = vec![picture.frame(); sources];
     let [mut expected, mut drawn] = [(); 2].map(|()| Image::zeroed(layout.clone()));
-    Cpu::new(InstructionSet::Auto, 1).render(&plan, &sources, &mut expected.frame_mut());
+    let mut cpu = Cpu::new(InstructionSet::Auto, 1);
+    cpu.render(&plan, &sources, &mut expected.frame_mut())
+        .map_err(GpuError::failed)?;
     gpu.render(&plan, &sources, &mut drawn.frame_mut())?;
 
     let errors = expected

@@ -33,6 +33,8 @@ pub struct Referee {
     verdict: Option<Times>,
     /// By the last verdict, even if that no longer stands.
     winner: Option<Side>,
+    /// The winner's time when its verdict fell, if the work is still the same.
+    doubted: Option<f64>,
     frames_since_verdict: u64,
     appeals: u32,
 }
@@ -52,13 +54,14 @@ impl Referee {
         self.median().filter(|_| self.verdict.is_none())
     }
 
-    pub fn decide(&mut self, times: Times, margin: f64) {
-        // A GPU that has lost must win outright, so that a close race does not swing to and fro.
-        let margin = if self.winner == Some(Side::Cpu) {
-            margin / MARGIN
-        } else {
-            margin
-        };
+    pub fn decide(&mut self, mut times: Times, mut margin: f64) {
+        match (self.doubted.take(), self.winner()) {
+            // A GPU that has lost must win outright, so that a close race does not swing to and fro.
+            (Some(_), Side::Cpu) => margin /= MARGIN,
+            // A trial's best time can be better than real frames get.
+            (Some(seconds), Side::Gpu) => times.gpu = times.gpu.max(seconds),
+            (None, _) => {}
+        }
         let gpu_wins = times.gpu.is_finite() && times.gpu <= margin * times.cpu;
         self.winner = Some(if gpu_wins { Side::Gpu } else { Side::Cpu });
         self.verdict = Some(times);
@@ -68,7 +71,7 @@ impl Referee {
 
     /// The work has changed, and the times so far say nothing about it.
     pub fn forget(&mut self) {
-        self.verdict = None;
+        (self.verdict, self.doubted) = (None, None);
         self.recent.clear();
     }
 
@@ -89,6 +92,7 @@ impl Referee {
         if is_in_doubt && self.frames_since_verdict >= PATIENCE << self.appeals {
             self.appeals += 1;
             self.forget();
+            self.doubted = Some(now);
         }
     }
 
@@ -156,6 +160,28 @@ mod tests {
             changes(1000, small_radius),
             [(2, Side::Gpu), (503, Side::Cpu)]
         );
+    }
+
+    #[test]
+    fn a_gpu_that_is_quick_only_on_trial_loses() {
+        let mut referee = Referee::default();
+        for _ in 0..2 * PATIENCE {
+            let is_gpu = referee.whose_turn() == Side::Gpu;
+            referee.record(if is_gpu { 3.0 } else { 1.0 }, 1.0, MARGIN);
+            if let Some(cpu) = referee.wants_trial() {
+                referee.decide(times(cpu, 0.5), MARGIN);
+            }
+        }
+        assert_eq!((referee.appeals, referee.winner()), (1, Side::Cpu));
+    }
+
+    #[test]
+    fn a_loss_does_not_count_against_other_work() {
+        let mut referee = Referee::default();
+        referee.decide(times(1.0, 2.0), MARGIN);
+        referee.forget();
+        referee.decide(times(1.0, 1.2), MARGIN);
+        assert_eq!(referee.winner(), Side::Gpu);
     }
 
     #[test]

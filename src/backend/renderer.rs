@@ -72,13 +72,13 @@ impl Renderer {
     ) -> Result<(), BackendError> {
         // A plain copy is not worth a trip, and says nothing about speed.
         if plan.is_identity() || self.choice.backend == Backend::Cpu {
-            self.cpu.render(plan, sources, target);
+            self.cpu.render(plan, sources, target)?;
         } else if let Some(gpu) = &mut self.gpu {
             let result = gpu.render(plan, sources, target);
             result.map_err(|error| BackendError::Gpu(gpu.adapter.name(), error))?;
         } else {
             self.auto
-                .render(&self.choice, &mut self.cpu, plan, sources, target, warn);
+                .render(&self.choice, &mut self.cpu, plan, sources, target, warn)?;
         }
         Ok(())
     }

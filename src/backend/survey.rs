@@ -50,7 +50,9 @@ pub fn choice_and_reason() -> (Active, String) {
     let (mut referee, changed_pixels) = (Referee::default(), trial.plan.changed_pixels());
     let cpu_seconds = loop {
         let start = Instant::now();
-        cpu.render(&trial.plan, &[source.frame()], &mut target.frame_mut());
+        if let Err(error) = cpu.render(&trial.plan, &[source.frame()], &mut target.frame_mut()) {
+            return (on_cpu, format!("of a fault. {error}"));
+        }
         referee.record(start.elapsed().as_secs_f64(), changed_pixels, MARGIN);
         if let Some(seconds) = referee.wants_trial() {
             break seconds;

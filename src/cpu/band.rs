@@ -5,26 +5,30 @@ use std::ops::Range;
 use arrayvec::ArrayVec;
 use fearless_simd::Simd;
 
-use super::coordinates;
+use super::atlas::Atlas;
 use super::footprint::Footprints;
 use super::isa::{Isa, with_simd};
-use super::map::MapReader;
-use super::noise;
-use super::sample::Sampler;
-use super::source::Source;
+use super::sampler;
 use super::store::{self, Target};
 use super::tile::{self, Positions, Values};
-use crate::picture::format::MAX_PLANES;
+use super::trace::Tracer;
+use super::windows::Slots;
 use crate::picture::frame::{Frame, FrameMut, PlanesMut};
-use crate::picture::layout::Layout;
+use crate::picture::layout::{Layout, MAX_GRIDS};
+use crate::warp::look::{Filter, Interpolation};
 use crate::warp::pass::Pass;
-use crate::warp::plan::{MAX_SOURCES, MAX_TERMS, Plan};
-use crate::warp::stage::Stage;
+use crate::warp::plan::{MAX_TERMS, Plan};
 
 /// Two tiles of halved chroma.
 const ROWS: usize = 4 * tile::HEIGHT;
 /// One tile of halved chroma.
 const COLUMN_ALIGNMENT: usize = 2 * tile::WIDTH;
+
+/// How far beyond what changes a band may read.
+pub const OVERHANG: usize = ROWS + 16;
+
+/// By source and grid.
+type Atlases = [[Atlas; MAX_GRIDS]];
 
 /// Some rows of every plane of the output. Rows and columns count samples of the full-size grid.
 pub struct Band<'a> {
@@ -37,8 +41,8 @@ pub struct Band<'a> {
 struct Scratch {
     positions: Positions,
     values: Values,
-    sampler: Sampler,
-    map_reader: MapReader,
+    sum: Values,
+    slots: Slots,
     footprints: Footprints,
 }
 
@@ -56,7 +60,7 @@ impl<'a> Band<'a> {
         })
     }
 
-    pub fn render(mut self, isa: Isa, plan: &Plan, sources: &[Frame]) {
+    pub fn render(mut self, isa: Isa, plan: &Plan, sources: &[Frame], atlases: &Atlases) {
         let width = extent(self.frame.layout)[0];
         let changed = match self.frame.is_aligned_with(&sources[0]) {
             true => self.changed_columns(plan, width),
@@ -68,9 +72,21 @@ impl<'a> Band<'a> {
             return;
         }
         let mut scratch = Scratch::default();
-        for grid in 0..self.frame.layout.grids.len() {
-            let columns = changed.clone();
-            with_simd!(isa, simd => self.warp(simd, plan, sources, grid, columns, &mut scratch));
+        for (index, grid) in self.frame.layout.grids.iter().enumerate() {
+            let passes = plan
+                .terms
+                .iter()
+                .map(|term| Pass::new(term, &sources[term.source].layout.grids[index], grid));
+            let mut tracers = ArrayVec::<_, MAX_TERMS>::new();
+            tracers.extend(passes.map(Tracer::new));
+            let mut job = Job {
+                plan,
+                atlases,
+                grid: index,
+                tracers: &mut tracers,
+                scratch: &mut scratch,
+            };
+            with_simd!(isa, simd => self.warp(simd, &mut job, changed.clone()));
         }
     }
 
@@ -103,52 +119,19 @@ impl<'a> Band<'a> {
         }
     }
 
-    fn warp<S: Simd>(
-        &mut self,
-        simd: S,
-        plan: &Plan,
-        frames: &[Frame],
-        grid_index: usize,
-        columns: Range<usize>,
-        scratch: &mut Scratch,
-    ) {
-        let grid = &self.frame.layout.grids[grid_index];
-        let sources: ArrayVec<ArrayVec<_, MAX_PLANES>, MAX_SOURCES> = (frames.iter())
-            .map(|frame| {
-                let grid = &frame.layout.grids[grid_index];
-                let layers = grid.layers.iter();
-                layers
-                    .map(|layer| Source::new(plan, frame, grid, layer))
-                    .collect()
-            })
-            .collect();
-        let passes: ArrayVec<_, MAX_TERMS> = (plan.terms.iter())
-            .map(|term| Pass::new(term, &frames[term.source].layout.grids[grid_index], grid))
-            .collect();
+    fn warp<S: Simd>(&mut self, simd: S, job: &mut Job, columns: Range<usize>) {
+        let (grid, sample) = (
+            &self.frame.layout.grids[job.grid],
+            job.plan.picture.format.sample,
+        );
         let spacing = grid.spacing[0];
         let columns = columns.start / spacing..grid.size[0].min(columns.end.div_ceil(spacing));
         let rows = self.rows_of(grid.size[1], grid.spacing[1]);
-        let mut sum = Values::default();
 
         // Down, then across: tiles that follow each other then read mostly the same cache lines.
         for left in columns.clone().step_by(tile::WIDTH) {
             for top in rows.clone().step_by(tile::HEIGHT) {
-                for (index, pass) in passes.iter().enumerate() {
-                    scratch.trace(simd, plan, pass, [left, top]);
-                    scratch.read(simd, plan, &sources[pass.term.source], [left, top]);
-                    if passes.len() > 1 || pass.term.fade > 0.0 {
-                        store::add(simd, plan, index, grid, &scratch.values, &mut sum);
-                    }
-                }
-                let is_summed = passes.len() > 1 || plan.terms[0].fade > 0.0;
-                let values = if is_summed {
-                    &mut sum
-                } else {
-                    &mut scratch.values
-                };
-                if plan.picture.format.is_alpha_weighted() {
-                    store::unweight(simd, values);
-                }
+                let values = job.sum(simd, [left, top], rows.end);
                 for layer in &grid.layers {
                     let target = Target {
                         plane: &mut self.frame.planes[layer.plane],
@@ -158,53 +141,75 @@ impl<'a> Band<'a> {
                             tile::HEIGHT.min(rows.end - top),
                         ],
                     };
-                    store::write(simd, plan.picture.format.sample, layer, values, target);
+                    store::write(simd, sample, layer, values, target);
                 }
             }
         }
     }
 }
 
-impl Scratch {
-    /// Runs the stages for the tile whose first sample has the indices `corner`.
-    fn trace<S: Simd>(&mut self, simd: S, plan: &Plan, pass: &Pass, corner: [usize; 2]) {
-        let positions = &mut self.positions;
-        let stages = pass.term.stages.iter().filter(|stage| !stage.is_idle());
-        if !stages.clone().any(|stage| matches!(stage, Stage::Turn(_))) {
-            coordinates::unmoved(simd, pass, corner, positions);
-        }
-        for stage in stages {
-            match stage {
-                Stage::Zoom(_) => {}
-                Stage::Turn(turn) => coordinates::turn(simd, turn, pass, corner, positions),
-                Stage::Noise(waves) => noise::push(simd, waves, pass, corner, positions),
-                Stage::Map(map, strength) => {
-                    let lines = pass.on_map(map, &plan.picture);
-                    self.map_reader
-                        .read(simd, &mut self.sampler, map, lines, corner);
-                    self.map_reader.push(simd, *strength, pass, positions);
-                }
+/// A plan on one grid.
+struct Job<'a, 'b> {
+    plan: &'a Plan,
+    atlases: &'a Atlases,
+    grid: usize,
+    /// By term.
+    tracers: &'b mut [Tracer<'a>],
+    scratch: &'b mut Scratch,
+}
+
+impl Job<'_, '_> {
+    /// The values of the tile whose first sample has the indices `corner`, in a band that ends at
+    /// the row `end`.
+    fn sum<S: Simd>(&mut self, simd: S, corner: [usize; 2], end: usize) -> &Values {
+        let (plan, scratch) = (self.plan, &mut *self.scratch);
+        let is_summed = plan.terms.len() > 1 || plan.terms[0].fade > 0.0;
+        for (index, tracer) in self.tracers.iter_mut().enumerate() {
+            let atlas = &self.atlases[tracer.pass.term.source][self.grid];
+            tracer.trace(simd, &plan.picture, corner, end, &mut scratch.positions);
+            scratch.read(simd, atlas, plan.filter, corner);
+            if is_summed {
+                store::add(
+                    simd,
+                    plan,
+                    index,
+                    atlas.sheet.form.components(),
+                    &scratch.values,
+                    &mut scratch.sum,
+                );
             }
         }
+        let values = if is_summed {
+            &mut scratch.sum
+        } else {
+            &mut scratch.values
+        };
+        if self.atlases[0][self.grid].sheet.form.is_weighted {
+            store::unweight(simd, values);
+        }
+        values
     }
+}
 
-    fn read<S: Simd>(&mut self, simd: S, plan: &Plan, sources: &[Source], corner: [usize; 2]) {
+impl Scratch {
+    fn read<S: Simd>(&mut self, simd: S, atlas: &Atlas, filter: Filter, corner: [usize; 2]) {
         let Self {
             positions,
             values,
-            sampler,
+            slots,
             footprints,
             ..
         } = self;
-        let filter = (plan.filter.interpolation, plan.filter.edge);
-        if plan.filter.antialias {
-            footprints.measure(simd, corner, positions);
+        if filter.antialias {
+            footprints.ellipses.measure(simd, corner, positions);
         }
-        for source in sources {
-            match plan.filter.antialias {
-                true => footprints.sample(simd, sampler, source, filter, positions, values),
-                false => sampler.sample(simd, source, filter, positions, values),
-            }
+        let is_squeezed = filter.antialias && footprints.ellipses.are_squeezed();
+        let has_middles = !is_squeezed || filter.interpolation != Interpolation::Bilinear;
+        if has_middles {
+            sampler::sample(simd, atlas, filter.interpolation, positions, slots, values);
+        }
+        if is_squeezed {
+            footprints.sample(simd, atlas, positions, slots, has_middles, values);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The noise's part in stage one.
+//! The noise's stage.
 
 use fearless_simd::{f32x16, prelude::*};
 use fearless_simd_macros::simd;

@@ -4,11 +4,10 @@ use fearless_simd::{f32x16, i32x16, prelude::*, u8x64, u32x16};
 use fearless_simd_macros::simd;
 
 use super::cache;
-use super::source::with_texel;
 use super::tile::{AREA, HEIGHT, LANES, Values, WIDTH, vectors};
 use crate::picture::format::{ALPHA, COMPONENTS, Sample};
 use crate::picture::frame::PlaneMut;
-use crate::picture::layout::{Grid, Layer};
+use crate::picture::layout::Layer;
 use crate::warp::plan::{MIN_ALPHA, Plan};
 
 /// Adds the `values` of the term numbered `term` to `sum`. The first starts it, with the fill.
@@ -17,17 +16,12 @@ pub fn add<S: Simd>(
     simd: S,
     plan: &Plan,
     term: usize,
-    grid: &Grid,
+    components: &[usize],
     values: &Values,
     sum: &mut Values,
 ) {
     let share = plan.terms[term].share();
-    for component in grid
-        .layers
-        .iter()
-        .flat_map(|layer| layer.components)
-        .flatten()
-    {
+    for &component in components {
         let fill = (term == 0).then(|| plan.fill[component] * plan.fill_share());
         let (values, sum) = (&values[component], &mut sum[component]);
         for at in vectors(AREA) {
@@ -61,9 +55,20 @@ pub struct Target<'a, 'b> {
 }
 
 pub fn write<S: Simd>(simd: S, sample: Sample, layer: &Layer, values: &Values, target: Target) {
-    with_texel!(sample, layer, S, write_texels)(simd, sample, layer, values, target);
+    let write = match (sample.bytes, layer.channels) {
+        (1, 1) => write_texels::<S, 1, 1>,
+        (1, 2) => write_texels::<S, 1, 2>,
+        (1, 3) => write_texels::<S, 1, 3>,
+        (1, 4) => write_texels::<S, 1, 4>,
+        (2, 1) => write_texels::<S, 2, 2>,
+        (2, 2) => write_texels::<S, 2, 4>,
+        (2, 4) => write_texels::<S, 2, 8>,
+        texel => unreachable!("no format has texels of {texel:?}"),
+    };
+    write(simd, sample, layer, values, target);
 }
 
+/// For texels of `BYTES` bytes, made of samples of `SAMPLE` bytes.
 #[simd]
 fn write_texels<S: Simd, const SAMPLE: usize, const BYTES: usize>(
     simd: S,

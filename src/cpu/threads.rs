@@ -1,6 +1,9 @@
 //! One pool of helper threads, shared by every element in the process.
+//!
+//! A frame never waits for a helper to arrive: only for one that has taken some of its work.
 
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError, RwLock, Weak};
 
 use once_cell::sync::Lazy;
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
@@ -11,9 +14,18 @@ static CORES: Lazy<usize> =
 /// Weak, so that the threads end when the last element stops.
 static POOL: Mutex<Weak<ThreadPool>> = Mutex::new(Weak::new());
 
+/// Threads that are warping, helpers and elements' own alike.
+static WORKING: AtomicUsize = AtomicUsize::new(0);
+
+type Work<'a> = &'a (dyn Fn() + Sync);
+
 /// An element's share in the pool, taken when it first needs help.
-#[derive(Debug, Default)]
-pub struct Threads(Option<Arc<ThreadPool>>);
+#[derive(Default)]
+pub struct Threads {
+    pool: Option<Arc<ThreadPool>>,
+    /// Helpers hold it for reading while they work. One that comes late finds nothing, or newer work.
+    offer: Arc<RwLock<Option<Work<'static>>>>,
+}
 
 impl Threads {
     /// Works through `jobs` on up to `count` threads, of which the caller is one.
@@ -25,19 +37,61 @@ impl Threads {
     ) {
         let jobs = Mutex::new(jobs);
         let next = || jobs.lock().unwrap().next();
-        let drain = || std::iter::from_fn(next).for_each(&work);
+        let _working = Working::begin();
+        // A helper leaves once other elements need its core. It could be put to sleep in the
+        // middle of a job, and hold the frame up.
+        let help = || {
+            let _working = Working::begin();
+            let has_core = || WORKING.load(Ordering::Relaxed) <= *CORES;
+            std::iter::from_fn(|| has_core().then(next)?).for_each(&work);
+        };
+        let _offer = self.call_helpers(count.min(*CORES).saturating_sub(1), &help);
+        std::iter::from_fn(next).for_each(&work);
+    }
 
-        let helpers = count.min(*CORES).saturating_sub(1);
-        if helpers > 0 && self.0.is_none() {
-            self.0 = shared_pool();
+    /// The result must be dropped.
+    fn call_helpers<'a>(&'a mut self, count: usize, help: Work<'a>) -> Option<Offer<'a>> {
+        if count > 0 && self.pool.is_none() {
+            self.pool = shared_pool();
         }
-        match &self.0 {
-            Some(pool) if helpers > 0 => pool.in_place_scope(|scope| {
-                (0..helpers).for_each(|_| scope.spawn(|_| drain()));
-                drain();
-            }),
-            _ => drain(),
+        let pool = self.pool.as_ref().filter(|_| count > 0)?;
+        // SAFETY: helpers reach it only while they hold the lock, and dropping the `Offer` takes
+        // it out under the same lock before 'a ends, in a panic too.
+        let help = unsafe { std::mem::transmute::<Work<'a>, Work<'static>>(help) };
+        let offer = Offer(&self.offer);
+        *self.offer.write().unwrap_or_else(PoisonError::into_inner) = Some(help);
+        // Each call that is still on its way holds a reference, and will do for this work.
+        for _ in Arc::strong_count(&self.offer) - 1..count {
+            let offer = self.offer.clone();
+            pool.spawn(move || {
+                let held = offer.read().unwrap_or_else(PoisonError::into_inner);
+                held.iter().for_each(|help| help());
+            });
         }
+        Some(offer)
+    }
+}
+
+struct Offer<'a>(&'a RwLock<Option<Work<'static>>>);
+
+impl Drop for Offer<'_> {
+    fn drop(&mut self) {
+        *self.0.write().unwrap_or_else(PoisonError::into_inner) = None;
+    }
+}
+
+struct Working;
+
+impl Working {
+    fn begin() -> Self {
+        WORKING.fetch_add(1, Ordering::Relaxed);
+        Self
+    }
+}
+
+impl Drop for Working {
+    fn drop(&mut self) {
+        WORKING.fetch_sub(1, Ordering::Relaxed);
     }
 }
 
@@ -47,7 +101,9 @@ fn shared_pool() -> Option<Arc<ThreadPool>> {
     shared.upgrade().or_else(|| {
         let builder = ThreadPoolBuilder::new()
             .num_threads(*CORES - 1)
-            .thread_name(|index| format!("screenwarp-{index}"));
+            .thread_name(|index| format!("screenwarp-{index}"))
+            // The default aborts the process.
+            .panic_handler(drop);
         let pool = Arc::new(builder.build().ok()?);
         *shared = Arc::downgrade(&pool);
         Some(pool)

@@ -1,6 +1,7 @@
 //! The GPU back end, and the only module that knows wgpu.
 
 mod adapter;
+mod capacity;
 mod device;
 mod error;
 mod pipelines;

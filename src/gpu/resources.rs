@@ -6,13 +6,14 @@ use std::sync::Arc;
 use arrayvec::ArrayVec;
 use wgpu::{BindingResource, BufferUsages, TextureFormat};
 
+use super::capacity::Capacity;
 use super::device::Device;
 use super::error::GpuError;
-use crate::picture::format::{Format, MAX_PLANES};
-use crate::picture::frame::Frame;
+use crate::picture::format::MAX_PLANES;
 use crate::picture::layout::{Grid, Layout, MAX_GRIDS};
 use crate::shader::job::Job;
 use crate::shader::texels::{JOB_BINDING, Packing, input_binding, output_binding};
+use crate::warp::footprint::LEVELS;
 use crate::warp::map::DisplacementMap;
 use crate::warp::plan::Plan;
 use crate::warp::stage::Stage;
@@ -23,63 +24,15 @@ const ALIGNMENT: usize = wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as usize;
 /// Bytes from one grid's job to the next.
 pub const JOB_STRIDE: usize = size_of::<Job>().next_multiple_of(ALIGNMENT);
 
-/// The largest frames that resources have room for. Fields and crops differ in size from one frame
-/// to the next, and that is no reason for new ones.
-#[derive(Clone, Copy)]
-pub struct Capacity {
-    format: &'static Format,
-    sources: usize,
-    /// Samples of each grid, across and down.
-    pub sizes: [[usize; 2]; MAX_GRIDS],
-}
-
-impl Capacity {
-    pub fn of(sources: &[Frame], target: &Layout) -> Self {
-        let mut capacity = Self {
-            format: target.picture.format,
-            sources: sources.len(),
-            sizes: Default::default(),
-        };
-        for layout in sources.iter().map(|source| source.layout).chain([target]) {
-            capacity.grow(layout.grids.iter().map(|grid| grid.size));
-        }
-        capacity
-    }
-
-    pub fn suits(&self, needed: &Self) -> bool {
-        let sides = self.sizes.as_flattened().iter();
-        self.is_like(needed)
-            && sides
-                .zip(needed.sizes.as_flattened())
-                .all(|(has, needs)| has >= needs)
-    }
-
-    /// With room for `old` too, unless the stream has really changed.
-    pub fn beside(mut self, old: Option<Self>) -> Self {
-        if let Some(old) = old.filter(|old| old.is_like(&self)) {
-            self.grow(old.sizes);
-        }
-        self
-    }
-
-    fn is_like(&self, needed: &Self) -> bool {
-        (self.format, self.sources) == (needed.format, needed.sources)
-            && (0..2).all(|axis| self.sizes[0][axis] <= 3 * needed.sizes[0][axis])
-    }
-
-    fn grow(&mut self, sizes: impl IntoIterator<Item = [usize; 2]>) {
-        for (ours, [width, height]) in self.sizes.iter_mut().zip(sizes) {
-            *ours = [ours[0].max(width), ours[1].max(height)];
-        }
-    }
-}
+const PYRAMID_JOB_BYTES: usize = (MAX_GRIDS * LEVELS * Job::size(1)).next_multiple_of(ALIGNMENT);
 
 pub struct Resources {
     pub capacity: Capacity,
     /// Within a frame, in `upload`, `output` and `download` alike.
     pub planes: ArrayVec<PlaneSpan, MAX_PLANES>,
     pub grids: ArrayVec<GridBinding, MAX_GRIDS>,
-    /// A copy of `jobs`, then a frame for each source. Mapped between frames.
+    /// A copy of `jobs`, then for each source a frame and the jobs that draw its pyramid.
+    /// Mapped between frames.
     pub upload: wgpu::Buffer,
     pub jobs: wgpu::Buffer,
     pub output: wgpu::Buffer,
@@ -108,25 +61,22 @@ impl Resources {
         }
         let frame_bytes = planes.last().map_or(0, |span| span.bytes.end);
         let job_bytes = layout.grids.len() * JOB_STRIDE;
-        let upload_bytes = job_bytes + capacity.sources * frame_bytes;
+        let upload_bytes = job_bytes + capacity.sources * (frame_bytes + PYRAMID_JOB_BYTES);
         within(
             limits.max_buffer_size,
             upload_bytes,
             "the frame's size in bytes",
         )?;
 
-        let textures = layout
-            .grids
-            .iter()
-            .zip(capacity.sizes)
-            .map(|(grid, [width, height])| {
-                let packing = Packing::new(capacity.format, grid);
-                let size = [width, height * capacity.sources];
-                grid.layers
-                    .iter()
-                    .map(|_| create_texture(device, size, packing))
-                    .collect()
-            });
+        let textures = layout.grids.iter().enumerate().map(|(index, grid)| {
+            let [width, height] = capacity.room(index);
+            let packing = Packing::new(capacity.format, grid);
+            let size = [width, height * capacity.sources];
+            grid.layers
+                .iter()
+                .map(|_| create_texture(device, size, packing))
+                .collect()
+        });
         let textures: Vec<_> = textures.collect::<Result<_, _>>()?;
 
         let buffer = |label, size: usize, usage: BufferUsages| {
@@ -155,8 +105,16 @@ impl Resources {
 
     /// Where a plane of a source starts in `upload`.
     pub fn upload_offset(&self, source: usize, plane: usize) -> usize {
-        let frame = self.jobs.size() as usize + source * self.output.size() as usize;
-        frame + self.planes[plane].bytes.start
+        self.source_offset(source) + self.planes[plane].bytes.start
+    }
+
+    /// Likewise, the job that draws a level.
+    pub fn halving_offset(&self, source: usize, grid: usize, level: usize) -> usize {
+        self.source_offset(source + 1) - PYRAMID_JOB_BYTES + (grid * LEVELS + level) * Job::size(1)
+    }
+
+    fn source_offset(&self, source: usize) -> usize {
+        self.jobs.size() as usize + source * (self.output.size() as usize + PYRAMID_JOB_BYTES)
     }
 
     fn add_grid(

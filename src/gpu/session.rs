@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use arrayvec::ArrayVec;
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 use super::adapter::Adapter;
+use super::capacity::Capacity;
 use super::device::Device;
 use super::error::GpuError;
-use super::resources::{Capacity, MapTexture, Resources};
-use super::transfer::Transfer;
+use super::resources::{MapTexture, Resources};
+use super::transfer::{Program, Transfer};
 use crate::picture::frame::{Frame, FrameMut};
-use crate::picture::layout::{Layout, MAX_GRIDS};
+use crate::picture::layout::Layout;
 use crate::shader::shape::Shape;
 use crate::shader::source;
 use crate::warp::plan::Plan;
@@ -30,8 +30,7 @@ pub struct Gpu {
 
 struct Session {
     device: Arc<Device>,
-    /// A pipeline for each grid.
-    program: Option<(Shape, ArrayVec<wgpu::ComputePipeline, MAX_GRIDS>)>,
+    program: Option<Program>,
     resources: Option<Resources>,
     map: Option<MapTexture>,
 }
@@ -77,11 +76,6 @@ impl Gpu {
         })
     }
 
-    /// The shape that it can draw without compiling.
-    pub fn shape(&self) -> Option<&Shape> {
-        Some(&self.session.as_ref()?.program.as_ref()?.0)
-    }
-
     #[cfg(test)]
     pub fn destroy_device(&self) {
         self.session.as_ref().unwrap().device.wgpu.destroy();
@@ -104,7 +98,7 @@ impl Session {
         write: impl Fn(&Shape, &Layout, usize) -> String,
     ) -> Result<(), GpuError> {
         let (device, layout) = (&*self.device, target.layout);
-        let needed = Capacity::of(sources, layout);
+        let needed = Capacity::of(plan, sources, layout);
         let resources = match self.resources.take() {
             Some(old) if old.capacity.suits(&needed) => old,
             old => {
@@ -121,19 +115,26 @@ impl Session {
         let map = self.map.insert(map);
 
         let shape = Shape::of(plan);
-        if !(self.program.as_ref()).is_some_and(|(old, _)| old.covers(&shape)) {
+        let compile = |shape: &Shape| {
             let grids = layout.grids.iter().enumerate();
-            let pipelines = grids
+            grids
                 .map(|(index, grid)| {
-                    device.pipeline(write(&shape, layout, index), grid.layers.len())
+                    device.pipeline(write(shape, layout, index), grid.layers.len())
                 })
-                .collect::<Result<_, _>>()?;
-            self.program = Some((shape, pipelines));
-        }
-        let (_, pipelines) = self.program.as_ref().expect("just made");
+                .collect::<Result<_, _>>()
+        };
+        let program = match self.program.take().filter(|old| old.shape.covers(&shape)) {
+            Some(program) => program,
+            None => Program {
+                warp: compile(&shape)?,
+                halve: shape.halving().as_ref().map(compile).transpose()?,
+                shape,
+            },
+        };
+        let program = self.program.insert(program);
         let transfer = Transfer {
             device,
-            pipelines,
+            program,
             resources,
             map,
         };

@@ -4,15 +4,19 @@ use std::mem::offset_of;
 use std::sync::mpsc;
 use std::time::Duration;
 
-use wgpu::{CommandEncoder, MapMode};
+use arrayvec::ArrayVec;
+use wgpu::{CommandEncoder, ComputePipeline, MapMode};
 
 use super::device::Device;
 use super::error::GpuError;
 use super::resources::{JOB_STRIDE, MapTexture, Resources};
 use crate::picture::frame::{Frame, FrameMut};
-use crate::picture::layout::Layout;
+use crate::picture::layout::{Grid, Layout, MAX_GRIDS};
 use crate::shader::job::Job;
+use crate::shader::pyramid::Place;
+use crate::shader::shape::Shape;
 use crate::shader::texels::Packing;
+use crate::warp::look::Filter;
 use crate::warp::plan::Plan;
 
 /// The most texels that one submission may load. Drivers reset a GPU that is busy with one for
@@ -22,10 +26,20 @@ const LOADS_PER_BAND: u64 = 1 << 27;
 /// Long enough for a software adapter on a busy machine; after that the GPU counts as hung.
 const TIMEOUT: Duration = Duration::from_secs(120);
 
+/// Writes bytes at an offset in the upload buffer.
+type Put<'a> = &'a mut dyn FnMut(usize, &[u8]);
+
+/// The pipelines for a shape, by grid.
+pub struct Program {
+    pub shape: Shape,
+    pub warp: ArrayVec<ComputePipeline, MAX_GRIDS>,
+    /// For the levels of a pyramid.
+    pub halve: Option<ArrayVec<ComputePipeline, MAX_GRIDS>>,
+}
+
 pub struct Transfer<'a> {
     pub device: &'a Device,
-    /// By grid.
-    pub pipelines: &'a [wgpu::ComputePipeline],
+    pub program: &'a Program,
     pub resources: &'a Resources,
     pub map: &'a MapTexture,
 }
@@ -66,61 +80,172 @@ impl Transfer<'_> {
         sources: &[Frame],
         layout: &Layout,
     ) -> Result<(), GpuError> {
-        let Resources {
-            upload,
-            jobs,
-            planes,
-            capacity,
-            ..
-        } = self.resources;
-        let mut view = upload.get_mapped_range_mut(..).map_err(GpuError::failed)?;
+        let resources = self.resources;
+        let mut view = resources
+            .upload
+            .get_mapped_range_mut(..)
+            .map_err(GpuError::failed)?;
         let mut put =
             |at: usize, bytes: &[u8]| view.slice(at..at + bytes.len()).copy_from_slice(bytes);
-        for (index, grid) in layout.grids.iter().enumerate() {
-            let rows = capacity.sizes[index][1];
-            let source = |source: usize| (&sources[source].layout.grids[index], source * rows);
-            let job = Job::new(plan, source, grid, planes[grid.layers[0].plane].stride);
-            let (at, bytes) = (index * JOB_STRIDE, job.bytes(plan.terms.len()));
-            put(at, bytes);
-            encoder.copy_buffer_to_buffer(upload, at as u64, jobs, at as u64, bytes.len() as u64);
-        }
         for (source, frame) in sources.iter().enumerate() {
             for (plane, shape) in frame.layout.planes.iter().enumerate() {
-                let start = self.resources.upload_offset(source, plane);
+                let start = resources.upload_offset(source, plane);
                 for row in 0..shape.rows {
                     let bytes = frame.planes[plane].row(row, shape.row_bytes);
-                    put(start + row * planes[plane].stride, bytes);
+                    put(start + row * resources.planes[plane].stride, bytes);
                 }
             }
-            self.record_textures(encoder, source, frame.layout);
+            for (index, grid) in frame.layout.grids.iter().enumerate() {
+                let place = Place {
+                    first: [0, self.top(source, index)],
+                    size: grid.size,
+                };
+                let offset = |plane| resources.upload_offset(source, plane);
+                self.record_copy(encoder, (&resources.upload, offset), (index, grid), place);
+                self.record_pyramid(encoder, &mut put, plan, source, (index, grid));
+            }
+        }
+        for (index, grid) in layout.grids.iter().enumerate() {
+            let source = |source: usize| {
+                (
+                    &sources[source].layout.grids[index],
+                    self.top(source, index),
+                )
+            };
+            let job = Job::new(plan, source, grid, self.row_bytes(grid));
+            self.record_job(
+                encoder,
+                &mut put,
+                index * JOB_STRIDE,
+                index,
+                job.bytes(plan.terms.len()),
+            );
         }
         drop(view);
-        upload.unmap();
+        resources.upload.unmap();
         Ok(())
     }
 
-    fn record_textures(&self, encoder: &mut CommandEncoder, source: usize, layout: &Layout) {
-        let resources = self.resources;
-        for (index, grid) in layout.grids.iter().enumerate() {
-            let size = wgpu::Extent3d {
-                width: Packing::new(layout.picture.format, grid).texture_width(grid.size[0]) as u32,
-                height: grid.size[1] as u32,
-                depth_or_array_layers: 1,
-            };
-            for (layer, texture) in grid.layers.iter().zip(&resources.grids[index].textures) {
-                let from = wgpu::TexelCopyBufferInfo {
-                    buffer: &resources.upload,
-                    layout: wgpu::TexelCopyBufferLayout {
-                        offset: resources.upload_offset(source, layer.plane) as u64,
-                        bytes_per_row: Some(resources.planes[layer.plane].stride as u32),
-                        rows_per_image: None,
-                    },
-                };
-                let mut to = texture.as_image_copy();
-                to.origin.y = (source * resources.capacity.sizes[index][1]) as u32;
-                encoder.copy_buffer_to_texture(from, to, size);
-            }
+    /// The row of a grid's textures at which a source starts.
+    fn top(&self, source: usize, grid: usize) -> usize {
+        source * self.resources.capacity.room(grid)[1]
+    }
+
+    fn row_bytes(&self, grid: &Grid) -> usize {
+        self.resources.planes[grid.layers[0].plane].stride
+    }
+
+    /// Makes `job` that of a grid from here on, by way of `at` in the upload buffer.
+    fn record_job(
+        &self,
+        encoder: &mut CommandEncoder,
+        put: Put,
+        at: usize,
+        grid: usize,
+        job: &[u8],
+    ) {
+        let Resources { upload, jobs, .. } = self.resources;
+        put(at, job);
+        encoder.copy_buffer_to_buffer(
+            upload,
+            at as u64,
+            jobs,
+            (grid * JOB_STRIDE) as u64,
+            job.len() as u64,
+        );
+    }
+
+    /// Each level goes by way of the output buffer, as shaders cannot write such textures.
+    fn record_pyramid(
+        &self,
+        encoder: &mut CommandEncoder,
+        put: Put,
+        plan: &Plan,
+        source: usize,
+        (index, grid): (usize, &Grid),
+    ) {
+        let (Some(halve), Some(shape)) = (&self.program.halve, self.program.shape.halving()) else {
+            return;
+        };
+        let (resources, finest) = (self.resources, Place::of(grid, self.top(source, index)));
+        for level in 1..plan.filter.levels() {
+            let job = Job::halving(plan, finest, level, self.row_bytes(grid));
+            self.record_job(
+                encoder,
+                put,
+                resources.halving_offset(source, index, level),
+                index,
+                job.bytes(1),
+            );
+            let place = finest.level(level);
+            let (_, groups) = self.workgroups(shape.filter, grid, place.size);
+            self.dispatch(
+                &mut encoder.begin_compute_pass(&Default::default()),
+                &halve[index],
+                index,
+                groups,
+            );
+            let offset = |plane: usize| resources.planes[plane].bytes.start;
+            self.record_copy(encoder, (&resources.output, offset), (index, grid), place);
         }
+    }
+
+    /// From a buffer, in which `offset` gives the start of each plane, to a grid's textures.
+    fn record_copy(
+        &self,
+        encoder: &mut CommandEncoder,
+        (buffer, offset): (&wgpu::Buffer, impl Fn(usize) -> usize),
+        (index, grid): (usize, &Grid),
+        place: Place,
+    ) {
+        let packing = Packing::new(self.program.shape.format, grid);
+        let [[x, y], [width, height]] = [place.first, place.size]
+            .map(|[across, down]| [packing.texture_width(across) as u32, down as u32]);
+        for (layer, texture) in grid
+            .layers
+            .iter()
+            .zip(&self.resources.grids[index].textures)
+        {
+            let layout = wgpu::TexelCopyBufferLayout {
+                offset: offset(layer.plane) as u64,
+                bytes_per_row: Some(self.resources.planes[layer.plane].stride as u32),
+                rows_per_image: None,
+            };
+            encoder.copy_buffer_to_texture(
+                wgpu::TexelCopyBufferInfo { buffer, layout },
+                wgpu::TexelCopyTextureInfo {
+                    origin: wgpu::Origin3d { x, y, z: 0 },
+                    ..texture.as_image_copy()
+                },
+                wgpu::Extent3d {
+                    width,
+                    height,
+                    depth_or_array_layers: 1,
+                },
+            );
+        }
+    }
+
+    /// The rows of each, and how many across and down cover `size` samples.
+    fn workgroups(&self, filter: Filter, grid: &Grid, size: [usize; 2]) -> (usize, [usize; 2]) {
+        let samples = Packing::new(self.program.shape.format, grid).workgroup_samples(filter);
+        (
+            samples[1],
+            [0, 1].map(|axis| size[axis].div_ceil(samples[axis])),
+        )
+    }
+
+    fn dispatch(
+        &self,
+        compute: &mut wgpu::ComputePass,
+        pipeline: &ComputePipeline,
+        grid: usize,
+        [across, down]: [usize; 2],
+    ) {
+        compute.set_pipeline(pipeline);
+        compute.set_bind_group(0, &self.resources.grids[grid].group, &[]);
+        compute.set_bind_group(1, &self.map.group, &[]);
+        compute.dispatch_workgroups(across as u32, down as u32, 1);
     }
 
     /// Records a dispatch for each grid.
@@ -133,21 +258,22 @@ impl Transfer<'_> {
         bands: usize,
     ) {
         let mut compute = encoder.begin_compute_pass(&Default::default());
-        compute.set_bind_group(1, &self.map.group, &[]);
         for (index, grid) in layout.grids.iter().enumerate() {
-            let group = Packing::new(layout.picture.format, grid).workgroup_samples(plan.filter);
-            let [across, down] = [0, 1].map(|axis| grid.size[axis].div_ceil(group[axis]));
+            let (rows, [across, down]) = self.workgroups(plan.filter, grid, grid.size);
             let [first, end] = [band, band + 1].map(|band| down * band / bands);
             if band > 0 {
                 let at = index * JOB_STRIDE + offset_of!(Job, first_row);
-                let row = ((first * group[1]) as u32).to_ne_bytes();
+                let row = ((first * rows) as u32).to_ne_bytes();
                 self.device
                     .queue
                     .write_buffer(&self.resources.jobs, at as u64, &row);
             }
-            compute.set_pipeline(&self.pipelines[index]);
-            compute.set_bind_group(0, &self.resources.grids[index].group, &[]);
-            compute.dispatch_workgroups(across as u32, (end - first) as u32, 1);
+            self.dispatch(
+                &mut compute,
+                &self.program.warp[index],
+                index,
+                [across, end - first],
+            );
         }
     }
 

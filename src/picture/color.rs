@@ -10,7 +10,7 @@ pub struct Colorimetry {
 }
 
 /// The code of each component of `argb`, which is 8-bit, full-range and not premultiplied.
-pub fn codes(argb: u32, format: &Format, colorimetry: Colorimetry) -> [f32; COMPONENTS] {
+pub fn codes(argb: u32, format: &Format, colorimetry: Colorimetry) -> [u16; COMPONENTS] {
     let [alpha, red, green, blue] = argb.to_be_bytes().map(|byte| f64::from(byte) / 255.0);
     let max = f64::from(format.sample.max_code());
     // Limited ranges are defined for 8 bits, and grow by powers of two.
@@ -35,5 +35,5 @@ pub fn codes(argb: u32, format: &Format, colorimetry: Colorimetry) -> [f32; COMP
         ]
     };
     let alpha = if format.has_alpha() { alpha } else { 1.0 };
-    [first, second, third, alpha * max].map(|code| code.round().clamp(0.0, max) as f32)
+    [first, second, third, alpha * max].map(|code| code.round().clamp(0.0, max) as u16)
 }

@@ -47,13 +47,14 @@ impl<'a> FrameMut<'a> {
         Self { layout, planes }
     }
 
-    /// Copies as much as both frames have.
+    /// Copies as much of each row as both frames have. Rows beyond the source's get its last.
     pub fn copy_from(&mut self, source: &Frame) {
         let shapes = self.layout.planes.iter().zip(&source.layout.planes);
         for ((to, from), (ours, theirs)) in self.planes.iter_mut().zip(source.planes).zip(shapes) {
             let bytes = ours.row_bytes.min(theirs.row_bytes);
-            for row in 0..ours.rows.min(theirs.rows) {
-                to.row(row, bytes).copy_from_slice(from.row(row, bytes));
+            for row in 0..ours.rows {
+                let from = from.row(row.min(theirs.rows - 1), bytes);
+                to.row(row, bytes).copy_from_slice(from);
             }
         }
     }

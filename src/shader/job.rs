@@ -2,6 +2,7 @@
 
 use bytemuck::Zeroable;
 
+use super::pyramid::Place;
 use super::uniform::{Uniform, uniform};
 use crate::picture::layout::{Grid, Picture};
 use crate::warp::noise::{WAVES, Wave};
@@ -81,31 +82,59 @@ impl Job {
         row_bytes: usize,
     ) -> Self {
         let mut job = Self {
-            fill: plan.fill,
-            size: target.size.map(|side| side as u32),
-            row_words: (row_bytes / 4) as u32,
             fill_share: plan.fill_share(),
-            ..Self::zeroed()
+            ..Self::blank(plan, target.size, row_bytes)
         };
         for (values, term) in job.terms.iter_mut().zip(&plan.terms) {
             let (grid, top) = source(term.source);
-            *values = Term {
-                source_first: [grid.lead as i32, top as i32],
-                source_size: grid.visible_size().map(|side| side as f32),
-                ..Term::new(&Pass::new(term, grid, target), &plan.picture)
-            };
+            *values = Term::new(&Pass::new(term, grid, target), &plan.picture)
+                .reading(Place::of(grid, top));
         }
         job.terms[plan.terms.len() - 1].is_last = 1;
         job
     }
 
-    /// What a shader reads of a job with this many terms.
+    /// Draws a level of the pyramid of `source`, with one term.
+    pub fn halving(plan: &Plan, source: Place, level: usize, row_bytes: usize) -> Self {
+        let mut job = Self::blank(plan, source.level(level).size, row_bytes);
+        let term = Term {
+            unmoved_origin: [0.5; 2],
+            unmoved_step: [2.0; 2],
+            share: 1.0,
+            ..Term::zeroed()
+        };
+        job.terms[0] = term.reading(source.level(level - 1));
+        job
+    }
+
+    fn blank(plan: &Plan, size: [usize; 2], row_bytes: usize) -> Self {
+        Self {
+            fill: plan.fill,
+            size: size.map(|side| side as u32),
+            row_words: (row_bytes / 4) as u32,
+            ..Self::zeroed()
+        }
+    }
+
+    /// How much a shader reads of a job with this many terms.
+    pub const fn size(terms: usize) -> usize {
+        size_of::<Self>() - (MAX_TERMS - terms) * size_of::<Term>()
+    }
+
     pub fn bytes(&self, terms: usize) -> &[u8] {
-        &bytemuck::bytes_of(self)[..size_of::<Self>() - (MAX_TERMS - terms) * size_of::<Term>()]
+        &bytemuck::bytes_of(self)[..Self::size(terms)]
     }
 }
 
 impl Term {
+    fn reading(self, place: Place) -> Self {
+        Self {
+            source_first: place.first.map(|index| index as i32),
+            source_size: place.size.map(|side| side as f32),
+            ..self
+        }
+    }
+
     fn new(pass: &Pass, picture: &Picture) -> Self {
         let origin = pass.point.map(|line| split(line.origin, 20));
         let step = pass.point.map(|line| split(line.step, 20));

@@ -3,7 +3,7 @@
 use arrayvec::ArrayVec;
 
 use crate::picture::format::Format;
-use crate::warp::look::{Filter, Mode};
+use crate::warp::look::{Filter, Interpolation, Mode};
 use crate::warp::plan::{MAX_STAGES, Plan};
 use crate::warp::stage::Stage;
 
@@ -37,6 +37,20 @@ impl Shape {
             has_many_terms: plan.terms.len() > 1,
             filter: plan.filter,
         }
+    }
+
+    /// What draws the levels of its pyramid, if it reads one.
+    pub fn halving(&self) -> Option<Self> {
+        self.filter.antialias.then(|| Self {
+            format: self.format,
+            steps: ArrayVec::new(),
+            has_many_terms: false,
+            filter: Filter {
+                interpolation: Interpolation::Bilinear,
+                antialias: false,
+                ..self.filter
+            },
+        })
     }
 
     /// Whether its shader can also draw `other`. A value that is turned down to nothing takes its

@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use super::shape::{Shape, Step};
 use super::{job, texels};
 use crate::picture::layout::Grid;
-use crate::warp::footprint::{MAX_PROBES, MAX_SLOPE, REACH, SPACING};
+use crate::warp::footprint;
 use crate::warp::look::{Edge, Interpolation, Mode};
 use crate::warp::plan::{MAX_TERMS, MIN_ALPHA};
 
@@ -57,28 +57,47 @@ fn write_shade(text: &mut String, shape: &Shape) -> fmt::Result {
         "fn run_stages(trace: ptr<function, Trace>) {{\n{calls}}}"
     )?;
 
-    text.push_str(match shape.filter.interpolation {
-        Interpolation::Nearest => piece!("filters/nearest"),
-        Interpolation::Bilinear => piece!("filters/bilinear"),
-        Interpolation::Bicubic => piece!("filters/bicubic"),
-    });
+    let interpolation = shape.filter.interpolation;
+    let (function, piece) = match interpolation {
+        Interpolation::Nearest => ("nearest", piece!("filters/nearest")),
+        Interpolation::Bilinear => ("bilinear", piece!("filters/bilinear")),
+        Interpolation::Bicubic => ("bicubic", piece!("filters/bicubic")),
+    };
+    writeln!(
+        text,
+        "{piece}fn interpolate(position: vec2f) -> vec4f {{
+            return {function}(position, term.source_first, term.source_size);
+        }}"
+    )?;
     text.push_str(match shape.filter.edge {
         Edge::Clamp => piece!("edges/clamp"),
         Edge::Mirror => piece!("edges/mirror"),
         Edge::Wrap => piece!("edges/wrap"),
         Edge::Color => piece!("edges/color"),
     });
-    if !shape.filter.antialias {
-        return text.write_str(piece!("point"));
+    match shape.filter.antialias {
+        true => write_footprint(text, interpolation == Interpolation::Bilinear),
+        false => text.write_str(piece!("point")),
     }
+}
+
+fn write_footprint(text: &mut String, is_bilinear: bool) -> fmt::Result {
     text.push_str(piece!("footprint"));
-    let [long, short] = MAX_PROBES;
+    if !is_bilinear {
+        text.push_str(piece!("filters/bilinear"));
+    }
+    macro_rules! declare {
+        ($($name:ident),+) => {
+            $(writeln!(text, "const {} = {:?};", stringify!($name), footprint::$name)?;)+
+        };
+    }
+    declare!(REACH, MAX_REACH, MAX_PROBES, MAX_SLOPE);
+    declare!(LEVELS, FINEST_REACH, LONG_REACH, SHORT_REACH, HANDOVER);
+    let [near, far] = footprint::SPACING;
     writeln!(
         text,
-        "const REACH = {REACH}f;
-        const SPACING = {SPACING}f;
-        const MAX_SLOPE = {MAX_SLOPE}f;
-        const MAX_PROBES = vec2i({long}, {short});"
+        "const SPACING = vec2f({near}, {far});
+        const IS_BILINEAR = {is_bilinear};"
     )
 }
 

@@ -1,20 +1,45 @@
 //! The anti-aliasing filter, which both back ends build from these figures.
 //!
-//! The warp's Jacobian stretches an output pixel into an ellipse in the source. Along each of its
-//! axes, probes are weighted by the bell (1 - (d / reach)^2)^2, where d is their distance from the
-//! middle. Where the reach is less than the spacing, only the middle probe has any weight, and the
-//! result is what it would be without anti-aliasing.
+//! The warp's Jacobian stretches an output pixel into an ellipse in the source. Along its long
+//! axis, bilinear probes are weighted by the bell (1 - (d / reach)^2)^2, where d is their distance
+//! from the middle. Where the reach is less than the spacing, only the middle probe has any weight,
+//! and the result is what it would be without anti-aliasing.
+//!
+//! An ellipse that is too long for the probes, or too wide, is read from a coarser level of a
+//! pyramid. Each level is the mean of 2x2 samples of the one before. So the cost has a bound.
 
 /// reach = REACH * sqrt(stretch^2 - 1), in source samples. The bell then has the variance of a
 /// Gaussian of 0.43 output samples, less what the source's own samples already provide.
-pub const REACH: f32 = 1.14;
+pub const REACH: f32 = 1.13;
 
-/// Source samples between probes, until there would be too many of them.
-pub const SPACING: f32 = 1.5;
+/// Samples of a level between probes: the first while the reach is short, and the second until
+/// there would be too many of them.
+pub const SPACING: [f32; 2] = [1.5, 2.0];
 
-/// The most probes on each side of the middle, along the long axis and along the short one.
-pub const MAX_PROBES: [i32; 2] = [24, 1];
+/// The most probes on each side of the middle.
+pub const MAX_PROBES: usize = 5;
+
+/// In samples of a level. Only on the last one does this cut a reach short.
+pub const MAX_REACH: f32 = 22.0;
+
+/// The choice of level goes by a *coarseness*: level 1 begins at 1, level 2 at 2, level 3 at 4.
+/// It is the greater of `short / SHORT_REACH` and `min((long / FINEST_REACH)^4, long / LONG_REACH)`.
+/// So level 0 is kept for as long as the probes allow, as any other blurs across the ellipse too.
+pub const SHORT_REACH: f32 = 1.6;
+pub const FINEST_REACH: f32 = 21.0;
+pub const LONG_REACH: f32 = 5.4;
+
+/// The growth in coarseness over which a level takes over from the one before.
+pub const HANDOVER: f32 = 0.1;
+
+/// The source is level 0.
+pub const LEVELS: usize = 8;
 
 /// Source samples per output sample beyond which a squeeze counts as no stronger. Its fourth power
 /// fits f32.
 pub const MAX_SLOPE: f32 = 65536.0;
+
+/// Samples across and down a level.
+pub fn level_size(size: [usize; 2], level: usize) -> [usize; 2] {
+    size.map(|side| side.div_ceil(1 << level))
+}

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::footprint::MAX_PROBES;
+use super::footprint::{LEVELS, MAX_PROBES};
 use super::map::DisplacementMap;
 
 /// How the turn varies with the distance from the centre.
@@ -56,9 +56,10 @@ impl Interpolation {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, glib::Enum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, glib::Enum)]
 #[enum_type(name = "GstScreenWarpEdge")]
 pub enum Edge {
+    #[default]
     #[enum_value(name = "The nearest border pixel")]
     Clamp,
     #[enum_value(name = "The picture, mirrored")]
@@ -80,8 +81,17 @@ pub struct Filter {
 impl Filter {
     /// The most pixels that are read for one sample.
     pub fn most_taps(self) -> usize {
-        let probes: i32 = MAX_PROBES.map(|side| 2 * side + 1).iter().product();
-        self.interpolation.taps().pow(2) * if self.antialias { probes as usize } else { 1 }
+        let probes = if self.antialias {
+            2 * (2 * MAX_PROBES + 1)
+        } else {
+            0
+        };
+        self.interpolation.taps().pow(2) + 4 * probes
+    }
+
+    /// Of the source's pyramid, which only anti-aliasing reads beyond the first.
+    pub fn levels(self) -> usize {
+        if self.antialias { LEVELS } else { 1 }
     }
 }
 
@@ -106,7 +116,7 @@ impl Default for Look {
             filter: Filter {
                 interpolation: Interpolation::Bilinear,
                 antialias: false,
-                edge: Edge::Clamp,
+                edge: Edge::default(),
             },
             color: 0xff00_0000,
         }

@@ -29,7 +29,9 @@ pub struct Plan {
     /// Their weights add up to 1, and their chains have the same kinds of stages.
     pub terms: SmallVec<[Term; 2]>,
     pub filter: Filter,
-    /// `color` as stored samples, by component; times its alpha if the format is alpha-weighted.
+    /// `color` as stored samples, by component.
+    pub color: [u16; COMPONENTS],
+    /// The same, times its alpha if the format is alpha-weighted.
     pub fill: [f32; COMPONENTS],
 }
 
@@ -89,12 +91,17 @@ impl Term {
         self.weight * (1.0 - self.fade)
     }
 
-    /// The part of the band `rows` in which it differs from the first source. Both are in pixels.
-    fn changed_columns(&self, rows: &Range<f64>) -> Option<Range<f64>> {
-        let reach = match self.source != 0 || self.fade > 0.0 {
+    /// Units from the centre beyond which it is the first source as it is.
+    fn reach(&self) -> f64 {
+        match self.source != 0 || self.fade > 0.0 {
             true => f64::INFINITY,
             false => self.stages.iter().map(Stage::reach).fold(0.0, f64::max),
-        };
+        }
+    }
+
+    /// The part of the band `rows` in which it differs from the first source. Both are in pixels.
+    fn changed_columns(&self, rows: &Range<f64>) -> Option<Range<f64>> {
+        let reach = self.reach();
         let [x, y] = self.center;
         let gap = (y - y.clamp(rows.start, rows.end)).abs() / self.unit[1];
         let half = (reach.powi(2) - gap.powi(2)).sqrt() * self.unit[0];
@@ -107,8 +114,9 @@ impl Plan {
         let terms: SmallVec<_> = terms.into_iter().collect();
         assert!((1..=MAX_TERMS).contains(&terms.len()));
         let format = picture.format;
-        let mut fill = color::codes(look.color, format, picture.colorimetry)
-            .map(|code| code * (1 << format.sample.shift) as f32);
+        let color = color::codes(look.color, format, picture.colorimetry)
+            .map(|code| code << format.sample.shift);
+        let mut fill = color.map(f32::from);
         if format.is_alpha_weighted() {
             let alpha = fill[ALPHA].max(MIN_ALPHA);
             fill = fill.map(|code| code * alpha);
@@ -118,6 +126,7 @@ impl Plan {
             picture,
             terms,
             filter: look.filter,
+            color,
             fill,
         }
     }
@@ -131,6 +140,16 @@ impl Plan {
     pub fn is_identity(&self) -> bool {
         let rows = 0.0..self.picture.size[1] as f64;
         self.changed_columns(rows).is_none()
+    }
+
+    /// Pixels along `axis` outside which nothing changes. What changes is read from there too, as
+    /// only a turn has a rim.
+    pub fn bounds(&self, axis: usize) -> Range<f64> {
+        let spans = self.terms.iter().map(|term| {
+            let half = term.reach() * term.unit[axis];
+            term.center[axis] - half..term.center[axis] + half
+        });
+        spans.reduce(union).expect("a plan has a term")
     }
 
     /// Roughly how many pixels differ from the first source.
@@ -152,6 +171,10 @@ impl Plan {
         let spans = self.terms.iter().filter_map(|t| t.changed_columns(&rows));
         spans
             .filter(|span| span.end > 0.0 && span.start < width)
-            .reduce(|all, span| all.start.min(span.start)..all.end.max(span.end))
+            .reduce(union)
     }
+}
+
+fn union(first: Range<f64>, second: Range<f64>) -> Range<f64> {
+    first.start.min(second.start)..first.end.max(second.end)
 }

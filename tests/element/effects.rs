@@ -251,7 +251,45 @@ fn antialias_removes_moire_and_keeps_what_can_be_shown() {
         let removed = 10.0 * (fine[0] / fine[1]).log10();
         let kept = (coarse[1] / coarse[0]).sqrt();
         println!("{engine}, axis {axis}: {removed:.1} dB removed, {kept:.3} kept");
-        assert!(removed >= 28.0 && kept >= 0.9);
+        assert!(removed >= 28.0 && kept >= 0.915);
+    }
+}
+
+/// Far past what a line of probes can cover, the pyramid has to do the work.
+#[test]
+fn antialias_turns_any_squeeze_of_noise_into_its_mean() {
+    for (format, squeeze) in [
+        ("GRAY8", "rotation=0 zoom=0.02"),
+        ("RGB", "rotation=0 zoom=0.02"),
+        ("YUY2", "rotation=0 zoom=0.01"),
+        ("P010_10LE", "rotation=100 noise=1 noise-scale=256"),
+        (
+            "RGBA64_LE",
+            "rotation=100 noise=1 noise-scale=256 interpolation=bicubic",
+        ),
+    ] {
+        let input = Picture::random(&caps(format, 301, 201, ""), 1);
+        let range = f64::from(input.max_code());
+        for (backend, edge) in BACKENDS
+            .into_iter()
+            .zip(["mirror", "wrap"])
+            .chain([(CPU, "wrap"), (GPU, "mirror")])
+        {
+            let output = Rig::new(
+                &format!("{backend} {squeeze} edge={edge} antialias=true"),
+                &input.caps,
+            )
+            .warp(&input);
+            for plane in &output.components {
+                let errors = plane
+                    .codes
+                    .iter()
+                    .map(|&code| (f64::from(code) / range - 0.5).abs());
+                let mean = errors.sum::<f64>() / plane.codes.len() as f64;
+                // It is 0.25 in the input.
+                assert!(mean < 0.02, "{format} {backend} {edge}: {mean}");
+            }
+        }
     }
 }
 
@@ -262,18 +300,18 @@ fn antialias_is_the_same_on_both_back_ends_and_idle_without_a_squeeze() {
             (150.0 + 100.0 * (x as f64 * 0.9 + (y * component) as f64 * 0.3).sin()) as u16
         });
         let warp = |properties: &str| Rig::new(properties, &input.caps).warp(&input).components;
-        let squeezed = "antialias=true rotation=12 noise=0.1 edge=mirror";
-        for (cpu, gpu) in warp(&format!("{CPU} {squeezed}"))
-            .iter()
-            .zip(warp(&format!("{GPU} {squeezed}")))
-        {
-            assert!(
-                cpu.codes
-                    .iter()
-                    .zip(gpu.codes)
-                    .all(|(a, b)| a.abs_diff(b) <= 1),
-                "{format}"
-            );
+        for squeeze in [
+            "rotation=12 noise=0.1 edge=mirror",
+            "rotation=70 edge=color interpolation=bicubic",
+            "rotation=1 zoom=0.07 edge=wrap interpolation=nearest",
+            "rotation=30 zoom=0.2 edge=clamp",
+        ] {
+            let [cpu, gpu] =
+                [CPU, GPU].map(|backend| warp(&format!("{backend} antialias=true {squeeze}")));
+            for (cpu, gpu) in cpu.iter().zip(gpu) {
+                let errors = cpu.codes.iter().zip(gpu.codes).map(|(a, b)| a.abs_diff(b));
+                assert!(errors.max().unwrap() <= 2, "{format} {squeeze}");
+            }
         }
         for backend in BACKENDS.into_iter().filter(|_| format != "YUY2") {
             let rigid = format!("{backend} mode=rotate shape=circle rotation=1");

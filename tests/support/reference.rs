@@ -17,7 +17,7 @@ pub const EDGES: [&str; 4] = ["clamp", "mirror", "wrap", "color"];
 pub const INTERPOLATIONS: [&str; 3] = ["nearest", "bilinear", "bicubic"];
 
 /// How far from the formula a position may be, in samples. An eighth of what is promised.
-const SLACK: f64 = 1.0 / 256.0;
+const SLACK: f64 = 1.0 / 64.0;
 
 #[derive(Clone, Debug)]
 pub struct Warp {

@@ -3,7 +3,9 @@
 use arrayvec::ArrayVec;
 use gst::BufferRef;
 use gst_video::prelude::*;
-use gst_video::{VideoBufferFlags, VideoCropMeta, VideoInfo, VideoInterlaceMode, VideoMeta};
+use gst_video::{
+    VideoBufferFlags, VideoCropMeta, VideoFieldOrder, VideoInfo, VideoInterlaceMode, VideoMeta,
+};
 
 use super::frames::{FrameError, Storage};
 use crate::picture::layout::{Layout, Picture, Placement, Scan};
@@ -23,6 +25,7 @@ pub struct Framing {
     /// As much of the input as is read.
     stored: [usize; 2],
     fields: Fields,
+    is_top_first: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -105,6 +108,9 @@ impl Framing {
             shift,
             stored,
             fields,
+            is_top_first: flags.contains(VideoBufferFlags::TFF)
+                || (fields == Fields::Woven
+                    && info.field_order() == VideoFieldOrder::TopFieldFirst),
         })
     }
 
@@ -165,8 +171,13 @@ impl Framing {
         self.fields == Fields::Apart
     }
 
+    /// Whether the output's top field is its first, if that is not as in the input.
+    pub fn new_order(&self) -> Option<bool> {
+        self.swaps_fields().then_some(!self.is_top_first)
+    }
+
     /// A move by an odd number of lines makes the top field the bottom one.
-    pub fn swaps_fields(&self) -> bool {
+    fn swaps_fields(&self) -> bool {
         self.fields != Fields::None && self.shift[1] % 2 == 1
     }
 

@@ -147,13 +147,10 @@ fn describe(output: &mut gst::BufferRef, framing: &Framing) {
             None => drop(VideoCropMeta::add(output, rect)),
         }
     }
-    match (
-        framing.swaps_fields(),
-        output.video_flags().contains(VideoBufferFlags::TFF),
-    ) {
-        (true, true) => output.unset_video_flags(VideoBufferFlags::TFF),
-        (true, false) => output.set_video_flags(VideoBufferFlags::TFF),
-        (false, _) => {}
+    match framing.new_order() {
+        Some(true) => output.set_video_flags(VideoBufferFlags::TFF),
+        Some(false) => output.unset_video_flags(VideoBufferFlags::TFF),
+        None => {}
     }
 }
 

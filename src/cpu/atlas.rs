@@ -1,0 +1,286 @@
+//! A copy of one grid of a source, laid out to be read at scattered places.
+//!
+//! Formats and edge rules end here. Texels have one of a few forms, and a border holds what lies
+//! outside the picture, so the kernels need neither. The levels of the pyramid lie below the first.
+
+use std::ops::Range;
+
+use arrayvec::ArrayVec;
+use fearless_simd::{prelude::*, u8x32, u16x16};
+use fearless_simd_macros::simd;
+use memmap2::MmapMut;
+
+use super::cache::LINE_BYTES;
+use super::form::{Form, is_paired};
+use super::isa::{Isa, with_simd};
+use super::unpack::{self, Unpacker};
+use crate::picture::frame::Frame;
+use crate::picture::layout::Grid;
+use crate::warp::footprint::{MAX_REACH, level_size};
+use crate::warp::look::Edge;
+use crate::warp::plan::Plan;
+
+/// Texels round a level: room for a whole window of taps.
+const BORDER: usize = 4;
+
+/// With anti-aliasing, room for a whole line of probes.
+const WIDE_BORDER: usize = 2 * MAX_REACH as usize + BORDER;
+
+/// Rows that a thread fills at a time.
+const CHUNK_ROWS: usize = 64;
+
+/// Bytes of plain texels that are made at a time.
+const RUN_BYTES: usize = 4096;
+
+/// Of the system's, where it has them. Reads run across rows, and so across small pages.
+const HUGE_PAGE: usize = 2 << 20;
+
+#[derive(Default)]
+pub struct Atlas {
+    pub sheet: Sheet,
+    memory: Option<MmapMut>,
+}
+
+/// How an atlas is laid out.
+#[derive(Clone, Default)]
+pub struct Sheet {
+    pub form: Form,
+    /// Samples of level 0, across and down.
+    pub size: [usize; 2],
+    /// Texels from one row to the next.
+    pub stride: usize,
+    /// Texels round each level.
+    pub border: usize,
+    pub edge: Edge,
+    /// A plain texel of `color`.
+    color: [u8; 8],
+    /// The columns and rows of level 0 that will be read. No others are filled.
+    region: [Range<usize>; 2],
+}
+
+impl Sheet {
+    /// The first row of a level's border. It has a closed form, so that each lane can have its own.
+    fn top(&self, level: usize) -> usize {
+        2 * self.size[1] - ((2 * self.size[1]) >> level) + level * self.level_gap()
+    }
+
+    /// Rows that each level adds besides its own: two borders, and one for rounding.
+    pub fn level_gap(&self) -> usize {
+        2 * self.border + 1
+    }
+
+    fn row_bytes(&self) -> usize {
+        self.stride * self.form.texel_bytes()
+    }
+
+    /// The sample that shows at `index`, which counts from the start of the border.
+    fn fold(&self, index: usize, size: usize) -> Option<usize> {
+        let (index, size) = (index as isize - self.border as isize, size as isize);
+        let folded = match self.edge {
+            _ if (0..size).contains(&index) => index,
+            Edge::Clamp => index.clamp(0, size - 1),
+            Edge::Mirror => index
+                .rem_euclid(2 * size)
+                .min((-1 - index).rem_euclid(2 * size)),
+            Edge::Wrap => index.rem_euclid(size),
+            Edge::Color => return None,
+        };
+        Some(folded as usize)
+    }
+}
+
+impl Atlas {
+    /// Makes room for `grid`. All of its [`Self::chunks`] are then to be filled, level by level.
+    pub fn arrange(
+        &mut self,
+        plan: &Plan,
+        grid: &Grid,
+        region: [Range<usize>; 2],
+    ) -> std::io::Result<()> {
+        let (form, size) = (Form::new(plan.picture.format, grid), grid.visible_size());
+        let border = if plan.filter.antialias {
+            WIDE_BORDER
+        } else {
+            BORDER
+        };
+        // An odd number of lines, so that a column spreads over all the sets of a cache.
+        let lines = ((size[0] + 2 * border) * form.texel_bytes()).div_ceil(LINE_BYTES) | 1;
+        let code = |at: usize| plan.color[form.components[at / form.sample_bytes % form.channels]];
+        self.sheet = Sheet {
+            form,
+            size,
+            stride: lines * LINE_BYTES / form.texel_bytes(),
+            border,
+            edge: plan.filter.edge,
+            color: std::array::from_fn(|at| code(at).to_le_bytes()[at % form.sample_bytes]),
+            region,
+        };
+
+        let bytes = self.sheet.top(plan.filter.levels()) * self.sheet.row_bytes();
+        let bytes = if bytes < HUGE_PAGE / 4 {
+            bytes
+        } else {
+            bytes.next_multiple_of(HUGE_PAGE)
+        };
+        if !(bytes..8 * bytes).contains(&self.bytes().len()) {
+            self.memory = None;
+            let memory = MmapMut::map_anon(bytes)?;
+            // It is only a hint.
+            #[cfg(target_os = "linux")]
+            let _ = memory.advise(memmap2::Advice::HugePage);
+            self.memory = Some(memory);
+        }
+        Ok(())
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        self.memory.as_deref().unwrap_or_default()
+    }
+
+    pub fn chunks(&mut self, level: usize) -> impl Iterator<Item = Chunk<'_>> + Send {
+        let (sheet, memory) = (&self.sheet, self.memory.as_deref_mut().unwrap_or_default());
+        let rows = match level {
+            0 => sheet.region[1].clone(),
+            _ => 0..level_size(sheet.size, level)[1],
+        };
+        let (finer, ours) = memory.split_at_mut(sheet.top(level) * sheet.row_bytes());
+        let ours = &mut ours
+            [rows.start * sheet.row_bytes()..(rows.end + 2 * sheet.border) * sheet.row_bytes()];
+        let finer = &*finer;
+        (ours.chunks_mut(CHUNK_ROWS * sheet.row_bytes()).enumerate()).map(
+            move |(index, rows_here)| Chunk {
+                sheet,
+                level,
+                first_row: rows.start + index * CHUNK_ROWS,
+                rows: rows_here,
+                finer,
+            },
+        )
+    }
+}
+
+/// Some rows of a level.
+pub struct Chunk<'a> {
+    sheet: &'a Sheet,
+    level: usize,
+    /// From the start of the border.
+    first_row: usize,
+    rows: &'a mut [u8],
+    /// All the levels before it.
+    finer: &'a [u8],
+}
+
+impl Chunk<'_> {
+    pub fn fill(mut self, isa: Isa, frame: &Frame, grid: &Grid) {
+        let (sheet, finer, level) = (self.sheet, self.finer, self.level);
+        let (form, width) = (sheet.form, level_size(sheet.size, level)[0]);
+        if level == 0 {
+            let unpacker = Unpacker::new(frame, grid, form);
+            self.fill_inside(isa, sheet.region[0].clone(), &|first, count, output| {
+                with_simd!(isa, simd => unpacker.run(simd, first, count, output));
+            });
+        } else {
+            self.fill_inside(isa, 0..width, &|[x, y], count, output| {
+                let row = sheet.top(level - 1) + sheet.border + 2 * y;
+                let start = row * sheet.row_bytes() + (sheet.border + 2 * x) * form.texel_bytes();
+                let rows = [start, start + sheet.row_bytes()].map(|start| &finer[start..]);
+                let output = &mut output[..count * form.plain_bytes()];
+                with_simd!(isa, simd => unpack::halve(simd, form, rows, output));
+            });
+        }
+        match form.texel_bytes() {
+            2 => self.fill_sides::<2>(width),
+            4 => self.fill_sides::<4>(width),
+            _ => self.fill_sides::<8>(width),
+        }
+    }
+
+    /// `make` writes a number of plain texels, from those with the given indices on.
+    fn fill_inside(
+        &mut self,
+        isa: Isa,
+        columns: Range<usize>,
+        make: &dyn Fn([usize; 2], usize, &mut [u8]),
+    ) {
+        let (sheet, form) = (self.sheet, self.sheet.form);
+        let height = level_size(sheet.size, self.level)[1];
+        let [mut above, mut below] = [[0; RUN_BYTES + unpack::BLOCK]; 2];
+        let (mut above, mut below) = (&mut above[..], &mut below[..]);
+        let most = RUN_BYTES / form.plain_bytes();
+        for left in columns.clone().step_by(most) {
+            let count = most.min(columns.end - left);
+            let make_row = |row: usize, output: &mut [u8]| match sheet.fold(row, height) {
+                Some(row) => make([left, row], count, output),
+                None => output.as_chunks_mut().0[..(count * form.plain_bytes()).div_ceil(8)]
+                    .fill(sheet.color),
+            };
+            if is_paired(form.channels) {
+                make_row(self.first_row, above);
+            }
+            for (row, bytes) in
+                (self.first_row..).zip(self.rows.chunks_exact_mut(sheet.row_bytes()))
+            {
+                let output = &mut bytes[(sheet.border + left) * form.texel_bytes()..];
+                if is_paired(form.channels) {
+                    make_row(row + 1, below);
+                    let output = &mut output[..count * form.texel_bytes()];
+                    with_simd!(isa, simd => pair(simd, form.sample_bytes, above, below, output));
+                    std::mem::swap(&mut above, &mut below);
+                } else {
+                    // Junk lands in the next run, or in the border, which are filled later.
+                    make_row(row, output);
+                }
+            }
+        }
+    }
+
+    fn fill_sides<const TEXEL: usize>(&mut self, width: usize) {
+        let (sheet, form) = (self.sheet, self.sheet.form);
+        let sample = |at: usize| at / form.sample_bytes * form.plain_bytes() / TEXEL;
+        let color = std::array::from_fn(|at| {
+            sheet.color[sample(at) * form.sample_bytes + at % form.sample_bytes]
+        });
+        let border = sheet.border;
+        let columns = (0..border).chain(border + width..2 * border + width);
+        let sides = columns.map(|column| (column, sheet.fold(column, width)));
+        let sides = ArrayVec::<_, { 2 * WIDE_BORDER }>::from_iter(sides);
+        for row in self
+            .rows
+            .as_chunks_mut::<TEXEL>()
+            .0
+            .chunks_exact_mut(sheet.stride)
+        {
+            for &(column, shown) in &sides {
+                row[column] = shown.map_or(color, |shown| row[border + shown]);
+            }
+        }
+    }
+}
+
+/// Writes each sample of `above` followed by that of `below`.
+#[simd]
+fn pair<S: Simd>(simd: S, sample_bytes: usize, above: &[u8], below: &[u8], output: &mut [u8]) {
+    let inputs = above
+        .as_chunks::<32>()
+        .0
+        .iter()
+        .zip(below.as_chunks::<32>().0);
+    for ((above, below), output) in inputs.zip(output.chunks_mut(64)) {
+        let (above, below) = (
+            u8x32::from_slice(simd, above),
+            u8x32::from_slice(simd, below),
+        );
+        let (low, high) = if sample_bytes == 1 {
+            above.interleave(below)
+        } else {
+            let (low, high) = above
+                .bitcast::<u16x16<S>>()
+                .interleave(below.bitcast::<u16x16<S>>());
+            (low.to_bytes(), high.to_bytes())
+        };
+        match output.len() {
+            64 => low.combine(high).store_slice(output),
+            rest => output.copy_from_slice(&low.combine(high).as_slice()[..rest]),
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! One element's use of the processor.
+
+use std::ops::Range;
+
+use super::atlas::Atlas;
+use super::band::{self, Band};
+use super::isa::{InstructionSet, Isa};
+use super::threads::Threads;
+use crate::picture::frame::{Frame, FrameMut};
+use crate::picture::layout::{Grid, MAX_GRIDS};
+use crate::warp::look::Edge;
+use crate::warp::plan::{MAX_SOURCES, Plan};
+
+/// Below this many pixels for each, waking a thread costs more than it saves.
+const PIXELS_PER_THREAD: usize = 1 << 16;
+
+#[derive(Debug, thiserror::Error)]
+#[error("There is no memory for a working copy of the frame: {0}")]
+pub struct OutOfMemory(std::io::Error);
+
+pub struct Cpu {
+    isa: Isa,
+    max_threads: usize,
+    threads: Threads,
+    atlases: [[Atlas; MAX_GRIDS]; MAX_SOURCES],
+}
+
+impl Cpu {
+    /// With `max_threads` at 0, there is one per core.
+    pub fn new(newest: InstructionSet, max_threads: u32) -> Self {
+        Self {
+            isa: Isa::detect(newest),
+            max_threads: if max_threads == 0 {
+                usize::MAX
+            } else {
+                max_threads as usize
+            },
+            threads: Threads::default(),
+            atlases: Default::default(),
+        }
+    }
+
+    /// As [`Self::new`], but it keeps its threads and memory.
+    pub fn limit(&mut self, newest: InstructionSet, max_threads: u32) {
+        let Self {
+            isa, max_threads, ..
+        } = Self::new(newest, max_threads);
+        (self.isa, self.max_threads) = (isa, max_threads);
+    }
+
+    pub fn instruction_set(&self) -> &'static str {
+        self.isa.name()
+    }
+
+    pub fn render(
+        &mut self,
+        plan: &Plan,
+        sources: &[Frame],
+        target: &mut FrameMut,
+    ) -> Result<(), OutOfMemory> {
+        let is_aligned = target.is_aligned_with(&sources[0]);
+        if is_aligned && plan.is_identity() {
+            target.copy_from(&sources[0]);
+            return Ok(());
+        }
+        for (frame, atlases) in sources.iter().zip(&mut self.atlases) {
+            for (grid, atlas) in frame.layout.grids.iter().zip(atlases) {
+                let region = [0, 1].map(|axis| read_region(plan, grid, axis, is_aligned));
+                atlas.arrange(plan, grid, region).map_err(OutOfMemory)?;
+            }
+        }
+
+        let [width, height] = target.layout.grids[0].size;
+        let pixels = if is_aligned {
+            plan.changed_pixels() as usize
+        } else {
+            width * height
+        };
+        let count = |pixels: usize| self.max_threads.min(pixels / PIXELS_PER_THREAD);
+        for level in 0..plan.filter.levels() {
+            let chunks = sources
+                .iter()
+                .zip(&mut self.atlases)
+                .flat_map(|(frame, atlases)| {
+                    let grids = frame.layout.grids.iter().zip(atlases);
+                    grids.flat_map(move |(grid, atlas)| {
+                        atlas.chunks(level).map(move |chunk| (frame, grid, chunk))
+                    })
+                });
+            let count = count((width * height) >> (2 * level)).min(count(pixels));
+            self.threads
+                .for_each(count, chunks, |(frame, grid, chunk)| {
+                    chunk.fill(self.isa, frame, grid)
+                });
+        }
+        self.threads
+            .for_each(count(width * height), Band::split(target), |band| {
+                band.render(self.isa, plan, sources, &self.atlases);
+            });
+        Ok(())
+    }
+}
+
+/// The visible samples along `axis` that the bands can come to read.
+fn read_region(plan: &Plan, grid: &Grid, axis: usize, is_aligned: bool) -> Range<usize> {
+    let (bounds, line, size) = (
+        plan.bounds(axis),
+        grid.positions[axis],
+        grid.visible_size()[axis],
+    );
+    let margin = (band::OVERHANG / grid.spacing[axis]) as f64;
+    let (start, end) = (
+        line.index_of(bounds.start) - margin,
+        line.index_of(bounds.end) + margin,
+    );
+    let folds =
+        matches!(plan.filter.edge, Edge::Mirror | Edge::Wrap) && (start < 0.0 || end > size as f64);
+    match folds || plan.filter.antialias || !is_aligned {
+        true => 0..size,
+        false => size.min(start as usize)..size.min(end as usize),
+    }
+}

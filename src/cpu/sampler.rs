@@ -1,0 +1,37 @@
+//! Reads an atlas at one point for each sample of a tile.
+
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
+
+use super::atlas::Atlas;
+use super::kernels;
+use super::tile::{AREA, Positions, Values, vectors};
+use super::windows::{Slots, Windows, fold};
+use crate::warp::look::Interpolation;
+
+#[simd]
+pub fn sample<S: Simd>(
+    simd: S,
+    atlas: &Atlas,
+    interpolation: Interpolation,
+    positions: &Positions,
+    slots: &mut Slots,
+    values: &mut Values,
+) {
+    let sheet = &atlas.sheet;
+    let (size, edge) = (sheet.size.map(|side| side as f32), sheet.edge);
+    let mut windows = Windows::new(atlas, slots);
+    for at in vectors(AREA) {
+        let mut position = [positions[0].load(simd, at), positions[1].load(simd, at)];
+        for axis in 0..2 {
+            // At a whole position, bilinear is nearest.
+            if interpolation == Interpolation::Nearest {
+                position[axis] = (position[axis] + 0.5).floor();
+            }
+            position[axis] = fold(position[axis], size[axis], edge)[0];
+        }
+        windows.push(position);
+        windows.prefetch();
+    }
+    kernels::best(sheet.form, interpolation.taps().max(2))(simd, &windows, values);
+}

@@ -1,0 +1,96 @@
+//! The turn's stage.
+
+use fearless_simd::{f32x16, prelude::*};
+use fearless_simd_macros::simd;
+
+use super::math::{decay, half_sin_cos};
+use super::tile::{Positions, WIDTH, counting_from, vectors};
+use crate::warp::look::Mode;
+use crate::warp::pass::Pass;
+use crate::warp::stage::Turn;
+
+/// Writes how many samples the turn moves each point by. Row n of the tile gets the row that lies
+/// `rows[n]` below `corner`, which need not be a whole number.
+#[simd]
+pub fn offsets<S: Simd>(
+    simd: S,
+    turn: &Turn,
+    pass: &Pass,
+    corner: [usize; 2],
+    rows: &[f32],
+    [xs, ys]: &mut Positions,
+) {
+    let start = [pass.point[0].at(corner[0]), pass.point[1].at(corner[1])];
+    let anchor = Anchor::new(turn, start);
+    let start = start.map(|units| units as f32);
+    let step = pass.point.map(|line| line.step as f32);
+
+    // First the angles, then their sines: two short loops keep more work in flight than a long one.
+    for (row, down) in rows.iter().enumerate() {
+        let dy = down * step[1];
+        for column in vectors(WIDTH) {
+            let dx = counting_from(simd, column) * step[0];
+            let (x, y) = (dx + start[0], dy + start[1]);
+            let growth = dx.mul_add(x + start[0], dy * (y + start[1]));
+            let distance = x.mul_add(x, y * y).sqrt();
+            xs.store(
+                row * WIDTH + column,
+                turns_at(simd, turn, &anchor, distance, growth),
+            );
+        }
+    }
+    let [across, down] = pass.samples_per_unit;
+    let scale = [2.0 * across as f32, -2.0 * down as f32];
+    for (row, down) in rows.iter().enumerate() {
+        let y = down * step[1] + start[1];
+        for column in vectors(WIDTH) {
+            let at = row * WIDTH + column;
+            let x = counting_from(simd, column).mul_add(step[0], start[0]);
+            let (sin, cos) = half_sin_cos(simd, xs.load(simd, at));
+            xs.store(at, cos.mul_sub(y, x * sin) * (sin * scale[0]));
+            ys.store(at, cos.mul_add(x, sin * y) * (sin * scale[1]));
+        }
+    }
+}
+
+/// The spiral at the tile's first sample, from f64.
+///
+/// Far from the centre a spiral has made so many turns that f32 cannot hold the angle to a
+/// fraction of a pixel. It can hold the change from here.
+struct Anchor {
+    distance: f32,
+    turns: f32,
+}
+
+impl Anchor {
+    #[inline(always)]
+    fn new(turn: &Turn, [x, y]: [f64; 2]) -> Self {
+        let distance = (x * x + y * y).sqrt();
+        Self {
+            distance: distance as f32 + 1e-20,
+            turns: (turn.turns * distance).fract() as f32,
+        }
+    }
+}
+
+/// The angle in turns at `distance`, whose square exceeds the anchor's by `growth`.
+#[inline(always)]
+fn turns_at<S: Simd>(
+    simd: S,
+    turn: &Turn,
+    anchor: &Anchor,
+    distance: f32x16<S>,
+    growth: f32x16<S>,
+) -> f32x16<S> {
+    let turns = f32x16::splat(simd, turn.turns as f32);
+    let k = distance.mul_add(-turn.falloff, 1.0).max(0.0);
+    match turn.mode {
+        Mode::Spiral => turns.mul_add(growth / (distance + anchor.distance), anchor.turns),
+        Mode::Twist => turns * 0.1745 / (distance + 0.1),
+        Mode::Twirl => turns * k,
+        Mode::Swirl => turns * k * k,
+        Mode::Smooth => turns * k * k * k.mul_add(-2.0, 3.0),
+        Mode::Exponential => turns * decay(simd, distance * turn.falloff),
+        Mode::Rotate => turns,
+    }
+}

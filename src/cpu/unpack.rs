@@ -1,0 +1,165 @@
+//! Makes runs of plain texels for an atlas: from a frame of any format, or from a finer level.
+
+use arrayvec::ArrayVec;
+use fearless_simd::{prelude::*, u8x16};
+use fearless_simd_macros::simd;
+
+use super::form::{Form, is_paired, rows_held};
+use crate::picture::format::{ALPHA, COMPONENTS, MAX_PLANES};
+use crate::picture::frame::{Frame, Plane};
+use crate::picture::layout::Grid;
+use crate::warp::plan::MIN_ALPHA;
+
+/// Bytes that one shuffle takes. A run may be followed by this many of junk.
+pub const BLOCK: usize = 16;
+
+/// Shuffles each layer's bytes into their places, so a format needs no code of its own.
+pub struct Unpacker<'a> {
+    layers: ArrayVec<LayerShuffle<'a>, MAX_PLANES>,
+    plain_bytes: usize,
+}
+
+struct LayerShuffle<'a> {
+    /// From the first visible sample.
+    plane: Plane<'a>,
+    texel_bytes: usize,
+    /// For each byte of a block of the output, that of the input; or beyond it, for zero.
+    table: [u8; BLOCK],
+}
+
+impl<'a> Unpacker<'a> {
+    pub fn new(frame: &Frame<'a>, grid: &Grid, form: Form) -> Self {
+        let sample = frame.layout.picture.format.sample;
+        let layers = grid.layers.iter().map(|layer| {
+            let texel_bytes = layer.channels * sample.bytes;
+            let mut plane = frame.planes[layer.plane];
+            plane.top += grid.lead * texel_bytes;
+            let table = std::array::from_fn(|at| {
+                let (texel, within) = (at / form.plain_bytes(), at % form.plain_bytes());
+                let byte = (within % sample.bytes) ^ usize::from(sample.big_endian);
+                let channel = layer.channel_of(form.components[within / sample.bytes]);
+                channel.map_or(u8::MAX, |channel| {
+                    (texel * texel_bytes + channel * sample.bytes + byte) as u8
+                })
+            });
+            LayerShuffle {
+                plane,
+                texel_bytes,
+                table,
+            }
+        });
+        Self {
+            layers: layers.collect(),
+            plain_bytes: form.plain_bytes(),
+        }
+    }
+
+    /// Writes `count` texels from the sample with the indices `first` on.
+    #[simd]
+    pub fn run<S: Simd>(&self, simd: S, first: [usize; 2], count: usize, output: &mut [u8]) {
+        for (index, layer) in self.layers.iter().enumerate() {
+            let start = layer.plane.row_start(first[1]) + first[0] * layer.texel_bytes;
+            let input = &layer.plane.data[start..][..count * layer.texel_bytes];
+            if (0..).zip(layer.table).all(|(to, from)| to == from) {
+                output[..input.len()].copy_from_slice(input);
+                continue;
+            }
+            let table = u8x16::from_slice(simd, &layer.table);
+            let texels = BLOCK / layer.texel_bytes.max(self.plain_bytes);
+            let (mut from, mut to) = (0, 0);
+            while from < input.len() {
+                let block = match input[from..].first_chunk::<BLOCK>() {
+                    Some(block) => u8x16::from_slice(simd, block),
+                    None => u8x16::from_slice(simd, &padded(&input[from..])),
+                };
+                let (mut block, place) = (
+                    block.swizzle_dyn_precise(table),
+                    &mut output[to..to + BLOCK],
+                );
+                if index > 0 {
+                    block |= u8x16::from_slice(simd, place);
+                }
+                block.store_slice(place);
+                from += texels * layer.texel_bytes;
+                to += texels * self.plain_bytes;
+            }
+        }
+    }
+}
+
+#[cold]
+fn padded(bytes: &[u8]) -> [u8; BLOCK] {
+    std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0))
+}
+
+/// Writes the means of squares of 2x2 texels of an atlas, whose two rows start at `rows`.
+#[simd]
+pub fn halve<S: Simd>(_simd: S, form: Form, rows: [&[u8]; 2], output: &mut [u8]) {
+    match (form.sample_bytes, form.channels) {
+        (1, _) if form.is_weighted => weighted_means::<1>(rows, output),
+        _ if form.is_weighted => weighted_means::<2>(rows, output),
+        (1, 1) => means::<1, 1>(rows, output),
+        (1, 2) => means::<1, 2>(rows, output),
+        (1, _) => means::<1, 4>(rows, output),
+        (_, 1) => means::<2, 1>(rows, output),
+        (_, 2) => means::<2, 2>(rows, output),
+        (_, _) => means::<2, 4>(rows, output),
+    }
+}
+
+#[inline(always)]
+fn means<const SAMPLE: usize, const CHANNELS: usize>(rows: [&[u8]; 2], output: &mut [u8]) {
+    for (square, texel) in squares::<SAMPLE, CHANNELS>(rows, output) {
+        for (channel, sample) in texel.iter_mut().enumerate() {
+            let sum: u32 = square(channel).iter().sum();
+            sample.copy_from_slice(&((sum + 2) / 4).to_le_bytes()[..SAMPLE]);
+        }
+    }
+}
+
+#[inline(always)]
+fn weighted_means<const SAMPLE: usize>(rows: [&[u8]; 2], output: &mut [u8]) {
+    for (square, texel) in squares::<SAMPLE, COMPONENTS>(rows, output) {
+        let alphas = square(ALPHA).map(|alpha| (alpha as f32).max(MIN_ALPHA));
+        let total: f32 = alphas.iter().sum();
+        let shares = alphas.map(|alpha| alpha / total);
+        for (channel, sample) in texel.iter_mut().enumerate() {
+            let taps = square(channel).into_iter().zip(shares);
+            let mean = match channel {
+                ALPHA => 0.25 * total,
+                _ => taps.map(|(code, share)| code as f32 * share).sum(),
+            };
+            sample.copy_from_slice(&((mean + 0.5) as u16).to_le_bytes()[..SAMPLE]);
+        }
+    }
+}
+
+/// Each texel of `output`, after a function from a channel to its four codes.
+#[inline(always)]
+fn squares<'a, const SAMPLE: usize, const CHANNELS: usize>(
+    rows: [&'a [u8]; 2],
+    output: &'a mut [u8],
+) -> impl Iterator<Item = (impl Fn(usize) -> [u32; 4], &'a mut [[u8; SAMPLE]; CHANNELS])> {
+    let held = rows_held(CHANNELS);
+    let [top, bottom] = rows.map(|row| {
+        row.as_chunks::<SAMPLE>()
+            .0
+            .chunks_exact(2 * CHANNELS * held)
+    });
+    let squares = top.zip(bottom).map(move |(top, bottom)| {
+        move |channel: usize| {
+            let [left, right] = [channel * held, (channel + CHANNELS) * held];
+            let samples = match is_paired(CHANNELS) {
+                true => [top[left], top[right], top[left + 1], top[right + 1]],
+                false => [top[left], top[right], bottom[left], bottom[right]],
+            };
+            samples.map(|bytes| {
+                bytes
+                    .iter()
+                    .rev()
+                    .fold(0, |code, &byte| code << 8 | u32::from(byte))
+            })
+        }
+    });
+    squares.zip(output.as_chunks_mut().0.as_chunks_mut().0)
+}
