@@ -13,7 +13,7 @@ CARGO_FLAGS := --release --locked
 SCRIPTS := .ci/run $(wildcard scripts/*)
 PYTHON_FILES := $(wildcard benches/*.py examples/*.py)
 
-.PHONY: build demo test test-latest lint bench bench-gpu gpu-kit soak fuzz gallery reference
+.PHONY: build demo test test-latest test-arm lint bench bench-gpu gpu-kit soak fuzz gallery reference
 .PHONY: install uninstall deb check-install python
 
 build:
@@ -34,6 +34,10 @@ test-latest:
 	@scripts/latest true
 	cargo test $(CARGO_FLAGS) --config 'target."cfg(unix)".runner = "scripts/latest"' \
 		--lib --test element --test steady -- --skip editing_timeline
+
+test-arm:
+	@scripts/setup build arm
+	scripts/test-arm
 
 lint: python
 	@scripts/setup build lint

@@ -16,6 +16,7 @@ fn active_backend_names_what_runs_and_follows_changes() {
         "auto took a software adapter"
     );
     let mut expected = vec![
+        #[cfg(not(emulated))]
         (GPU, "gpu ("),
         ("backend=cpu instruction-set=portable", "cpu (portable)"),
     ];

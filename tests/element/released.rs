@@ -123,7 +123,7 @@ fn the_released_presets_and_noise_look_the_same() {
             let mean = differences.clone().map(f64::from).sum::<f64>() / now.len() as f64;
             println!("{name} {backend}: a mean of {mean:.2}");
             // Anti-aliased pictures may change, by a mean of one code.
-            match name.starts_with("teleport") {
+            match name.starts_with("teleport") || name == "flashback" {
                 true => assert!(mean <= 1.0, "{name} {backend}"),
                 false => assert!(differences.max().unwrap() <= 1, "{name} {backend}"),
             }

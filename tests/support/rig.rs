@@ -5,17 +5,26 @@ use gst::prelude::*;
 use super::picture::Picture;
 
 pub const CPU: &str = "backend=cpu";
-pub const GPU: &str = "backend=gpu";
+/// `make test-arm` is for the CPU's kernels, and compares NEON with the portable code instead.
+pub const GPU: &str = if cfg!(emulated) {
+    PORTABLE
+} else {
+    "backend=gpu"
+};
+const PORTABLE: &str = "backend=cpu instruction-set=portable";
 pub const BACKENDS: [&str; 2] = [CPU, GPU];
 
 /// The GPU, and the CPU with each instruction set. One that the machine lacks gives the next.
+#[cfg(target_arch = "x86_64")]
 pub const ENGINES: [&str; 5] = [
     GPU,
     CPU,
     "backend=cpu instruction-set=avx2",
     "backend=cpu instruction-set=sse4.2",
-    "backend=cpu instruction-set=portable",
+    PORTABLE,
 ];
+#[cfg(not(target_arch = "x86_64"))]
+pub const ENGINES: [&str; 3] = [GPU, CPU, PORTABLE];
 
 /// `properties` are `name=value`, with spaces between them.
 pub fn element(properties: &str) -> gst::Element {
