@@ -6,8 +6,6 @@
 use std::ops::Range;
 
 use arrayvec::ArrayVec;
-use fearless_simd::{prelude::*, u8x32, u16x16};
-use fearless_simd_macros::simd;
 use memmap2::MmapMut;
 
 use super::cache::LINE_BYTES;
@@ -177,7 +175,7 @@ impl Chunk<'_> {
         if level == 0 {
             let unpacker = Unpacker::new(frame, grid, form);
             self.fill_inside(isa, sheet.region[0].clone(), &|first, count, output| {
-                with_simd!(isa, simd => unpacker.run(simd, first, count, output));
+                with_simd!(isa, simd => unpacker.run(simd, first, count, output))
             });
         } else {
             self.fill_inside(isa, 0..width, &|[x, y], count, output| {
@@ -186,6 +184,7 @@ impl Chunk<'_> {
                 let rows = [start, start + sheet.row_bytes()].map(|start| &finer[start..]);
                 let output = &mut output[..count * form.plain_bytes()];
                 with_simd!(isa, simd => unpack::halve(simd, form, rows, output));
+                None
             });
         }
         match form.texel_bytes() {
@@ -195,12 +194,13 @@ impl Chunk<'_> {
         }
     }
 
-    /// `make` writes a number of plain texels, from those with the given indices on.
-    fn fill_inside(
+    /// `make` writes a number of plain texels, from those with the given indices on, or returns
+    /// them if they exist already.
+    fn fill_inside<'b>(
         &mut self,
         isa: Isa,
         columns: Range<usize>,
-        make: &dyn Fn([usize; 2], usize, &mut [u8]),
+        make: &dyn Fn([usize; 2], usize, &mut [u8]) -> Option<&'b [u8]>,
     ) {
         let (sheet, form) = (self.sheet, self.sheet.form);
         let height = level_size(sheet.size, self.level)[1];
@@ -209,26 +209,30 @@ impl Chunk<'_> {
         let most = RUN_BYTES / form.plain_bytes();
         for left in columns.clone().step_by(most) {
             let count = most.min(columns.end - left);
-            let make_row = |row: usize, output: &mut [u8]| match sheet.fold(row, height) {
-                Some(row) => make([left, row], count, output),
-                None => output.as_chunks_mut().0[..(count * form.plain_bytes()).div_ceil(8)]
-                    .fill(sheet.color),
+            let make_row = |row: usize, output: &mut [u8]| {
+                let Some(row) = sheet.fold(row, height) else {
+                    let words = (count * form.plain_bytes()).div_ceil(8);
+                    output.as_chunks_mut().0[..words].fill(sheet.color);
+                    return None;
+                };
+                make([left, row], count, output)
             };
-            if is_paired(form.channels) {
-                make_row(self.first_row, above);
-            }
-            for (row, bytes) in
-                (self.first_row..).zip(self.rows.chunks_exact_mut(sheet.row_bytes()))
-            {
+            let mut found_above = is_paired(form.channels)
+                .then(|| make_row(self.first_row, above))
+                .flatten();
+            let rows = self.rows.chunks_exact_mut(sheet.row_bytes());
+            for (row, bytes) in (self.first_row..).zip(rows) {
                 let output = &mut bytes[(sheet.border + left) * form.texel_bytes()..];
                 if is_paired(form.channels) {
-                    make_row(row + 1, below);
+                    let found_below = make_row(row + 1, below);
+                    let rows = [found_above.unwrap_or(above), found_below.unwrap_or(below)];
                     let output = &mut output[..count * form.texel_bytes()];
-                    with_simd!(isa, simd => pair(simd, form.sample_bytes, above, below, output));
+                    with_simd!(isa, simd => unpack::zip(simd, form.sample_bytes, rows, output));
                     std::mem::swap(&mut above, &mut below);
-                } else {
-                    // Junk lands in the next run, or in the border, which are filled later.
-                    make_row(row, output);
+                    found_above = found_below;
+                // Junk lands in the next run, or in the border, which are filled later.
+                } else if let Some(found) = make_row(row, output) {
+                    output[..found.len()].copy_from_slice(found);
                 }
             }
         }
@@ -257,30 +261,3 @@ impl Chunk<'_> {
     }
 }
 
-/// Writes each sample of `above` followed by that of `below`.
-#[simd]
-fn pair<S: Simd>(simd: S, sample_bytes: usize, above: &[u8], below: &[u8], output: &mut [u8]) {
-    let inputs = above
-        .as_chunks::<32>()
-        .0
-        .iter()
-        .zip(below.as_chunks::<32>().0);
-    for ((above, below), output) in inputs.zip(output.chunks_mut(64)) {
-        let (above, below) = (
-            u8x32::from_slice(simd, above),
-            u8x32::from_slice(simd, below),
-        );
-        let (low, high) = if sample_bytes == 1 {
-            above.interleave(below)
-        } else {
-            let (low, high) = above
-                .bitcast::<u16x16<S>>()
-                .interleave(below.bitcast::<u16x16<S>>());
-            (low.to_bytes(), high.to_bytes())
-        };
-        match output.len() {
-            64 => low.combine(high).store_slice(output),
-            rest => output.copy_from_slice(&low.combine(high).as_slice()[..rest]),
-        }
-    }
-}

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use arrayvec::ArrayVec;
 use fearless_simd::Simd;
+use fearless_simd_macros::simd;
 
 use super::atlas::Atlas;
 use super::footprint::Footprints;
@@ -119,6 +120,7 @@ impl<'a> Band<'a> {
         }
     }
 
+    #[simd]
     fn warp<S: Simd>(&mut self, simd: S, job: &mut Job, columns: Range<usize>) {
         let (grid, sample) = (
             &self.frame.layout.grids[job.grid],
@@ -161,6 +163,7 @@ struct Job<'a, 'b> {
 impl Job<'_, '_> {
     /// The values of the tile whose first sample has the indices `corner`, in a band that ends at
     /// the row `end`.
+    #[inline(always)]
     fn sum<S: Simd>(&mut self, simd: S, corner: [usize; 2], end: usize) -> &Values {
         let (plan, scratch) = (self.plan, &mut *self.scratch);
         let is_summed = plan.terms.len() > 1 || plan.terms[0].fade > 0.0;
@@ -192,6 +195,7 @@ impl Job<'_, '_> {
 }
 
 impl Scratch {
+    #[inline(always)]
     fn read<S: Simd>(&mut self, simd: S, atlas: &Atlas, filter: Filter, corner: [usize; 2]) {
         let Self {
             positions,

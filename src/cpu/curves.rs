@@ -72,7 +72,7 @@ impl Curves {
     }
 
     /// Sets the tile at `corner` to the offsets plus the positions on `lines`.
-    #[simd]
+    #[inline(always)]
     pub fn evaluate<S: Simd>(
         &self,
         simd: S,
@@ -80,7 +80,7 @@ impl Curves {
         corner: [usize; 2],
         positions: &mut Positions,
     ) {
-        // As powers of the row within the tile, so that each row takes only constants.
+        // As powers of the row within the tile.
         let pitch = 15.0 / (self.rows - 1) as f32;
         let start = (corner[1] - self.corner[1]) as f32 * pitch;
         for (axis, tile) in positions.iter_mut().enumerate() {
@@ -101,12 +101,13 @@ impl Curves {
                     powers[0] += lines[1].at(corner[1]) as f32;
                     powers[1] += lines[1].step as f32;
                 }
+                // Each row's value is the last one's plus its differences.
+                let [mut value, linear, square, cube] = powers;
+                let third = cube * 6.0;
+                let (mut first, mut second) = (linear + square + cube, square.mul_add(2.0, third));
                 for row in 0..HEIGHT {
-                    let mut sum = powers[3];
-                    for power in (0..3).rev() {
-                        sum = sum.mul_add(row as f32, powers[power]);
-                    }
-                    tile.store(row * WIDTH + column, sum);
+                    tile.store(row * WIDTH + column, value);
+                    (value, first, second) = (value + first, first + second, second + third);
                 }
             }
         }

@@ -56,6 +56,7 @@ fn plain<
     let bits = 8 * TEXEL / (CHANNELS * held);
     let zero = f32x16::splat(simd, -0.0);
     for at in vectors(windows.len()) {
+        windows.prefetch::<TEXEL>(at);
         let [x, y] = windows.fractions(simd, at);
         let (across, down) = (weights::<S, TAPS>(x), weights::<S, TAPS>(y));
         let mut sums = [zero; CHANNELS];
@@ -125,6 +126,7 @@ fn tuned<S: Simd, const CHANNELS: usize, const TEXEL: usize>(
 ) {
     let components = windows.sheet.form.components;
     for at in vectors(windows.len()) {
+        windows.prefetch::<TEXEL>(at);
         let [x, y] = windows.fractions(simd, at);
         let across = whole_weights(x, ACROSS, 1, 1 << 16);
         let down = whole_weights(y, DOWN, 0x0001_0001, 0x0100_0100);

@@ -54,6 +54,7 @@ pub struct Target<'a, 'b> {
     pub size: [usize; 2],
 }
 
+#[inline(always)]
 pub fn write<S: Simd>(simd: S, sample: Sample, layer: &Layer, values: &Values, target: Target) {
     let write = match (sample.bytes, layer.channels) {
         (1, 1) => write_texels::<S, 1, 1>,
@@ -84,14 +85,18 @@ fn write_texels<S: Simd, const SAMPLE: usize, const BYTES: usize>(
     } = target;
     let components = layer.components;
     let is_whole = size[0] == WIDTH && components[..BYTES / SAMPLE].iter().all(Option::is_some);
+    let below = HEIGHT * plane.stride;
     let end = (corner[0] + size[0]) * BYTES;
     for row in 0..size[1].min(HEIGHT) {
         let left = pack::<S, SAMPLE, BYTES>(simd, sample, components, values, row * WIDTH);
         let right = pack::<S, SAMPLE, BYTES>(simd, sample, components, values, row * WIDTH + LANES);
         let target = &mut plane.row(corner[1] + row, end)[corner[0] * BYTES..];
-        // For the next tile across.
+        // A store that misses the cache holds up all those after it. The next strip is fetched
+        // from afar, and the next tile once more, as it may have been pushed out again.
         for line in 0..(WIDTH * BYTES).div_ceil(cache::LINE_BYTES) {
-            cache::prefetch(target, WIDTH * BYTES + line * cache::LINE_BYTES);
+            let start = target.as_ptr().wrapping_add(line * cache::LINE_BYTES);
+            cache::prefetch(start.wrapping_add(WIDTH * BYTES + WIDTH * BYTES % cache::LINE_BYTES));
+            cache::prefetch(start.wrapping_add(below));
         }
         if is_whole {
             serialise::<S, BYTES>(left, right, target);

@@ -45,7 +45,8 @@ impl Threads {
             let has_core = || WORKING.load(Ordering::Relaxed) <= *CORES;
             std::iter::from_fn(|| has_core().then(next)?).for_each(&work);
         };
-        let _offer = self.call_helpers(count.min(*CORES).saturating_sub(1), &help);
+        let idle_cores = CORES.saturating_sub(WORKING.load(Ordering::Relaxed));
+        let _offer = self.call_helpers(count.saturating_sub(1).min(idle_cores), &help);
         std::iter::from_fn(next).for_each(&work);
     }
 

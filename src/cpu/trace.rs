@@ -5,7 +5,6 @@
 //! end every row is worked out.
 
 use fearless_simd::prelude::*;
-use fearless_simd_macros::simd;
 
 use super::curves::{self, Curves};
 use super::tile::{self, HEIGHT, Positions, WIDTH, along, vectors};
@@ -41,7 +40,7 @@ impl<'a> Tracer<'a> {
 
     /// For the tile whose first sample has the indices `corner`. Tiles should come in strips that
     /// run down to the row `end`.
-    #[simd]
+    #[inline(always)]
     pub fn trace<S: Simd>(
         &mut self,
         simd: S,

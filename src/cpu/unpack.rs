@@ -1,7 +1,7 @@
 //! Makes runs of plain texels for an atlas: from a frame of any format, or from a finer level.
 
 use arrayvec::ArrayVec;
-use fearless_simd::{prelude::*, u8x16};
+use fearless_simd::{prelude::*, u8x16, u8x64, u16x32};
 use fearless_simd_macros::simd;
 
 use super::form::{Form, is_paired, rows_held};
@@ -17,6 +17,17 @@ pub const BLOCK: usize = 16;
 pub struct Unpacker<'a> {
     layers: ArrayVec<LayerShuffle<'a>, MAX_PLANES>,
     plain_bytes: usize,
+    arrangement: Arrangement,
+}
+
+/// The usual ones need no shuffle.
+#[derive(Clone, Copy)]
+enum Arrangement {
+    /// One layer of plain texels.
+    Plain,
+    /// A layer for each of two channels.
+    Apart,
+    Other,
 }
 
 struct LayerShuffle<'a> {
@@ -48,22 +59,47 @@ impl<'a> Unpacker<'a> {
                 table,
             }
         });
+        let layers = ArrayVec::from_iter(layers);
+        let arrangement = match &layers[..] {
+            [layer] if (0..).zip(layer.table).all(|(to, from)| to == from) => Arrangement::Plain,
+            [first, _] if first.table[0] == 0 && first.texel_bytes == sample.bytes => {
+                Arrangement::Apart
+            }
+            _ => Arrangement::Other,
+        };
         Self {
-            layers: layers.collect(),
+            layers,
+            arrangement,
             plain_bytes: form.plain_bytes(),
         }
     }
 
-    /// Writes `count` texels from the sample with the indices `first` on.
-    #[simd]
-    pub fn run<S: Simd>(&self, simd: S, first: [usize; 2], count: usize, output: &mut [u8]) {
-        for (index, layer) in self.layers.iter().enumerate() {
-            let start = layer.plane.row_start(first[1]) + first[0] * layer.texel_bytes;
-            let input = &layer.plane.data[start..][..count * layer.texel_bytes];
-            if (0..).zip(layer.table).all(|(to, from)| to == from) {
-                output[..input.len()].copy_from_slice(input);
-                continue;
+    /// Writes `count` texels from the sample with the indices `first` on, or returns them if the
+    /// frame has them as they are.
+    #[inline(always)]
+    pub fn run<S: Simd>(
+        &self,
+        simd: S,
+        first: [usize; 2],
+        count: usize,
+        output: &mut [u8],
+    ) -> Option<&'a [u8]> {
+        match self.arrangement {
+            Arrangement::Plain => return Some(self.layers[0].texels(first, count)),
+            Arrangement::Apart => {
+                let inputs = [0, 1].map(|layer| self.layers[layer].texels(first, count));
+                let output = &mut output[..count * self.plain_bytes];
+                zip(simd, self.plain_bytes / 2, inputs, output);
             }
+            Arrangement::Other => self.shuffle(simd, first, count, output),
+        }
+        None
+    }
+
+    #[simd]
+    fn shuffle<S: Simd>(&self, simd: S, first: [usize; 2], count: usize, output: &mut [u8]) {
+        for (index, layer) in self.layers.iter().enumerate() {
+            let input = layer.texels(first, count);
             let table = u8x16::from_slice(simd, &layer.table);
             let texels = BLOCK / layer.texel_bytes.max(self.plain_bytes);
             let (mut from, mut to) = (0, 0);
@@ -84,6 +120,42 @@ impl<'a> Unpacker<'a> {
                 to += texels * self.plain_bytes;
             }
         }
+    }
+}
+
+impl<'a> LayerShuffle<'a> {
+    fn texels(&self, [x, y]: [usize; 2], count: usize) -> &'a [u8] {
+        let start = self.plane.row_start(y) + x * self.texel_bytes;
+        &self.plane.data[start..][..count * self.texel_bytes]
+    }
+}
+
+/// Fills `output` with a sample of each of `inputs` in turn.
+#[simd]
+pub fn zip<S: Simd>(simd: S, sample_bytes: usize, inputs: [&[u8]; 2], output: &mut [u8]) {
+    const STEP: usize = 64;
+    let length = output.len() / 2;
+    let [first, second] = [&inputs[0][..length], &inputs[1][..length]];
+    let Some(last) = length.checked_sub(STEP) else {
+        for (at, byte) in output.iter_mut().enumerate() {
+            let sample = at / sample_bytes;
+            *byte = inputs[sample % 2][sample / 2 * sample_bytes + at % sample_bytes];
+        }
+        return;
+    };
+    // The last step overlaps the one before.
+    for at in (0..length).step_by(STEP).map(|at| at.min(last)) {
+        let first = u8x64::from_slice(simd, &first[at..at + STEP]);
+        let second = u8x64::from_slice(simd, &second[at..at + STEP]);
+        let (low, high) = if sample_bytes == 1 {
+            first.interleave(second)
+        } else {
+            let (low, high) = first.bitcast::<u16x32<S>>().interleave(second.bitcast::<u16x32<S>>());
+            (low.to_bytes(), high.to_bytes())
+        };
+        let (front, back) = output[2 * at..2 * (at + STEP)].split_at_mut(STEP);
+        low.store_slice(front);
+        high.store_slice(back);
     }
 }
 

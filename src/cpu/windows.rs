@@ -5,7 +5,7 @@
 use fearless_simd::{f32x16, i32x16, prelude::*, u32x16};
 
 use super::atlas::{Atlas, Sheet};
-use super::tile::{AREA, LANES, Positions, Tile};
+use super::tile::{AREA, LANES, Positions, Tile, WIDTH};
 use super::{cache, gather};
 use crate::warp::footprint::{MAX_PROBES, MAX_REACH};
 use crate::warp::look::Edge;
@@ -41,6 +41,8 @@ pub struct Windows<'a> {
     last: u32,
     /// The offset of the window round the first sample.
     origin: i32,
+    /// Texels from each window to its like in the next tile.
+    ahead: Option<isize>,
     // Copies of the sheet's, which the compiler can keep in registers.
     size: [f32; 2],
     texel_bytes: usize,
@@ -90,6 +92,7 @@ impl<'a> Windows<'a> {
             len: 0,
             last,
             origin,
+            ahead: None,
             size,
             texel_bytes,
             stride,
@@ -185,13 +188,22 @@ impl<'a> Windows<'a> {
         self.len += LANES;
     }
 
-    /// Starts to fetch some of the taps of an earlier vector. Reading back the last would stall.
+    /// Says that the windows are those of a tile, and that the tile below it comes next.
+    pub fn expect_tile_below(&mut self) {
+        let column = &self.slots.offsets.0[WIDTH / 2..];
+        let descent = column[AREA - WIDTH].wrapping_sub(column[0]).cast_signed();
+        self.ahead = Some(descent as isize + self.stride as isize);
+    }
+
+    /// Starts to fetch what the next tile will read where this one has the vector at `at`. The
+    /// lanes change from row to row, as each may be on a line of its own.
     #[inline(always)]
-    pub fn prefetch(&self) {
-        let earlier = self.len.saturating_sub(4 * LANES);
-        for lane in [0, 5, 10, 15] {
-            let offset = self.slots.offsets.0[(earlier + lane) % AREA] as usize;
-            cache::prefetch(self.bytes, (offset + self.stride + 1) * self.texel_bytes);
+    pub fn prefetch<const TEXEL: usize>(&self, at: usize) {
+        let Some(ahead) = self.ahead else { return };
+        let base = self.bytes.as_ptr().wrapping_offset(ahead * TEXEL as isize);
+        let offsets = &self.slots.offsets.0.as_chunks::<LANES>().0[at / LANES];
+        for quarter in offsets.as_chunks::<4>().0 {
+            cache::prefetch(base.wrapping_add(quarter[at / WIDTH % 4] as usize * TEXEL));
         }
     }
 

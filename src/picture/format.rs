@@ -115,11 +115,14 @@ pub static FORMATS: &[Format] = &[
     format("Y444_10LE", &["Y", "U", "V"], U10, FULL),
     format("A444_10LE", &["Y", "U", "V", "A"], U10, FULL),
     format("I420_12LE", &["Y", "U", "V"], U12, HALF_SIZE),
+    format("I422_12LE", &["Y", "U", "V"], U12, HALF_WIDTH),
+    format("Y444_12LE", &["Y", "U", "V"], U12, FULL),
     format("P010_10LE", &["Y", "UV"], U10_HIGH, HALF_SIZE),
     format("P016_LE", &["Y", "UV"], U16, HALF_SIZE),
     format("GRAY16_LE", &["Y"], U16, FULL),
     format("GRAY16_BE", &["Y"], U16_BE, FULL),
     format("ARGB64", &["ARGB"], U16_NATIVE, FULL),
+    format("AYUV64", &["AYUV"], U16_NATIVE, FULL),
     format("RGBA64_LE", &["RGBA"], U16, FULL),
 ];
 

@@ -310,7 +310,10 @@ fn antialias_is_the_same_on_both_back_ends_and_idle_without_a_squeeze() {
                 [CPU, GPU].map(|backend| warp(&format!("{backend} antialias=true {squeeze}")));
             for (cpu, gpu) in cpu.iter().zip(gpu) {
                 let errors = cpu.codes.iter().zip(gpu.codes).map(|(a, b)| a.abs_diff(b));
-                assert!(errors.max().unwrap() <= 2, "{format} {squeeze}");
+                let far = errors.filter(|&error| error > 2).count();
+                // Halfway between two samples, either is the nearest.
+                let ties = usize::from(squeeze.ends_with("nearest")) * cpu.codes.len() / 500;
+                assert!(far <= ties, "{format} {squeeze}: {far}");
             }
         }
         for backend in BACKENDS.into_iter().filter(|_| format != "YUY2") {

@@ -2,7 +2,7 @@
 
 use gst_video::{VideoFormat, VideoFrameFlags, VideoInfo, VideoMeta};
 
-pub const FORMATS: [&str; 34] = [
+pub const FORMATS: [&str; 37] = [
     "I420",
     "YV12",
     "NV12",
@@ -31,11 +31,14 @@ pub const FORMATS: [&str; 34] = [
     "Y444_10LE",
     "A444_10LE",
     "I420_12LE",
+    "I422_12LE",
+    "Y444_12LE",
     "P010_10LE",
     "P016_LE",
     "GRAY16_LE",
     "GRAY16_BE",
     "ARGB64",
+    "AYUV64",
     "RGBA64_LE",
 ];
 
