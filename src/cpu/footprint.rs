@@ -8,7 +8,7 @@ use fearless_simd_macros::simd;
 use super::atlas::{Atlas, Sheet};
 use super::ellipses::Ellipses;
 use super::kernels;
-use super::tile::{AREA, LANES, Positions, Tile, Values, vectors};
+use super::tile::{AREA, LANES, Positions, Tile, Values, WIDTH, vectors};
 use super::windows::{Slots, Windows, fold};
 use crate::picture::format::COMPONENTS;
 use crate::warp::footprint::{
@@ -85,6 +85,7 @@ impl Footprints {
         }
 
         self.lines.choose_levels(simd, &self.ellipses);
+        windows.expect_tile_below(simd, positions, self.lines.scale.0[(AREA + WIDTH) / 2]);
         loop {
             self.lines.space(simd, &self.ellipses);
             for (at, pairs) in vectors(AREA).zip(self.lines.pairs) {

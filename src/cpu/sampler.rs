@@ -20,18 +20,24 @@ pub fn sample<S: Simd>(
 ) {
     let sheet = &atlas.sheet;
     let mut windows = Windows::new(atlas, slots);
+    windows.expect_tile_below(simd, positions, 1.0);
     match (interpolation, sheet.edge) {
         (Interpolation::Nearest, edge) => locate(simd, &mut windows, positions, edge, true),
         (_, Edge::Clamp | Edge::Color) => locate(simd, &mut windows, positions, Edge::Clamp, false),
         (_, edge) => locate(simd, &mut windows, positions, edge, false),
     }
-    windows.expect_tile_below();
     kernels::best(sheet.form, interpolation.taps().max(2))(simd, &windows, values);
 }
 
 /// Inlined, so that the usual settings get a loop with no branch.
 #[inline(always)]
-fn locate<S: Simd>(simd: S, windows: &mut Windows, positions: &Positions, edge: Edge, is_whole: bool) {
+fn locate<S: Simd>(
+    simd: S,
+    windows: &mut Windows,
+    positions: &Positions,
+    edge: Edge,
+    is_whole: bool,
+) {
     let size = windows.sheet.size.map(|side| side as f32);
     for at in vectors(AREA) {
         let mut position = [positions[0].load(simd, at), positions[1].load(simd, at)];

@@ -150,7 +150,9 @@ pub fn zip<S: Simd>(simd: S, sample_bytes: usize, inputs: [&[u8]; 2], output: &m
         let (low, high) = if sample_bytes == 1 {
             first.interleave(second)
         } else {
-            let (low, high) = first.bitcast::<u16x32<S>>().interleave(second.bitcast::<u16x32<S>>());
+            let (low, high) = first
+                .bitcast::<u16x32<S>>()
+                .interleave(second.bitcast::<u16x32<S>>());
             (low.to_bytes(), high.to_bytes())
         };
         let (front, back) = output[2 * at..2 * (at + STEP)].split_at_mut(STEP);

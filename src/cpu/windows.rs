@@ -42,7 +42,7 @@ pub struct Windows<'a> {
     /// The offset of the window round the first sample.
     origin: i32,
     /// Texels from each window to its like in the next tile.
-    ahead: Option<isize>,
+    ahead: isize,
     // Copies of the sheet's, which the compiler can keep in registers.
     size: [f32; 2],
     texel_bytes: usize,
@@ -92,7 +92,7 @@ impl<'a> Windows<'a> {
             len: 0,
             last,
             origin,
-            ahead: None,
+            ahead: 0,
             size,
             texel_bytes,
             stride,
@@ -188,19 +188,29 @@ impl<'a> Windows<'a> {
         self.len += LANES;
     }
 
-    /// Says that the windows are those of a tile, and that the tile below it comes next.
-    pub fn expect_tile_below(&mut self) {
-        let column = &self.slots.offsets.0[WIDTH / 2..];
-        let descent = column[AREA - WIDTH].wrapping_sub(column[0]).cast_signed();
-        self.ahead = Some(descent as isize + self.stride as isize);
+    /// Says that the windows will lie round `positions`, mostly on the level of the given scale,
+    /// and that the tile below comes next.
+    #[inline(always)]
+    pub fn expect_tile_below<S: Simd>(&mut self, simd: S, positions: &Positions, scale: f32) {
+        let mut descent = [0; 2];
+        for axis in 0..2 {
+            let (size, edge) = (self.size[axis], self.sheet.edge);
+            let top = fold(positions[axis].load(simd, LANES), size, edge)[0];
+            let bottom = fold(positions[axis].load(simd, AREA - LANES), size, edge)[0];
+            let [top, bottom] = [top[0], bottom[0]].map(|at| at.clamp(0.0, size));
+            descent[axis] = ((bottom - top) * scale) as isize;
+        }
+        self.ahead = (descent[1] + 1) * self.stride as isize + descent[0];
     }
 
     /// Starts to fetch what the next tile will read where this one has the vector at `at`. The
     /// lanes change from row to row, as each may be on a line of its own.
     #[inline(always)]
     pub fn prefetch<const TEXEL: usize>(&self, at: usize) {
-        let Some(ahead) = self.ahead else { return };
-        let base = self.bytes.as_ptr().wrapping_offset(ahead * TEXEL as isize);
+        let base = self
+            .bytes
+            .as_ptr()
+            .wrapping_offset(self.ahead * TEXEL as isize);
         let offsets = &self.slots.offsets.0.as_chunks::<LANES>().0[at / LANES];
         for quarter in offsets.as_chunks::<4>().0 {
             cache::prefetch(base.wrapping_add(quarter[at / WIDTH % 4] as usize * TEXEL));
