@@ -25,6 +25,8 @@ fn read(sample: vec2u) -> vec4f {
 
     var sum = vec4f();
     var total = 0.0;
+    // The weight of the source's own middle probe, which takes the filter that was asked for.
+    var middle = 0.0;
     for (var level = coarser - u32(coarser_share < 1.0); level <= coarser; level++) {
         let share = select(1.0 - coarser_share, coarser_share, level == coarser);
         let scale = 1.0 / f32(1u << level);
@@ -37,12 +39,15 @@ fn read(sample: vec2u) -> vec4f {
             let weight = bell * bell * share;
             total += weight;
             if !IS_BILINEAR && probe == 0 && level == 0u {
-                sum += weight * interpolate(position);
+                middle = weight;
             } else {
                 let at = from_corner * scale - 0.5 + f32(probe) * step;
                 sum += weight * bilinear(at, level_first(level), ceil(term.source_size * scale));
             }
         }
+    }
+    if middle > 0.0 {
+        sum += middle * interpolate(position);
     }
     return sum / total;
 }

@@ -66,9 +66,18 @@ fn main() {
     }
 
     let (mut seen, mut worst) = (HashSet::new(), Statistics::default());
-    for shader in heaviest_shapes().flat_map(|shape| shaders(&shape)) {
+    let with_shape = |shape: Shape| {
+        shaders(&shape)
+            .into_iter()
+            .map(move |shader| (shape.clone(), shader))
+    };
+    for (shape, shader) in heaviest_shapes().flat_map(with_shape) {
         if seen.insert(shader.clone()) {
-            worst = worst.max(compiler.compile(&shader.0, shader.1));
+            let statistics = compiler.compile(&shader.0, shader.1);
+            if statistics.spills > 0 {
+                println!("  {shape:?}: {statistics}");
+            }
+            worst = worst.max(statistics);
         }
     }
     println!(
