@@ -1,6 +1,9 @@
-//! Stamps the plugin's version.
+//! Stamps the plugin's version, and tells the command which FFmpeg it is built for.
 
 fn main() {
+    if std::env::var("DEP_FFMPEG_FFMPEG_6_1").is_ok_and(|found| found == "true") {
+        println!("cargo::rustc-cfg=ffmpeg_6_1");
+    }
     gst_plugin_version_helper::info();
     // The commit is part of the stamp. A path that is missing would force a rebuild every time.
     let log = ".git/logs/HEAD";

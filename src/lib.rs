@@ -55,3 +55,19 @@ pub fn automatic_backend() -> (String, String) {
     let (active, reason) = backend::survey::choice_and_reason();
     (active.to_string(), reason)
 }
+
+/// Likewise: the nanoseconds of a time that is written as in keyframes. `duration` is asked for
+/// only if the time needs it.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub fn resolve_time(text: &str, duration: impl FnOnce() -> Option<i64>) -> Result<i64, String> {
+    use time::keyframes::{Problem, Time};
+    match text.parse() {
+        Ok(Time::FromStart(time)) => Ok(time),
+        Ok(time) => duration()
+            .map(|duration| time.within(duration))
+            .ok_or(Problem::UnknownDuration),
+        Err(problem) => Err(problem),
+    }
+    .map_err(|problem| problem.to_string())
+}

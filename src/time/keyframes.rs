@@ -36,7 +36,24 @@ pub enum Time {
     Fraction(f64),
 }
 
+impl FromStr for Time {
+    type Err = Problem;
+
+    fn from_str(text: &str) -> Result<Self, Problem> {
+        parse_time(&normalise(text)).ok_or(Problem::NotATime)
+    }
+}
+
 impl Time {
+    /// In a stream that lasts `duration`.
+    pub fn within(self, duration: Nanos) -> Nanos {
+        match self {
+            Self::FromStart(time) => time,
+            Self::BeforeEnd(span) => duration.saturating_sub(span),
+            Self::Fraction(fraction) => (fraction * duration as f64).round() as Nanos,
+        }
+    }
+
     /// Whether this lies before `other` whatever the duration is.
     fn is_before(self, other: Self) -> bool {
         match (self, other) {

@@ -1,7 +1,7 @@
 //! Keyframes laid out on a stream of a known duration.
 
 use super::dials::{Dial, Dials, STRENGTH};
-use super::keyframes::{Keyframes, KeyframesError, Problem, Time};
+use super::keyframes::{Keyframes, KeyframesError, Problem};
 use super::timeline::Nanos;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, glib::Enum)]
@@ -35,11 +35,7 @@ impl Schedule {
         let tracks = keyframes.tracks.iter().map(|track| {
             let mut latest = Nanos::MIN;
             let keys = track.keys.iter().map(|&(time, value)| {
-                latest = latest.max(match time {
-                    Time::FromStart(time) => time,
-                    Time::BeforeEnd(span) => duration.saturating_sub(span),
-                    Time::Fraction(fraction) => (fraction * duration as f64).round() as Nanos,
-                });
+                latest = latest.max(time.within(duration));
                 (latest, value)
             });
             (track.dial, keys.collect())

@@ -54,14 +54,35 @@ fn a_batch_resumes_and_never_takes_its_own_outputs_for_inputs() {
 }
 
 #[test]
-fn two_inputs_for_one_output_are_refused_before_any_work() {
+fn of_two_inputs_for_one_output_the_first_is_written() {
     let shop = Workshop::with_clip();
-    shop.write("other/clip.mp4", shop.read("clip.mp4"));
-    shop.screenwarp("render clip.mp4 other -o out/")
-        .ends(2, &["clip.mp4 and other/clip.mp4"]);
+    shop.ffmpeg("-i clip.mp4 -frames 5 short.mp4");
+    shop.write("other/clip.mp4", shop.read("short.mp4"));
+    shop.screenwarp("render clip.mp4 other short.mp4 -o out/ --force --jobs 3")
+        .ends(
+            1,
+            &["failed: other/clip.mp4", "output of clip.mp4", "2 written"],
+        );
+    assert_eq!(shop.frames("out/clip.mp4").len(), 25);
     shop.screenwarp("render clip.mp4 other -o out.mp4")
         .ends(2, &["need a folder"]);
-    assert_eq!(shop.list(""), ["clip.mp4", "other"]);
+}
+
+#[test]
+fn a_name_or_a_playlist_never_opens_another_file() {
+    let shop = Workshop::with_clip();
+    shop.ffmpeg("-i clip.mp4 -frames 5 short.ts");
+    shop.write("concat:clip.mp4", shop.read("short.ts"));
+    shop.screenwarp("render concat:clip.mp4 -o file:%d.mp4")
+        .succeeds_quietly();
+    assert_eq!(shop.frames("./file:%d.mp4").len(), 5);
+    for list in [
+        "ffconcat version 1.0\nfile clip.mp4\n",
+        "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXT-X-MEDIA-SEQUENCE:0\n#EXTINF:1,\nshort.ts\n#EXT-X-ENDLIST\n",
+    ] {
+        shop.write("list.mp4", list);
+        shop.screenwarp("render list.mp4").ends(1, &["not a video"]);
+    }
 }
 
 #[test]

@@ -75,7 +75,7 @@ fn a_codec_without_a_usable_encoder_is_replaced_with_a_word_of_why() {
     for (name, codec) in [("old.mp4", "mpeg4"), ("old.ts", "mpeg2video")] {
         shop.ffmpeg(&format!("{PICTURE} -c:v {codec} -q:v 2 {name}"));
         shop.screenwarp(&format!("render {name} -o out/ {HALF_TURN}"))
-            .ends(0, &["encoded as H.264", "video/mpeg"]);
+            .ends(0, &["encoded as H.264", codec]);
         shop.assert_turned(name, &format!("out/{name}"));
     }
 }
@@ -119,22 +119,12 @@ fn a_change_of_size_stays_in_a_transport_stream_and_is_named_elsewhere() {
 }
 
 #[test]
-fn a_missing_decoder_or_encoder_names_a_package() {
+fn files_need_none_of_gstreamers_plugins() {
     let shop = Workshop::with_clip();
-    let run = |plugins: &str, arguments: &str| {
-        let mut command = shop.command(arguments);
-        command
-            .env(
-                "GST_REGISTRY",
-                shop.path(&format!("{}.registry", plugins.len())),
-            )
-            .env(
-                "GST_PLUGIN_LOADING_WHITELIST",
-                format!("gstreamer:gst-plugins-base:isomp4,videoparsersbad,audioparsers{plugins}"),
-            );
-        Run::of(&mut command)
-    };
-    run("", "render clip.mp4").ends(1, &["clip.mp4", "install gstreamer1.0-libav"]);
-    run(",libav", "render clip.mp4 --codec h264").ends(1, &["install gstreamer1.0-plugins-ugly"]);
-    assert!(!shop.path("clip-warped.mp4").exists());
+    let mut command = shop.command(&format!("render clip.mp4 -o out.mp4 {HALF_TURN}"));
+    command
+        .env("GST_REGISTRY", shop.path("registry"))
+        .env("GST_PLUGIN_SYSTEM_PATH", "");
+    Run::of(&mut command).succeeds_quietly();
+    shop.assert_turned("clip.mp4", "out.mp4");
 }

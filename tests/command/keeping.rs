@@ -138,23 +138,18 @@ fn tracks_languages_chapters_title_and_date_stay() {
 fn sound_that_is_re_encoded_stays_in_sync() {
     let shop = Workshop::new();
     let click = "-f lavfi -i aevalsrc=gte(t\\,0.5)*sin(3000*t):sample_rate=48000:duration=1";
-    shop.ffmpeg(&format!("{PICTURE} {click} {H264} -c:a flac click.mkv"));
+    shop.ffmpeg(&format!(
+        "{PICTURE} {click} {H264} -c:a pcm_s16le click.mkv"
+    ));
     for command in [
         "render click.mkv",
+        "render click.mkv --trim ..0.8",
         "transition click.mkv click.mkv --duration 0.2",
     ] {
         for output in ["out.mp4", "out.ts", "out.webm"] {
             shop.screenwarp(&format!("{command} -o {output} --force"))
                 .ends(0, &["-> out"]);
-            let sound = shop.ffmpeg(&format!("-copyts -i {output} -ac 1 -f s8 -"));
-            let silence = sound
-                .iter()
-                .position(|&sample| (sample as i8).unsigned_abs() > 40)
-                .unwrap();
-            let first = shop.probe(&format!("-show_frames -select_streams a:0 {output}"));
-            let start = number(&first["frames"][0]["best_effort_timestamp_time"])
-                - shop.frame_times(output)[0];
-            let onset = start + silence as f64 / 48_000.0;
+            let onset = shop.onset(output);
             assert!((onset - 0.5).abs() < 0.008, "{command}, {output}: {onset}");
         }
     }
@@ -175,7 +170,13 @@ fn a_timecode_stays_or_is_named_as_lost() {
             assert_eq!(shop.stream(output, "d:0")["tags"]["timecode"], timecode);
         }
     }
-    turn(&shop, "take.mov", "out.mkv").ends(0, &["the timecode"]);
+    turn(&shop, "take.mov", "out.ts").ends(0, &["the timecode"]);
+    turn(&shop, "take.mov", "out.mkv").succeeds_quietly();
+    turn(&shop, "out.mkv", "back.mov").succeeds_quietly();
+    assert_eq!(
+        shop.stream("back.mov", "d:0")["tags"]["timecode"],
+        "01:01:00;02"
+    );
 }
 
 #[test]

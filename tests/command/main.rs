@@ -1,15 +1,22 @@
-//! The `screenwarp` command, run as a user would. FFmpeg makes the inputs and judges the outputs,
-//! as it shares no code with the muxers under test.
+//! The `screenwarp` command, run as a user would. The `ffmpeg` program makes the inputs and judges
+//! the outputs. It shares its muxers with the command, so GStreamer plays the main ones too.
 
 #[path = "../support/tools.rs"]
 mod tools;
 
 mod batch;
+mod colour;
+mod damage;
 mod encoding;
+mod field;
 mod keeping;
 mod live;
 mod manual;
 mod pictures;
+mod pipes;
+mod playback;
+mod preparation;
+mod process;
 mod safety;
 mod settings;
 mod tracks;

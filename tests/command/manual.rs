@@ -1,7 +1,6 @@
 //! Runs the commands that the manual shows, and the example programs.
 
 use std::path::Path;
-use std::process::Command;
 
 use crate::workshop::{H264, PICTURE, Run, SOUND, Workshop, mean_error};
 
@@ -15,20 +14,6 @@ fn shell_blocks(page: &str) -> impl Iterator<Item = &str> {
         let block = page[at + fence.len()..].split("```").next()?;
         (!is_exempt).then_some(block)
     })
-}
-
-/// As if the command and the plugin were installed.
-fn installed(shop: &Workshop, program: &str, arguments: &str) -> Command {
-    let folder = Path::new(env!("CARGO_BIN_EXE_screenwarp"))
-        .parent()
-        .unwrap();
-    let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
-    let mut command = shop.with_plugin(program, arguments);
-    // `autovideosink` would try it for want of a display, and it crashes.
-    command
-        .env("PATH", path)
-        .env("GST_PLUGIN_FEATURE_RANK", "dfbvideosink:0");
-    command
 }
 
 #[test]
@@ -59,7 +44,7 @@ fn every_command_that_needs_no_hardware_succeeds() {
             for name in ["photo.jpg", "ripples.jpg"] {
                 shop.write(name, stock.read("photo.jpg"));
             }
-            let run = Run::of(installed(&shop, "bash", "-e -o pipefail -c").arg(block));
+            let run = shop.shell(block);
             assert_eq!(run.code, Some(0), "{page:?}:\n{block}{}", run.stderr);
             count += 1;
         }
@@ -77,7 +62,7 @@ fn the_examples_trigger_a_swirl() {
         ("/usr/bin/python3", Some(script)),
     ] {
         let shop = Workshop::new();
-        Run::of(installed(&shop, program, "").args(argument)).ends(0, &[]);
+        Run::of(shop.installed(program, "").args(argument)).ends(0, &[]);
         let pixels = shop.pixels("trigger.mkv", "null", "gray");
         let frames: Vec<_> = pixels.chunks(320 * 240).collect();
         assert_eq!(frames.len(), 90);

@@ -1,6 +1,6 @@
 //! Stills, GIFs and contact sheets.
 
-use crate::workshop::{HALF_TURN, PICTURE, Workshop, mean_error};
+use crate::workshop::{HALF_TURN, PICTURE, Workshop, mean_error, number};
 
 #[test]
 fn a_png_keeps_its_kind_and_every_bit() {
@@ -97,4 +97,63 @@ fn a_sheet_shows_the_effect_at_each_time_with_a_label() {
         last.to_image().iter().any(|&level| level > 200),
         "no label on the black picture"
     );
+}
+
+#[test]
+fn stills_and_animations_are_known_by_their_content() {
+    let shop = Workshop::new();
+    shop.ffmpeg(&format!("{PICTURE} -frames 1 -pix_fmt rgb24 plain.png"));
+    let turned = shop.pixels("plain.png", "hflip,vflip", "rgb24");
+    for (name, settings) in [
+        ("a.webp", "-lossless 1 -pix_fmt bgra"),
+        ("b.tiff", "-compression_algo lzw"),
+        ("c.dat", "-f image2 -c:v png"),
+    ] {
+        shop.ffmpeg(&format!("-i plain.png {settings} {name}"));
+        shop.screenwarp(&format!("render {name} {HALF_TURN}"))
+            .succeeds_quietly();
+        assert!(
+            shop.pixels(&format!("{}-warped.png", &name[..1]), "null", "rgb24") == turned,
+            "{name}"
+        );
+    }
+    shop.screenwarp(&format!(
+        "render plain.png -o rgb.mkv --codec ffv1 --duration 0.04 {HALF_TURN}"
+    ))
+    .succeeds_quietly();
+    assert!(shop.pixels("rgb.mkv", "null", "rgb24") == turned);
+
+    shop.ffmpeg(&format!(
+        "{PICTURE} -frames 10 -pix_fmt rgb24 -f apng moving.png"
+    ));
+    shop.ffmpeg("-i moving.png -c:v libwebp_anim -lossless 1 -pix_fmt bgra moving.webp");
+    for name in ["moving.png", "moving.webp"] {
+        shop.screenwarp(&format!(
+            "render {name} -o out.mkv --force --codec ffv1 {HALF_TURN}"
+        ))
+        .succeeds_quietly();
+        shop.assert_turned("moving.png", "out.mkv");
+    }
+}
+
+#[test]
+fn a_gif_plays_as_long_as_browsers_play_it_and_is_no_larger_than_ffmpegs() {
+    let shop = Workshop::with_clip();
+    let length =
+        |file: &str| number(&shop.probe(&format!("-show_format {file}"))["format"]["duration"]);
+    shop.ffmpeg("-f lavfi -i testsrc2=size=64x48:rate=100:duration=0.04 fast.gif");
+    shop.screenwarp("render fast.gif -o slow.mp4").ends(0, &[]);
+    assert!((length("slow.mp4") - 0.4).abs() < 0.001);
+    shop.screenwarp("render clip.mp4 -o sixty.gif --fps 60")
+        .ends(0, &["50 frames"]);
+    shop.screenwarp("render sixty.gif -o sixty.mp4")
+        .ends(0, &[]);
+    assert!((length("sixty.mp4") - 1.0).abs() < 0.05);
+
+    shop.screenwarp("render clip.mp4 -o warped.mkv --codec ffv1 --preset dream")
+        .ends(0, &[]);
+    shop.screenwarp("render clip.mp4 -o ours.gif --preset dream")
+        .ends(0, &[]);
+    shop.ffmpeg("-i warped.mkv -vf split[a][b];[a]palettegen[p];[b][p]paletteuse theirs.gif");
+    assert!(shop.read("ours.gif").len() <= shop.read("theirs.gif").len());
 }

@@ -192,3 +192,65 @@ fn devices_says_what_auto_takes_and_why() {
         assert!(listing.contains(phrase), "{listing}");
     }
 }
+
+#[test]
+fn a_preset_holds_only_what_was_set_and_can_be_shown_and_deleted() {
+    let shop = with_still();
+    shop.screenwarp("presets save calm --mode twist --color #336699 --keyframes fade:0=0.5")
+        .ends(0, &[]);
+    let shown = shop.screenwarp("presets show calm").ends(0, &[]).stdout;
+    assert_eq!(
+        shown,
+        "keyframes=\"fade:0=0.5\"\nmode=twist\ncolor=0xff336699\n"
+    );
+    assert!(
+        shop.screenwarp("presets show dream")
+            .stdout
+            .contains("noise=0.012\n")
+    );
+
+    shop.screenwarp("presets save calm --mode twist --force")
+        .ends(0, &[]);
+    shop.screenwarp(
+        "render still.png -o out.mkv --duration 1 --codec ffv1 --preset calm --rotation 2",
+    )
+    .succeeds_quietly();
+    let pixels = shop.pixels("out.mkv", "null", "rgb24");
+    assert!(
+        pixels == look(&shop, "--mode twist --rotation 2").repeat(25),
+        "it spins"
+    );
+
+    shop.screenwarp("presets save bare").ends(0, &[]);
+    shop.screenwarp("presets delete calm").ends(0, &[]);
+    let list = shop.screenwarp("presets").stdout;
+    assert!(list.contains("bare") && !list.contains("calm"), "{list}");
+    shop.screenwarp("presets delete calm")
+        .ends(2, &["no preset \"calm\""]);
+    shop.screenwarp("presets show calm")
+        .ends(2, &["no preset \"calm\""]);
+    shop.screenwarp("presets delete dream")
+        .ends(1, &["built in"]);
+    shop.screenwarp("presets save weak --strength 0.5")
+        .ends(2, &["--strength"]);
+}
+
+#[test]
+fn strength_and_zoom_are_flags() {
+    let shop = with_still();
+    assert!(
+        look(&shop, "--rotation 2 --zoom 4 --strength 0.5") == look(&shop, "--rotation 1 --zoom 2")
+    );
+    assert!(
+        look(&shop, "--preset dream --strength 0") == shop.pixels("still.png", "null", "rgb24")
+    );
+}
+
+#[test]
+fn a_colour_that_could_be_decimal_is_warned_of() {
+    let shop = with_still();
+    shop.screenwarp("render still.png --fade 1 --color 16777215")
+        .ends(0, &["\"16777215\"", "hexadecimal"]);
+    shop.screenwarp("render still.png --fade 1 --color 0x16777215 --force")
+        .succeeds_quietly();
+}

@@ -144,3 +144,23 @@ fn what_a_transition_cannot_use_is_named() {
         "{help}"
     );
 }
+
+#[test]
+fn hidden_colour_stays_hidden_in_any_byte_order() {
+    let shop = Workshop::new();
+    for format in ["rgba", "rgba64be"] {
+        for (name, colour) in [
+            ("red", "r=255:g=0:b=0:a=255"),
+            ("clear", "r=0:g=255:b=0:a=0"),
+        ] {
+            shop.ffmpeg(&format!("-y -f lavfi -i color=size=16x16:duration=1,format=gbrap,geq={colour} -c:v png -pix_fmt {format} {name}.mov"));
+        }
+        shop.screenwarp("transition red.mov clear.mov -o out.mkv --duration 0.8 --force")
+            .ends(0, &[]);
+        let middle = &shop.pixels("out.mkv", "crop=1:1", "rgba")[4 * 15..][..4];
+        assert!(
+            mean_error(middle, &[255, 0, 0, 128]) <= 0.5,
+            "{format}: {middle:?}"
+        );
+    }
+}

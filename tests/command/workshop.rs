@@ -1,6 +1,6 @@
 //! A folder that is the command's whole world, and the means to fill it and to inspect it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use serde_json::Value;
@@ -113,6 +113,25 @@ impl Workshop {
         self.program(env!("CARGO_BIN_EXE_screenwarp"), arguments)
     }
 
+    /// A pipeline fails if any part of it does.
+    pub fn shell(&self, line: &str) -> Run {
+        Run::of(self.installed("bash", "-e -o pipefail -c").arg(line))
+    }
+
+    /// As if the command and the plugin were installed.
+    pub fn installed(&self, program: &str, arguments: &str) -> Command {
+        let folder = Path::new(env!("CARGO_BIN_EXE_screenwarp"))
+            .parent()
+            .unwrap();
+        let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
+        let mut command = self.with_plugin(program, arguments);
+        // `autovideosink` would try it for want of a display, and it crashes.
+        command
+            .env("PATH", path)
+            .env("GST_PLUGIN_FEATURE_RANK", "dfbvideosink:0");
+        command
+    }
+
     pub fn screenwarp(&self, arguments: &str) -> Run {
         Run::of(&mut self.command(arguments))
     }
@@ -177,6 +196,29 @@ impl Workshop {
         ))
     }
 
+    /// The first track of sound, mixed to one channel at 48 kHz.
+    pub fn sound(&self, file: &str) -> Vec<f32> {
+        let bytes = self.ffmpeg(&format!("-i {file} -map a:0 -ac 1 -ar 48000 -f f32le -"));
+        bytes
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&sample| f32::from_le_bytes(sample))
+            .collect()
+    }
+
+    /// Seconds from the first frame to the first loud sound.
+    pub fn onset(&self, file: &str) -> f64 {
+        let first = self.probe(&format!("-show_frames -select_streams a:0 {file}"));
+        let start = number(&first["frames"][0]["best_effort_timestamp_time"]);
+        let silence = self
+            .sound(file)
+            .iter()
+            .position(|sample| sample.abs() > 0.3)
+            .unwrap();
+        start - self.frame_times(file)[0] + silence as f64 / 48_000.0
+    }
+
     /// Asserts that `output` shows the frames of `input` at their times, turned by [`HALF_TURN`].
     #[track_caller]
     pub fn assert_turned(&self, input: &str, output: &str) {
@@ -192,6 +234,14 @@ impl Workshop {
         let limit = if output.ends_with(".gif") { 5.0 } else { 2.5 };
         assert!(error < limit, "{output} is off by {error} codes");
     }
+}
+
+/// Where the last atom or chunk called `name` has its name.
+pub fn last_place(bytes: &[u8], name: &[u8]) -> usize {
+    bytes
+        .windows(name.len())
+        .rposition(|found| found == name)
+        .unwrap()
 }
 
 pub fn number(text: &Value) -> f64 {

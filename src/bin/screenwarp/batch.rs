@@ -1,15 +1,17 @@
 //! Decides which files a render reads and writes, before any is touched.
 
 use std::collections::{HashMap, HashSet};
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use walkdir::WalkDir;
 
-use crate::cli::usage;
-use crate::output::container::Container;
+use crate::input::Input;
+use crate::media::Container;
+use crate::output::Target;
 use crate::output::destination::{self, TEMPORARY_SUFFIX};
+use crate::sequence::Pattern;
+use crate::usage::usage;
 
 /// With those that we write: a file so named counts as video even if it is too broken to tell.
 const OTHER_ENDINGS: [&str; 12] = [
@@ -17,10 +19,34 @@ const OTHER_ENDINGS: [&str; 12] = [
 ];
 
 pub struct Job {
-    pub input: PathBuf,
-    pub output: PathBuf,
-    /// Why a folder could not be searched.
-    pub unreadable: Option<String>,
+    /// The names of the input and the output, as they are shown.
+    pub names: [PathBuf; 2],
+    pub input: Input,
+    pub target: Target,
+    /// Why it cannot be done.
+    pub obstacle: Option<String>,
+}
+
+impl Job {
+    pub fn new(input: &Path, output: PathBuf, allows_sequences: bool) -> Result<Self> {
+        let pattern = if allows_sequences {
+            Pattern::of(&output)?
+        } else {
+            None
+        };
+        let is_picture = Container::of(&output).is_some_and(Container::is_still);
+        let target = match pattern {
+            Some(pattern) if is_picture => Target::Sequence(pattern),
+            _ if output == Path::new("-") => Target::StandardOutput,
+            _ => Target::File(output.clone()),
+        };
+        Ok(Self {
+            names: [input.into(), output],
+            input: Input::named(input, allows_sequences)?,
+            target,
+            obstacle: None,
+        })
+    }
 }
 
 #[derive(Default)]
@@ -40,16 +66,23 @@ impl Batch {
         inputs: &[PathBuf],
         output: Option<&Path>,
         stills_become_clips: bool,
+        allows_sequences: bool,
     ) -> Result<Self> {
         let mut batch = Self::default();
-        let is_single = matches!(inputs, [input] if !input.is_dir());
+        let is_pipe = |name: &Path| name == Path::new("-");
+        let is_single = matches!(inputs, [input] if is_pipe(input) || !input.is_dir());
         let names_folder = |path: &Path| {
-            path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator)
+            !is_pipe(path)
+                && (path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator))
         };
         match output.filter(|output| !names_folder(output)) {
             Some(output) if is_single => {
-                Container::of_output(output)?;
-                batch.add(&inputs[0], output.into());
+                batch
+                    .jobs
+                    .push(Job::new(&inputs[0], output.into(), allows_sequences)?)
+            }
+            _ if inputs.iter().any(|input| is_pipe(input)) || output.is_some_and(is_pipe) => {
+                return Err(usage!("- takes one input and one output, and no folder"));
             }
             Some(output) if Container::of(output).is_some() => {
                 let last = inputs[inputs.len() - 1].display();
@@ -64,25 +97,29 @@ impl Batch {
                 };
                 for input in inputs {
                     match input.is_dir() {
-                        true => batch.search(input, &namer),
-                        false => batch.add(input, namer.output(input, Path::new(""))),
+                        true => batch.search(input, &namer)?,
+                        false => batch.jobs.push(Job::new(
+                            input,
+                            namer.output(input, Path::new("")),
+                            allows_sequences,
+                        )?),
                     }
                 }
             }
         }
-        batch.check()?;
+        let has_sequence = |job: &Job| {
+            matches!(job.input, Input::Sequence(_)) || matches!(job.target, Target::Sequence(_))
+        };
+        if allows_sequences && !batch.jobs.iter().any(has_sequence) {
+            return Err(usage!(
+                "--sequence needs the name of a picture with a number in it, such as shot-%04d.png"
+            ));
+        }
+        batch.find_clashes();
         Ok(batch)
     }
 
-    fn add(&mut self, input: &Path, output: PathBuf) {
-        self.jobs.push(Job {
-            input: input.into(),
-            output,
-            unreadable: None,
-        });
-    }
-
-    fn search(&mut self, root: &Path, namer: &Namer) {
+    fn search(&mut self, root: &Path, namer: &Namer) -> Result<()> {
         let is_output_folder = |path: &Path| {
             namer
                 .folder
@@ -101,46 +138,57 @@ impl Batch {
                 Ok(entry) if entry.file_type().is_dir() => {}
                 Ok(entry) if entry.file_type().is_file() && is_media(entry.path()) => {
                     let within = entry.path().strip_prefix(root).ok().and_then(Path::parent);
-                    self.add(
-                        entry.path(),
-                        namer.output(entry.path(), within.unwrap_or(Path::new(""))),
-                    );
+                    let output = namer.output(entry.path(), within.unwrap_or(Path::new("")));
+                    self.jobs.push(Job::new(entry.path(), output, false)?);
                 }
                 Ok(_) => self.ignored += 1,
                 Err(error) if error.loop_ancestor().is_some() => {}
                 Err(error) => self.jobs.push(Job {
-                    input: error.path().unwrap_or(root).into(),
-                    output: PathBuf::new(),
-                    unreadable: Some(error.to_string()),
+                    obstacle: Some(error.to_string()),
+                    ..Job::new(error.path().unwrap_or(root), PathBuf::new(), false)?
                 }),
             }
         }
         if namer.folder.is_none() {
             // What an earlier run wrote beside its inputs is not an input.
             let found = self.jobs.split_off(first);
-            let outputs: HashSet<_> = found.iter().map(|job| job.output.clone()).collect();
+            let outputs: HashSet<_> = found.iter().map(|job| job.names[1].clone()).collect();
             self.jobs.extend(
                 found
                     .into_iter()
-                    .filter(|job| !outputs.contains(&job.input)),
+                    .filter(|job| !outputs.contains(&job.names[0])),
             );
+        }
+        Ok(())
+    }
+
+    /// The first to claim a name keeps it.
+    fn find_clashes(&mut self) {
+        let mut taken = HashMap::new();
+        for job in self.jobs.iter_mut().filter(|job| job.obstacle.is_none()) {
+            let [input, output] = &job.names;
+            let place = destination::resolve(output);
+            job.obstacle = taken
+                .get(&place)
+                .map(|first| format!("{} is the output of {first} already", output.display()));
+            taken
+                .entry(place)
+                .or_insert_with(|| input.display().to_string());
         }
     }
 
-    fn check(&self) -> Result<()> {
-        let jobs = || self.jobs.iter().filter(|job| job.unreadable.is_none());
-        let inputs: Vec<_> = jobs().map(|job| job.input.as_path()).collect();
-        destination::refuse_inputs(jobs().map(|job| job.output.as_path()), &inputs)?;
-        let mut taken = HashMap::new();
-        for Job { input, output, .. } in jobs() {
-            if let Some(other) = taken.insert(destination::resolve(output), input) {
-                let (other, input, output) = (other.display(), input.display(), output.display());
-                return Err(usage!(
-                    "{other} and {input} would both be written to {output}"
-                ));
-            }
-        }
-        Ok(())
+    /// `others` are inputs too.
+    pub fn refuse_inputs(&self, others: Vec<PathBuf>) -> Result<()> {
+        let inputs = Vec::from_iter(
+            self.jobs
+                .iter()
+                .flat_map(|job| job.input.files())
+                .chain(others),
+        );
+        destination::refuse_inputs(
+            self.jobs.iter().flat_map(|job| job.target.places()),
+            &inputs,
+        )
     }
 }
 
@@ -156,7 +204,9 @@ impl Namer<'_> {
         name.push(match Container::of(input) {
             Some(container) if container.is_still() && self.stills_become_clips => "mp4".as_ref(),
             Some(_) => input.extension().unwrap_or_default(),
-            None => "mkv".as_ref(),
+            None if !Input::is_still(input) => "mkv".as_ref(),
+            None if self.stills_become_clips => "mp4".as_ref(),
+            None => "png".as_ref(),
         });
         match self.folder {
             Some(folder) => folder.join(within).join(name),
@@ -173,15 +223,5 @@ fn is_media(path: &Path) -> bool {
     if Container::of(path).is_some() || OTHER_ENDINGS.iter().any(|known| ending == *known) {
         return true;
     }
-    let mut start = Vec::new();
-    let read =
-        std::fs::File::open(path).and_then(|file| file.take(1 << 16).read_to_end(&mut start));
-    let found = read
-        .ok()
-        .and_then(|_| gst_base::type_find_helper_for_data(gst::Object::NONE, &start).ok());
-    found.is_some_and(|(caps, probability)| {
-        let kind = caps.structure(0).map_or("", |fields| fields.name());
-        probability >= gst::TypeFindProbability::Likely
-            && (kind.starts_with("video/") || kind.starts_with("image/"))
-    })
+    Input::is_picture(path) || Input::is_video(path)
 }

@@ -1,6 +1,7 @@
 //! A flag for each of the element's properties, and an element set up by them.
 
 use std::path::PathBuf;
+use std::sync::mpsc;
 
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser, ValueParser};
@@ -8,9 +9,13 @@ use clap::{Arg, ArgMatches, Command};
 use glib::{ParamFlags, ParamSpec};
 use gst::prelude::*;
 
-use crate::cli::usage;
-use crate::packet::Packet;
-use crate::pipeline::{self, Pipeline};
+use crate::console::say;
+use crate::media::Frame;
+use crate::pipeline;
+use crate::report::Log;
+use crate::stage::Stage;
+use crate::time::{FALLBACK_RATE, Length};
+use crate::usage::usage;
 
 const HEADING: &str = "Effect";
 
@@ -18,6 +23,16 @@ const HEADING: &str = "Effect";
 pub struct Effect {
     preset: Option<String>,
     values: Vec<(&'static str, Setting)>,
+}
+
+/// While it lives, other elements share its decoded map.
+pub struct Checked(gst::Element);
+
+impl Checked {
+    /// Those that the effect reads.
+    pub fn files(&self) -> Vec<PathBuf> {
+        Vec::from_iter(self.0.property::<Option<PathBuf>>("displacement-map"))
+    }
 }
 
 #[derive(Clone)]
@@ -54,8 +69,35 @@ impl Effect {
         self.values.iter().any(|(name, _)| *name == property)
     }
 
+    pub fn of_preset(name: &str) -> Self {
+        Self {
+            preset: Some(name.into()),
+            values: Vec::new(),
+        }
+    }
+
     pub fn element(&self) -> Result<gst::Element> {
         let element = pipeline::element("screenwarp")?;
+        self.apply(&element)?;
+        Ok(element)
+    }
+
+    /// The properties of the look that the preset and the flags set, with their values.
+    pub fn look(&self) -> Result<Vec<(glib::GString, glib::Value)>> {
+        let (element, (sender, changes)) = (pipeline::element("screenwarp")?, mpsc::channel());
+        element.connect_notify(None, move |_, spec| sender.send(spec.name()).unwrap_or(()));
+        self.apply(&element)?;
+        let changed = Vec::from_iter(changes.try_iter());
+        let names = presets()
+            .property_names()
+            .into_iter()
+            .filter(|name| changed.contains(&name.as_str()));
+        Ok(names
+            .map(|name| (name.clone(), element.property_value(&name)))
+            .collect())
+    }
+
+    fn apply(&self, element: &gst::Element) -> Result<()> {
         if let Some(name) = &self.preset {
             let presets = element
                 .dynamic_cast_ref::<gst::Preset>()
@@ -64,7 +106,7 @@ impl Effect {
                 let names = presets.preset_names().join(", ");
                 usage!("there is no preset \"{name}\"; the presets are {names}")
             })?;
-            self.drop_overridden_tracks(&element);
+            self.drop_overridden_tracks(element);
         }
         for (name, value) in &self.values {
             match value {
@@ -72,28 +114,33 @@ impl Effect {
                 Setting::Text(text) => element.set_property(name, text),
             }
         }
-        Ok(element)
+        Ok(())
     }
 
     /// Starts the element once, so that a bad setting stops the command before any work.
-    pub fn check(&self) -> Result<()> {
-        let pipeline = Pipeline::new();
-        pipeline.add(&[self.element()?])?;
-        pipeline
-            .start(gst::State::Paused)
-            .map_err(|error| usage!("{error}"))
+    pub fn check(&self) -> Result<Checked> {
+        let element = self.element()?;
+        let stage = Stage::new(
+            element.clone(),
+            FALLBACK_RATE,
+            Length::known(None),
+            &Log::hidden(),
+        );
+        stage.map_err(|error| usage!("{error}"))?;
+        Ok(Checked(element))
     }
 
-    /// As [`Self::check`], and that it can do a frame of a stream that has no end.
-    pub fn check_live(&self) -> Result<()> {
-        let info = gst_video::VideoInfo::builder(gst_video::VideoFormat::Gray8, 4, 4).build()?;
-        let frame = Packet::new(&info.to_caps()?, gst::Buffer::from_slice([0; 16]), 0..1);
-        let source = pipeline::feeder(Box::new(std::iter::once(Ok(frame))), None);
-        let pipeline = Pipeline::new();
-        pipeline.add(&[source, self.element()?, pipeline::element("fakesink")?])?;
-        pipeline
-            .play_to_end(&mut |_| {})
-            .map_err(|error| usage!("{error}"))
+    /// That it can do a frame of a stream that has no end.
+    pub fn check_endless(&self) -> Result<()> {
+        let frame = Frame::from_image(image::GrayImage::new(4, 4).into())?;
+        let stage = Stage::new(
+            self.element()?,
+            FALLBACK_RATE,
+            Length::known(None),
+            &Log::hidden(),
+        );
+        let passed = stage.and_then(|mut stage| stage.pass(frame));
+        passed.map(drop).map_err(|error| usage!("{error}"))
     }
 
     /// A preset's track would otherwise win over the flag for the same property.
@@ -258,9 +305,20 @@ fn number(name: &str, text: &str, min: f64, max: f64) -> Result<f64, String> {
 fn color(text: &str) -> Result<u32, &'static str> {
     let lower = text.trim().to_lowercase();
     let digits = lower.trim_start_matches('#').trim_start_matches("0x");
-    match (u32::from_str_radix(digits, 16), digits.len()) {
-        (Ok(rgb), 6) => Ok(0xff00_0000 | rgb),
-        (Ok(argb), 8) => Ok(argb),
-        _ => lower.parse().map_err(|_| "expected 0xAARRGGBB or #RRGGBB"),
+    let argb = match (u32::from_str_radix(digits, 16), digits.len()) {
+        (Ok(rgb), 6) => 0xff00_0000 | rgb,
+        (Ok(argb), 8) => argb,
+        _ => return lower.parse().map_err(|_| "expected 0xAARRGGBB or #RRGGBB"),
+    };
+    // The element would read it as decimal.
+    if let Some(decimal) = lower
+        .parse::<u32>()
+        .ok()
+        .filter(|_| !lower.starts_with('0'))
+    {
+        say!(
+            "warning: --color \"{lower}\" is read as hexadecimal, {argb:#010x}; for the decimal number, write {decimal:#010x}"
+        );
     }
+    Ok(argb)
 }

@@ -3,23 +3,29 @@
 mod batch;
 mod cli;
 mod commands;
+mod console;
 mod effect;
+mod flags;
 mod input;
 mod interrupt;
-mod matroska;
-mod mp4;
+mod media;
 mod output;
-mod packet;
 mod pipeline;
 mod report;
+mod sequence;
+mod stage;
+mod time;
+mod usage;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use gst::prelude::*;
 
-use cli::{Cli, Command, UsageError};
+use cli::{Cli, Command};
+use console::say;
+use usage::UsageError;
 
 fn main() -> ExitCode {
     if std::env::var_os("XDG_RUNTIME_DIR").is_none() {
@@ -28,7 +34,7 @@ fn main() -> ExitCode {
         unsafe { std::env::set_var("XDG_RUNTIME_DIR", glib::user_runtime_dir()) };
     }
     run().unwrap_or_else(|error| {
-        eprintln!("error: {error:#}");
+        say!("error: {error:#}");
         ExitCode::from(if error.is::<UsageError>() { 2 } else { 1 })
     })
 }
@@ -39,13 +45,9 @@ fn run() -> Result<ExitCode> {
     if glib::Type::from_name("GstScreenWarp").is_none() {
         gstscreenwarp::plugin_register_static()?;
     }
-    // `jpegdec` turns 4:2:2 into 4:2:0, and `dfbvideosink` crashes where there is no frame buffer.
-    for (name, rank) in [
-        ("avdec_mjpeg", gst::Rank::PRIMARY + 1),
-        ("dfbvideosink", gst::Rank::NONE),
-    ] {
-        gst::ElementFactory::find(name).inspect(|factory| factory.set_rank(rank));
-    }
+    // It crashes where there is no frame buffer.
+    gst::ElementFactory::find("dfbvideosink").inspect(|factory| factory.set_rank(gst::Rank::NONE));
+    media::init()?;
     let command = Cli::parse().command;
     interrupt::watch()?;
     match command {
@@ -55,8 +57,8 @@ fn run() -> Result<ExitCode> {
         Command::Live(arguments) => commands::live::run(&arguments),
         Command::Presets(arguments) => commands::presets::run(&arguments),
         Command::Devices => commands::devices::run(),
-        Command::Completions { shell } => commands::manual::completions(shell),
-        Command::Man { folder } => commands::manual::pages(&folder),
+        Command::Completions { shell } => commands::manual::completions(Cli::command(), shell),
+        Command::Man { folder } => commands::manual::pages(Cli::command(), &folder),
     }?;
     Ok(ExitCode::SUCCESS)
 }

@@ -1,12 +1,17 @@
 //! Progress, warnings and results, as the user sees them.
 
 use std::io::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::{Arc, Mutex};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+
+use crate::console::say;
+use crate::interrupt;
+use crate::usage::UsageError;
 
 const BAR: &str = "{wide_msg} {bar:30} {percent:>3}%  {per_sec:>12}  {eta} left";
 
@@ -14,21 +19,41 @@ const BAR: &str = "{wide_msg} {bar:30} {percent:>3}%  {per_sec:>12}  {eta} left"
 #[derive(Clone)]
 pub struct Log {
     warnings: Arc<Mutex<Vec<String>>>,
+    /// What each warning starts with.
+    subject: String,
     /// Counts frames. It is drawn on a terminal only.
     pub progress: ProgressBar,
 }
 
 impl Log {
-    pub fn warn(&self, warning: impl Into<String>) {
-        let (mut warnings, warning) = (self.warnings.lock().unwrap(), warning.into());
+    pub fn hidden() -> Self {
+        Self {
+            warnings: Arc::default(),
+            subject: String::new(),
+            progress: ProgressBar::hidden(),
+        }
+    }
+
+    /// For one of several inputs.
+    pub fn about(&self, input: &Path) -> Self {
+        Self {
+            subject: format!("{}: ", input.display()),
+            ..self.clone()
+        }
+    }
+
+    pub fn warn(&self, warning: impl AsRef<str>) {
+        let (mut warnings, warning) = (
+            self.warnings.lock().unwrap(),
+            self.subject.clone() + warning.as_ref(),
+        );
         if !warnings.contains(&warning) {
             warnings.push(warning);
         }
     }
 
-    pub fn warner(&self) -> impl FnMut(String) + Send + use<> {
-        let log = self.clone();
-        move |warning| log.warn(warning)
+    pub fn take_warnings(&self) -> Vec<String> {
+        std::mem::take(&mut self.warnings.lock().unwrap())
     }
 }
 
@@ -42,6 +67,9 @@ struct Tally {
     written: usize,
     skipped: usize,
     failures: Vec<String>,
+    is_misused: bool,
+    /// Why a line of JSON could not be printed.
+    json_error: Option<std::io::Error>,
 }
 
 pub struct Report {
@@ -66,16 +94,25 @@ impl Report {
             .with_style(style)
             .with_message(input.display().to_string());
         let log = Log {
-            warnings: Arc::default(),
             progress: self.bars.add(progress),
+            ..Log::hidden()
         };
-        let result = work(&log).map_err(|error| format!("{error:#}"));
+        // No one file can end a batch.
+        let result = catch_unwind(AssertUnwindSafe(|| work(&log)));
+        let result = result.unwrap_or_else(|_| {
+            Err(anyhow!(
+                "it has hit a fault in screenwarp; please report that"
+            ))
+        });
+        let is_misused = result.as_ref().is_err_and(|error| error.is::<UsageError>());
+        let result = result.map_err(|error| format!("{error:#}"));
         log.progress.finish_and_clear();
 
-        let warnings = log.warnings.lock().unwrap();
+        let warnings = log.take_warnings();
         let warnings = if result.is_ok() { &warnings[..] } else { &[] };
         let (input, output) = (input.display(), output.display());
         let mut tally = self.tally.lock().unwrap();
+        tally.is_misused |= is_misused;
         let (status, line) = match &result {
             Ok(Outcome::Written) => {
                 tally.written += 1;
@@ -93,8 +130,8 @@ impl Report {
         self.bars.suspend(|| {
             warnings
                 .iter()
-                .for_each(|warning| eprintln!("warning: {input}: {warning}"));
-            eprintln!("{line}");
+                .for_each(|warning| say!("warning: {input}: {warning}"));
+            say!("{line}");
             if self.json {
                 let line = serde_json::json!({
                     "input": input.to_string(),
@@ -104,7 +141,9 @@ impl Report {
                     "error": result.as_ref().err(),
                 });
                 // A reader that has gone away is no reason to give up the batch.
-                let _ = writeln!(std::io::stdout(), "{line}");
+                if let Err(error) = writeln!(std::io::stdout(), "{line}") {
+                    tally.json_error = Some(error);
+                }
             }
         });
     }
@@ -115,18 +154,24 @@ impl Report {
             written,
             skipped,
             failures,
+            is_misused,
+            json_error,
         } = self.tally.into_inner().unwrap();
         let failed = failures.len();
         if written + skipped + failed != 1 || ignored > 0 {
-            eprintln!(
+            say!(
                 "{written} written, {failed} failed, {skipped} skipped as existing, \
                  {ignored} skipped as not video or pictures"
             );
             failures
                 .iter()
-                .for_each(|failure| eprintln!("  failed: {failure}"));
+                .for_each(|failure| say!("  failed: {failure}"));
         }
-        match failed > 0 || crate::interrupt::happened() {
+        json_error
+            .iter()
+            .for_each(|error| say!("error: cannot print the JSON: {error}"));
+        match failed > 0 || json_error.is_some() || interrupt::happened() {
+            true if is_misused && written + skipped + failed == 1 => ExitCode::from(2),
             true => ExitCode::FAILURE,
             false => ExitCode::SUCCESS,
         }

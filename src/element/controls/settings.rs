@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard};
 
+use super::maps;
 use crate::backend::{Active, Choice};
 use crate::time::dials::{Dials, ROTATION, ZOOM};
 use crate::time::keyframes::{Keyframes, KeyframesError};
@@ -138,7 +139,12 @@ impl Store {
             let Some(path) = self.lock().wanted_map.clone() else {
                 return Ok(());
             };
-            let result = DisplacementMap::load(&path);
+            // A map that is set again while playing may have been rewritten within one tick of the clock.
+            let is_started = self.lock().is_started;
+            let result = match is_started {
+                true => DisplacementMap::load(&path).map(Arc::new),
+                false => maps::shared(&path),
+            };
             let mut shared = self.lock();
             let wanted = shared.wanted_map.as_ref();
             if wanted.is_some_and(|wanted| Arc::ptr_eq(wanted, &path)) {
@@ -146,7 +152,7 @@ impl Store {
                 if result.is_ok() || shared.is_started {
                     shared.wanted_map = None;
                 }
-                shared.settings.look.map = Some(Arc::new(result?));
+                shared.settings.look.map = Some(result?);
                 return Ok(());
             }
         }

@@ -4,18 +4,16 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::Result;
-use clap::CommandFactory;
+use clap::Command;
 
-use crate::cli::Cli;
-
-pub fn completions(shell: clap_complete::Shell) -> Result<()> {
+pub fn completions(mut command: Command, shell: clap_complete::Shell) -> Result<()> {
     // The generator panics if it cannot write.
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), "screenwarp", &mut script);
+    clap_complete::generate(shell, &mut command, "screenwarp", &mut script);
     Ok(std::io::stdout().write_all(&script)?)
 }
 
-pub fn pages(folder: &Path) -> Result<()> {
+pub fn pages(command: Command, folder: &Path) -> Result<()> {
     std::fs::create_dir_all(folder)?;
-    Ok(clap_mangen::generate_to(Cli::command(), folder)?)
+    Ok(clap_mangen::generate_to(command, folder)?)
 }

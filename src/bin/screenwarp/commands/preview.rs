@@ -1,28 +1,27 @@
 //! `screenwarp preview`.
 
-use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
-use gst::ClockTime;
+use anyhow::{Context, Result, ensure};
 use image::{ColorType, GenericImage, RgbImage};
 
-use crate::cli::{self, Results, usage};
 use crate::effect::Effect;
-use crate::input::frames::Frames;
-use crate::input::{Clip, Depth, Video};
-use crate::output::container::Container;
+use crate::flags::{self, Encoding, Preparation, Results};
+use crate::input::{Clip, Input};
+use crate::media::{Container, Converter, Event, Frame};
 use crate::output::destination::{self, Destination};
-use crate::output::picture;
-use crate::packet::{Nanos, Packet, frame_count, frame_time, nanos};
+use crate::output::stills;
 use crate::pipeline;
 use crate::report::{Log, Outcome, Report};
+use crate::stage::Stage;
+use crate::time::{Nanos, frame_count, frame_time};
+use crate::usage::usage;
 
 const LONGEST_SIDE: u32 = 400;
 const GAP: u32 = 4;
 /// About a second of decoding. In longer clips, each picture is the key frame before its time.
-const MAX_DECODED_PIXELS: u64 = 300_000_000;
+const MAX_DECODED_PIXELS: i64 = 300_000_000;
 const LABEL: &str = "timeoverlay time-mode=stream-time font-desc=\"Sans 11\" auto-resize=false \
                      shaded-background=true valignment=bottom xpad=8 ypad=4";
 
@@ -32,7 +31,7 @@ const LABEL: &str = "timeoverlay time-mode=stream-time font-desc=\"Sans 11\" aut
     after_help = "Example:\n  screenwarp preview clip.mp4 -o sheet.png --mode twist --speed 2 --to 3"
 )]
 pub struct Arguments {
-    /// A video or picture
+    /// A video or picture, or - for standard input
     input: PathBuf,
     /// A PNG or JPEG [default: NAME-preview.png beside the input]
     #[arg(short, long, allow_hyphen_values = true)]
@@ -41,14 +40,16 @@ pub struct Arguments {
     #[arg(long, default_value_t = 12, value_parser = clap::value_parser!(u32).range(1..=100))]
     frames: u32,
     /// The time of the first picture
-    #[arg(long, value_name = "SECONDS", default_value = "0", value_parser = cli::seconds)]
-    from: ClockTime,
+    #[arg(long, value_name = "SECONDS", default_value = "0", value_parser = flags::seconds)]
+    from: Nanos,
     /// The time of the last picture [default: the last frame's]
-    #[arg(long, value_name = "SECONDS", value_parser = cli::seconds)]
-    to: Option<ClockTime>,
+    #[arg(long, value_name = "SECONDS", value_parser = flags::seconds)]
+    to: Option<Nanos>,
     /// How long a still lasts
-    #[arg(long, value_name = "SECONDS", default_value = "4", value_parser = cli::duration)]
-    duration: ClockTime,
+    #[arg(long, value_name = "SECONDS", default_value = "4", value_parser = flags::duration)]
+    duration: Nanos,
+    #[command(flatten)]
+    preparation: Preparation,
     #[command(flatten)]
     results: Results,
     #[command(flatten)]
@@ -56,107 +57,107 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
-    let input = &arguments.input;
+    let name = &arguments.input;
+    let input = Input::named(name, arguments.preparation.sequence)?;
     let output = arguments.output.clone().unwrap_or_else(|| {
-        let mut name = input.file_stem().unwrap_or_default().to_owned();
-        name.push("-preview.png");
-        input.with_file_name(name)
+        let stem = if name == Path::new("-") {
+            None
+        } else {
+            name.file_stem()
+        };
+        let mut stem = stem.unwrap_or("stdin".as_ref()).to_owned();
+        stem.push("-preview.png");
+        name.with_file_name(stem)
     });
     let container = Container::of(&output).filter(|container| container.is_still());
     let container =
         container.ok_or_else(|| usage!("{} must end in .png or .jpg", output.display()))?;
-    destination::refuse_inputs([output.as_path()], &[input])?;
     if arguments.to.is_some_and(|to| arguments.from > to) {
         return Err(usage!("--from lies after --to"));
     }
-    arguments.effect.check()?;
+    let effect = arguments.effect.check()?;
+    destination::refuse_inputs([output.clone()], &[input.files(), effect.files()].concat())?;
 
-    let report = Report::new(arguments.results.json);
-    report.file(input, &output, |log| {
-        Destination::check(&output, arguments.results.force)?;
-        let mut bytes = Vec::new();
-        picture::write_still(
-            &sheet(arguments, log)?.into(),
-            None,
-            container,
-            80,
-            &mut bytes,
-        )?;
-        let destination = Destination::create(&output, arguments.results.force)?;
-        std::fs::File::create(destination.path())?.write_all(&bytes)?;
-        destination.commit()?;
+    let (report, force) = (Report::new(arguments.results.json), arguments.results.force);
+    report.file(name, &output, |log| {
+        Destination::check(&output, force)?;
+        let sheet = sheet(&input.lasting()?, arguments, log)?;
+        let recipe = Encoding {
+            codec: None,
+            quality: 80,
+        }
+        .recipe(container);
+        stills::write(&sheet.into(), None, &output, &recipe, force)?.commit()?;
         Ok(Outcome::Written)
     });
     Ok(report.finish(0))
 }
 
-fn sheet(arguments: &Arguments, log: &Log) -> Result<RgbImage> {
-    let clip = Clip::open(
-        &arguments.input,
-        Depth::Glance,
-        Some(arguments.duration),
+fn sheet(input: &Input, arguments: &Arguments, log: &Log) -> Result<RgbImage> {
+    let mut clip = Clip::open(
+        input,
+        &arguments.preparation.wishes(Some(arguments.duration)),
         log,
     )?;
-    let last = (clip.duration - frame_time(1, clip.rate)).max(0);
-    let (from, to) = (
-        nanos(arguments.from),
-        arguments.to.map_or(last, nanos).min(last),
-    );
+    let (rate, length, shape) = (clip.reel.rate, clip.length.clone(), clip.reel.first.shape());
+    let last = (length.get().context("its length is unknown")? - frame_time(1, rate)).max(0);
+    let (from, to) = (arguments.from, arguments.to.unwrap_or(last).min(last));
     ensure!(from <= to, "--from lies after its end");
-    let count = arguments.frames;
-    let times = (0..count)
-        .map(move |index| from + (to - from) * Nanos::from(index) / Nanos::from(count - 1).max(1));
+    if let Some(colour) = shape.unusual_colour() {
+        log.warn(format!("a sheet cannot keep {colour}"));
+    }
 
-    let mut frames = Frames::open(&clip, None, log)?;
-    let info = gst_video::VideoInfo::from_caps(&frames.first.caps)?;
-    let to_decode = frame_count(to, clip.rate) * u64::from(info.width() * info.height());
-    let mut skips = to_decode > MAX_DECODED_PIXELS
-        && matches!(clip.video, Video::Stream { is_timed: true, .. });
-    let mut shown = frames.first.clone();
-    let chosen = times.map(move |time| {
-        match if skips { frames.near(time)? } else { None } {
-            Some(frame) => shown = frame,
-            None => {
-                skips = false;
-                frames.at(time, &mut shown)?;
-            }
-        }
-        Ok(Packet::new(
-            &shown.caps,
-            shown.buffer.clone(),
-            time..time + 1,
-        ))
-    });
-
-    let size = picture::display_size(&info);
+    let size = shape.display_size();
     let [width, height] = size.map(|side| (side * LONGEST_SIDE / size[0].max(size[1])).max(16));
-    let effects = (arguments.effect.element()?, Some(pipeline::element(LABEL)?));
-    let pictures = picture::pictures(
-        Box::new(chosen),
-        clip.duration,
-        effects,
-        [width, height],
-        ColorType::Rgb8,
-        log,
-    )?;
-
+    let cell = shape
+        .with_square_pixels([width, height])
+        .for_image(ColorType::Rgb8);
+    let count = arguments.frames;
     let columns = count.min(if width >= height { 4 } else { 6 });
     let mut sheet = RgbImage::new(
         columns * (width + GAP) + GAP,
         count.div_ceil(columns) * (height + GAP) + GAP,
     );
+
+    let mut warp = Stage::new(arguments.effect.element()?, rate, length.clone(), log)?;
+    let mut label = Stage::new(pipeline::element(LABEL)?, rate, length, log)?;
+    let (mut converter, mut shown) = (Converter::default(), clip.reel.first.clone().at(0..0));
+    let skips = frame_count(to, rate).saturating_mul((shape.size[0] * shape.size[1]).into())
+        > MAX_DECODED_PIXELS;
     log.progress.set_length(count.into());
-    for (index, frame) in (0..count).zip(pictures) {
+    for index in 0..count {
+        let time =
+            from + ((to - from) as f64 * f64::from(index) / f64::from((count - 1).max(1))) as Nanos;
+        if skips && clip.skip_to(time) {
+            shown = next_frame(&mut clip)?.unwrap_or(shown);
+        } else {
+            while let Some(frame) = (shown.end() <= time)
+                .then(|| next_frame(&mut clip))
+                .transpose()?
+                .flatten()
+            {
+                shown = frame;
+            }
+        }
+        let small = converter.fit(warp.pass(shown.clone().at(time..time + 1))?, &cell)?;
+        let picture = label
+            .pass(small)?
+            .into_image(ColorType::Rgb8, &mut converter)?;
         let (x, y) = (
             index % columns * (width + GAP),
             index / columns * (height + GAP),
         );
-        sheet.copy_from(
-            &picture::to_image(&frame?, ColorType::Rgb8)?.into_rgb8(),
-            x + GAP,
-            y + GAP,
-        )?;
+        sheet.copy_from(&picture.into_rgb8(), x + GAP, y + GAP)?;
         log.progress.inc(1);
     }
     Ok(sheet)
+}
+
+fn next_frame(clip: &mut Clip) -> Result<Option<Frame>> {
+    for event in clip {
+        if let Event::Frame(frame) = event? {
+            return Ok(Some(frame));
+        }
+    }
+    Ok(None)
 }

@@ -1,228 +1,222 @@
-//! PNG, JPEG and GIF. The `image` crate reads them, as GStreamer's elements lose 16-bit alpha and
-//! orientation, and never end an animation.
+//! Stills and animations. The `image` crate reads them, as FFmpeg knows neither animated WebP nor
+//! how to hand on their profiles and EXIF data.
 
 use std::fs::File;
-use std::io::BufReader;
-use std::path::Path;
+use std::io::{BufReader, Read};
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
-use gst_video::prelude::*;
-use gst_video::{VideoFormat, VideoFrame, VideoInfo};
-use image::codecs::{gif::GifDecoder, png::PngDecoder};
+use anyhow::{Context, Result, ensure};
+use image::codecs::{gif::GifDecoder, png::PngDecoder, webp::WebPDecoder};
 use image::metadata::{LoopCount, Orientation};
 use image::{AnimationDecoder, ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader};
+use zune_jpeg::JpegDecoder;
+use zune_jpeg::zune_core::options::DecoderOptions;
 
-use super::{Clip, FALLBACK_RATE};
-use crate::packet::{MILLISECOND, Nanos, Packet, Packets, SECOND, frame_count, frame_time};
+use super::profile;
+use crate::interrupt;
+use crate::media::{Frame, Shape};
 use crate::report::Log;
+use crate::time::{MILLISECOND, Nanos};
 
-pub enum Picture {
-    Still(Still),
-    Animation(Animation),
+const DAMAGED: &str = "the picture is truncated, damaged or too large";
+
+pub type Frames = Box<dyn Iterator<Item = Result<Frame>>>;
+
+/// By the file's first bytes. `None` for any other kind.
+pub fn format(path: &Path) -> Option<ImageFormat> {
+    use ImageFormat::{Gif, Jpeg, Png, Tiff, WebP};
+    let mut start = Vec::new();
+    path.is_file()
+        .then(|| File::open(path)?.take(16).read_to_end(&mut start))?
+        .ok()?;
+    // A raw stream of Motion JPEG starts as a photo does.
+    let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
+    let is_stream = ending == "mjpeg" || ending == "mjpg";
+    image::guess_format(&start)
+        .ok()
+        .filter(|format| matches!(format, Gif | Jpeg | Png | Tiff | WebP) && !is_stream)
 }
 
-pub struct Still {
-    /// Upright.
-    pub image: DynamicImage,
-    pub icc_profile: Option<Vec<u8>>,
-    /// Without its orientation.
-    pub exif: Option<Vec<u8>>,
-}
-
-pub struct Animation {
-    frame_count: u64,
-    duration: Nanos,
-    has_alpha: bool,
-    pub loop_count: LoopCount,
-}
-
-impl Picture {
-    /// `None` for a file of any other kind.
-    pub fn open(path: &Path, log: &Log) -> Result<Option<Self>> {
-        let reader = ImageReader::new(buffered(path)?).with_guessed_format()?;
-        let picture = match reader.format() {
-            Some(ImageFormat::Gif) => Animation::scan(path).map(Self::Animation),
-            Some(ImageFormat::Png | ImageFormat::Jpeg) => Still::decode(reader).map(Self::Still),
-            _ => return Ok(None),
-        };
-        if PngDecoder::new(buffered(path)?).is_ok_and(|png| png.is_apng().unwrap_or(false)) {
-            log.warn("only the first frame of an animated PNG is read");
-        }
-        picture
-            .context("the picture is truncated, damaged or too large")
-            .map(Some)
-    }
-
-    pub fn has_alpha(&self) -> bool {
-        match self {
-            Self::Still(still) => still.image.color().has_alpha(),
-            Self::Animation(animation) => animation.has_alpha,
-        }
-    }
-
-    /// The number of frames, their duration and their rate.
-    pub fn timing(&self, still_duration: Nanos) -> (u64, Nanos, gst::Fraction) {
-        match self {
-            Self::Still(_) => {
-                let count = frame_count(still_duration, FALLBACK_RATE).max(1);
-                (count, frame_time(count, FALLBACK_RATE), FALLBACK_RATE)
-            }
-            Self::Animation(Animation {
-                frame_count,
-                duration,
-                ..
-            }) => {
-                let rate = gst::Fraction::approximate_f64(
-                    *frame_count as f64 * SECOND as f64 / *duration as f64,
-                );
-                (*frame_count, *duration, rate.unwrap_or(FALLBACK_RATE))
-            }
-        }
-    }
-
-    pub fn frames(&self, clip: &Clip) -> Packets {
-        match self {
-            Self::Still(still) => {
-                let frame = to_frame(&still.image).map_err(|error| error.to_string());
-                Box::new((0..clip.frame_count).map(move |index| {
-                    let (caps, buffer) = frame.clone().map_err(anyhow::Error::msg)?;
-                    let [start, end] =
-                        [index, index + 1].map(|index| frame_time(index, FALLBACK_RATE));
-                    Ok(Packet::new(&caps, buffer, start..end))
-                }))
-            }
-            Self::Animation(animation) => animation.frames(&clip.path),
-        }
-    }
+pub fn is_still(path: &Path) -> bool {
+    format(path).is_some_and(|format| !matches!(Animation::decoder(path, format), Ok(Some(_))))
 }
 
 fn buffered(path: &Path) -> Result<BufReader<File>> {
     Ok(BufReader::new(File::open(path)?))
 }
 
+/// What a still has besides its frame.
+#[derive(Clone)]
+pub struct Still {
+    pub color: ColorType,
+    pub icc_profile: Option<Vec<u8>>,
+    /// Without its orientation.
+    pub exif: Option<Vec<u8>>,
+}
+
 impl Still {
-    fn decode(reader: ImageReader<BufReader<File>>) -> Result<Self> {
-        let mut decoder = reader.into_decoder()?;
-        let (width, height) = decoder.dimensions();
-        anyhow::ensure!(
-            width.max(height) <= 32767 && width * height <= 1 << 28,
-            "{width}x{height} is too large"
-        );
-        let (icc_profile, mut exif) = (decoder.icc_profile()?, decoder.exif_metadata()?);
-        let orientation = exif
-            .as_mut()
-            .and_then(|exif| Orientation::remove_from_exif_chunk(exif));
-        let mut image = DynamicImage::from_decoder(decoder)?;
-        image.apply_orientation(orientation.unwrap_or(Orientation::NoTransforms));
-        Ok(Self {
-            image,
-            icc_profile,
-            exif,
-        })
+    /// The frame is upright. Unless its profile is kept, it is in sRGB.
+    pub fn open(
+        path: &Path,
+        format: ImageFormat,
+        keeps_profile: bool,
+        log: &Log,
+    ) -> Result<(Self, Frame)> {
+        let mut reader = ImageReader::with_format(buffered(path)?, format);
+        reader.no_limits();
+        let mut decoder = reader.into_decoder().context(DAMAGED)?;
+        let size = decoder.dimensions().into();
+        Shape::check_size(size)?;
+        let (mut icc_profile, mut exif) = (decoder.icc_profile()?, decoder.exif_metadata()?);
+        let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
+        let _ = exif.as_deref_mut().map(Orientation::remove_from_exif_chunk);
+        let mut image = DynamicImage::from_decoder(decoder).context(DAMAGED)?;
+        match format {
+            ImageFormat::Jpeg => ensure!(
+                !is_cut_jpeg(path)?,
+                "the file is truncated: the picture has no end"
+            ),
+            ImageFormat::Png => profile::warn_of_png_chunks(buffered(path)?, log)?,
+            _ => {}
+        }
+
+        if let Some(own) = icc_profile.take_if(|own| !keeps_profile || !profile::suits(own, &image))
+        {
+            let converted = match format == ImageFormat::Jpeg && !profile::suits(&own, &image) {
+                true => profile::cmyk_jpeg_to_srgb(buffered(path)?, size, &own),
+                false => profile::to_srgb(&image, &own),
+            };
+            image = or_unconverted(converted, image, log);
+        }
+        image.apply_orientation(orientation);
+        Ok((
+            Self {
+                color: image.color(),
+                icc_profile,
+                exif,
+            },
+            Frame::from_image(image)?,
+        ))
     }
 }
 
+fn or_unconverted(converted: Result<DynamicImage>, image: DynamicImage, log: &Log) -> DynamicImage {
+    converted.unwrap_or_else(|error| {
+        log.warn(format!(
+            "its colour profile cannot be applied, and is lost: {error}"
+        ));
+        image
+    })
+}
+
+/// `image` would fill it up with grey.
+fn is_cut_jpeg(path: &Path) -> Result<bool> {
+    let strict = DecoderOptions::default().set_strict_mode(true);
+    let result = JpegDecoder::new_with_options(buffered(path)?, strict).decode();
+    Ok(result.is_err_and(|error| error.is_recoverable_eof()))
+}
+
+#[derive(Clone)]
+pub struct Animation {
+    path: PathBuf,
+    pub format: ImageFormat,
+    pub frame_count: i64,
+    pub duration: Nanos,
+    /// As a GIF states it. With `None` it loops for ever.
+    pub repeats: Option<u16>,
+    has_alpha: bool,
+}
+
+/// The frames, how often they play, and their profile.
+type Decoder = (image::Frames<'static>, LoopCount, Option<Vec<u8>>);
+
 impl Animation {
-    fn scan(path: &Path) -> Result<Self> {
-        let decoder = gif(path)?;
+    /// `None` for a still.
+    fn decoder(path: &Path, format: ImageFormat) -> Result<Option<Decoder>> {
+        fn profile(decoder: &mut impl ImageDecoder) -> Result<Option<Vec<u8>>> {
+            Shape::check_size(decoder.dimensions().into())?;
+            Ok(decoder.icc_profile()?)
+        }
+        fn parts(
+            profile: Option<Vec<u8>>,
+            decoder: impl AnimationDecoder<'static>,
+        ) -> Option<Decoder> {
+            let loops = decoder.loop_count();
+            Some((decoder.into_frames(), loops, profile))
+        }
+        Ok(match format {
+            ImageFormat::Gif => {
+                let mut gif = GifDecoder::new(buffered(path)?)?;
+                gif.set_limits(image::Limits::default())?;
+                parts(profile(&mut gif)?, gif)
+            }
+            ImageFormat::Png => match PngDecoder::new(buffered(path)?)? {
+                mut png if png.is_apng()? => parts(profile(&mut png)?, png.apng()?),
+                _ => None,
+            },
+            ImageFormat::WebP => match WebPDecoder::new(buffered(path)?)? {
+                mut webp if webp.has_animation() => parts(profile(&mut webp)?, webp),
+                _ => None,
+            },
+            _ => None,
+        })
+    }
+
+    /// These formats state no length, so it is read through. `None` for a still.
+    pub fn scan(path: &Path, format: ImageFormat) -> Result<Option<Self>> {
+        let Some((frames, loops, _)) = Self::decoder(path, format).context(DAMAGED)? else {
+            return Ok(None);
+        };
+        let repeats = match loops {
+            LoopCount::Finite(count) => Some(count.get().try_into().unwrap_or(u16::MAX)),
+            LoopCount::Infinite => None,
+        };
         let mut animation = Self {
+            path: path.into(),
+            format,
             frame_count: 0,
             duration: 0,
+            repeats,
             has_alpha: false,
-            loop_count: decoder.loop_count(),
         };
-        for frame in decoder.into_frames() {
-            crate::interrupt::check()?;
-            let frame = frame?;
+        for frame in frames {
+            interrupt::check()?;
+            let frame = frame.context(DAMAGED)?;
             animation.frame_count += 1;
             animation.duration += delay(&frame);
             animation.has_alpha |= frame.buffer().pixels().any(|pixel| pixel[3] < u8::MAX);
         }
-        anyhow::ensure!(animation.frame_count > 0, "it has no frames");
-        Ok(animation)
+        ensure!(animation.frame_count > 0, "{DAMAGED}: it has no frames");
+        Ok(Some(animation))
     }
 
-    /// From a thread of its own, as the decoder cannot move between threads.
-    fn frames(&self, path: &Path) -> Packets {
-        let (path, has_alpha) = (path.to_owned(), self.has_alpha);
-        let (sender, receiver) = std::sync::mpsc::sync_channel(1);
-        std::thread::spawn(move || {
-            let decode = || -> Result<()> {
-                let mut time = 0;
-                for frame in gif(&path)?.into_frames() {
-                    let frame = frame?;
-                    let span = time..time + delay(&frame);
-                    time = span.end;
-                    let image = DynamicImage::from(frame.into_buffer());
-                    let (caps, buffer) = to_frame(&if has_alpha {
-                        image
-                    } else {
-                        image.into_rgb8().into()
-                    })?;
-                    if sender.send(Ok(Packet::new(&caps, buffer, span))).is_err() {
-                        break;
-                    }
-                }
-                Ok(())
-            };
-            decode().or_else(|error| sender.send(Err(error))).ok();
-        });
-        Box::new(receiver.into_iter())
+    /// In sRGB.
+    pub fn frames(&self, log: &Log) -> Result<Frames> {
+        let (frames, _, own_profile) =
+            Self::decoder(&self.path, self.format)?.context("it has changed")?;
+        let (has_alpha, log, mut end) = (self.has_alpha, log.clone(), 0);
+        Ok(Box::new(frames.map(move |frame| {
+            let frame = frame?;
+            let span = end..end + delay(&frame);
+            end = span.end;
+            let mut image = DynamicImage::from(frame.into_buffer());
+            if let Some(own) = &own_profile {
+                image = or_unconverted(profile::to_srgb(&image, own), image, &log);
+            }
+            Ok(Frame::from_image(if has_alpha {
+                image
+            } else {
+                image.into_rgb8().into()
+            })?
+            .at(span))
+        })))
     }
 }
 
-fn gif(path: &Path) -> Result<GifDecoder<BufReader<File>>> {
-    let mut decoder = GifDecoder::new(buffered(path)?)?;
-    decoder.set_limits(image::Limits::default())?;
-    Ok(decoder)
-}
-
-/// Browsers show a frame with no delay for a tenth of a second.
+/// Browsers show a frame of 10 ms or less for a tenth of a second.
 fn delay(frame: &image::Frame) -> Nanos {
-    match std::time::Duration::from(frame.delay()).as_millis() as Nanos {
-        0 => 100 * MILLISECOND,
-        milliseconds => milliseconds * MILLISECOND,
+    match std::time::Duration::from(frame.delay()).as_nanos() as Nanos {
+        delay if delay <= 10 * MILLISECOND => 100 * MILLISECOND,
+        delay => delay,
     }
-}
-
-/// The video format that holds all of a picture of this kind, and the kind with the same bytes.
-pub fn video_format(color: ColorType) -> (VideoFormat, ColorType) {
-    match color {
-        ColorType::L8 => (VideoFormat::Gray8, color),
-        ColorType::L16 => (VideoFormat::Gray16Le, color),
-        ColorType::Rgb8 => (VideoFormat::Rgb, color),
-        ColorType::La8 | ColorType::Rgba8 => (VideoFormat::Rgba, ColorType::Rgba8),
-        _ => (VideoFormat::Rgba64Le, ColorType::Rgba16),
-    }
-}
-
-pub fn convert(image: &DynamicImage, color: ColorType) -> DynamicImage {
-    match color {
-        ColorType::L8 => image.to_luma8().into(),
-        ColorType::La8 => image.to_luma_alpha8().into(),
-        ColorType::Rgb8 => image.to_rgb8().into(),
-        ColorType::Rgba8 => image.to_rgba8().into(),
-        ColorType::L16 => image.to_luma16().into(),
-        ColorType::La16 => image.to_luma_alpha16().into(),
-        ColorType::Rgb16 => image.to_rgb16().into(),
-        _ => image.to_rgba16().into(),
-    }
-}
-
-fn to_frame(image: &DynamicImage) -> Result<(gst::Caps, gst::Buffer)> {
-    let (format, color) = video_format(image.color());
-    let image = convert(image, color);
-    let info = VideoInfo::builder(format, image.width(), image.height())
-        .fps(FALLBACK_RATE)
-        .build()?;
-    let frame = VideoFrame::from_buffer_writable(gst::Buffer::with_size(info.size())?, &info);
-    let mut frame = frame.ok().context("cannot map a new frame")?;
-    let stride = frame.plane_stride()[0] as usize;
-    let rows = image
-        .as_bytes()
-        .chunks(image.width() as usize * usize::from(color.bytes_per_pixel()));
-    for (to, from) in frame.plane_data_mut(0)?.chunks_mut(stride).zip(rows) {
-        to[..from.len()].copy_from_slice(from);
-    }
-    Ok((info.to_caps()?, frame.into_buffer()))
 }

@@ -1,18 +1,19 @@
 //! An output file that has its name only once it is complete.
 
 use std::collections::HashMap;
+use std::fs::File;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use tempfile::NamedTempFile;
+use tempfile::TempPath;
 
-use crate::cli::usage;
+use crate::usage::usage;
 
 pub const TEMPORARY_SUFFIX: &str = ".part";
 
 /// Dropping it removes what has been written.
 pub struct Destination {
-    temporary: NamedTempFile,
+    temporary: TempPath,
     name: PathBuf,
     force: bool,
 }
@@ -30,7 +31,7 @@ impl Destination {
         Ok(())
     }
 
-    pub fn create(name: &Path, force: bool) -> Result<Self> {
+    pub fn create(name: &Path, force: bool) -> Result<(Self, File)> {
         Self::check(name, force)?;
         let folder = folder_of(name);
         let mut builder = tempfile::Builder::new();
@@ -38,30 +39,51 @@ impl Destination {
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
         let temporary = std::fs::create_dir_all(folder).and_then(|()| builder.tempfile_in(folder));
-        Ok(Self {
-            temporary: temporary
-                .with_context(|| format!("cannot write in {}", folder.display()))?,
-            name: name.into(),
-            force,
-        })
-    }
-
-    /// Where to write.
-    pub fn path(&self) -> &Path {
-        self.temporary.path()
+        let (file, temporary) = temporary
+            .with_context(|| format!("cannot write in {}", folder.display()))?
+            .into_parts();
+        // A private file stays private. Not every file system can say so.
+        let _ = name
+            .metadata()
+            .and_then(|old| file.set_permissions(old.permissions()));
+        Ok((
+            Self {
+                temporary,
+                name: name.into(),
+                force,
+            },
+            file,
+        ))
     }
 
     pub fn commit(self) -> Result<()> {
         let cannot = || format!("cannot write {}", self.name.display());
-        self.temporary.as_file().sync_all().with_context(cannot)?;
+        File::open(&self.temporary)
+            .and_then(|file| file.sync_all())
+            .with_context(cannot)?;
         let renamed = match self.force {
             true => self.temporary.persist(&self.name),
             false => self.temporary.persist_noclobber(&self.name),
         };
         renamed
-            .map(drop)
             .map_err(|failure| failure.error)
             .with_context(cannot)
+    }
+
+    /// Keeps what has been written under a name of its own, and returns that.
+    pub fn set_aside(mut self) -> PathBuf {
+        for number in 1..100 {
+            let mut name = self.name.file_stem().unwrap_or_default().to_owned();
+            name.push(format!("-partial-{number}."));
+            name.push(self.name.extension().unwrap_or_default());
+            let name = self.name.with_file_name(name);
+            match self.temporary.persist_noclobber(&name) {
+                Ok(()) => return name,
+                Err(failure) => self.temporary = failure.path,
+            }
+        }
+        self.temporary.disable_cleanup(true);
+        self.temporary.to_path_buf()
     }
 }
 
@@ -89,10 +111,7 @@ pub fn is_same(first: &Path, second: &Path) -> bool {
     same_file::is_same_file(first, second).unwrap_or(false)
 }
 
-pub fn refuse_inputs<'a>(
-    outputs: impl IntoIterator<Item = &'a Path>,
-    inputs: &[&Path],
-) -> Result<()> {
+pub fn refuse_inputs(outputs: impl IntoIterator<Item = PathBuf>, inputs: &[PathBuf]) -> Result<()> {
     // Only files of one length can be the same, which spares a large batch most comparisons.
     let length = |path: &Path| {
         path.metadata()
@@ -106,7 +125,7 @@ pub fn refuse_inputs<'a>(
     }
     by_length.remove(&None);
     for output in outputs {
-        let target = resolve(output);
+        let target = resolve(&output);
         let mut suspects = by_length.get(&length(&target)).into_iter().flatten();
         if let Some(input) = suspects.find(|input| is_same(input, &target)) {
             return Err(usage!(

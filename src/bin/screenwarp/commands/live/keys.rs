@@ -1,12 +1,12 @@
-//! The keys of `screenwarp live`, from the terminal and from the window.
+//! The keys of `screenwarp live`, from the window, the terminal or a pipe.
 
-use std::io::IsTerminal;
-use std::sync::mpsc::{Receiver, channel};
-use std::time::Duration;
+use std::io::{BufRead, IsTerminal, Read};
+use std::sync::mpsc::{Receiver, Sender, channel};
 
-use crossterm::event::{Event, KeyCode, KeyModifiers};
 use gst::prelude::*;
 use gst_video::NavigationEvent;
+
+use crate::console::say;
 
 pub const HELP: &str = "Keys: + and - change the speed, m the mode, r restarts, q quits";
 
@@ -16,13 +16,13 @@ const SPEED_STEP: f64 = 0.25;
 /// Restores the terminal when dropped.
 pub struct Keys {
     warp: gst::Element,
-    from_window: Receiver<char>,
-    has_terminal: bool,
+    pressed: Receiver<char>,
 }
 
 impl Keys {
     pub fn new(warp: &gst::Element) -> Self {
-        let (sender, from_window) = channel();
+        let (sender, pressed) = channel();
+        let from_input = sender.clone();
         let pad = warp.static_pad("src").expect("a filter has a source pad");
         pad.add_probe(gst::PadProbeType::EVENT_UPSTREAM, move |_, info| {
             if let Some(Ok(NavigationEvent::KeyPress { key, .. })) =
@@ -38,25 +38,27 @@ impl Keys {
             }
             gst::PadProbeReturn::Ok
         });
-        let has_terminal =
-            std::io::stdin().is_terminal() && crossterm::terminal::enable_raw_mode().is_ok();
+        if !std::io::stdin().is_terminal() {
+            std::thread::spawn(move || read_lines(&from_input));
+        } else if crossterm::terminal::enable_raw_mode().is_ok() {
+            std::thread::spawn(move || read_terminal(&from_input));
+        }
         Self {
             warp: warp.clone(),
-            from_window,
-            has_terminal,
+            pressed,
         }
     }
 
     /// Acts on the keys pressed so far, and returns whether one was to quit.
     pub fn handle(&self) -> bool {
-        while let Some(key) = self.from_window.try_recv().ok().or_else(|| self.typed()) {
+        for key in self.pressed.try_iter() {
             match key.to_ascii_lowercase() {
                 '+' | '=' => self.change_speed(SPEED_STEP),
                 '-' => self.change_speed(-SPEED_STEP),
                 'm' => self.next_mode(),
                 'r' => {
                     self.warp.emit_by_name::<()>("restart", &[]);
-                    say("restarted");
+                    tell("restarted");
                 }
                 'q' => return true,
                 _ => {}
@@ -65,24 +67,10 @@ impl Keys {
         false
     }
 
-    fn typed(&self) -> Option<char> {
-        let is_waiting = self.has_terminal && crossterm::event::poll(Duration::ZERO).ok()?;
-        let Event::Key(key) = is_waiting.then(crossterm::event::read)?.ok()? else {
-            return None;
-        };
-        match key.code {
-            KeyCode::Char('c') if key.modifiers == KeyModifiers::CONTROL => Some('q'),
-            KeyCode::Esc => Some('q'),
-            KeyCode::Up => Some('+'),
-            KeyCode::Down => Some('-'),
-            code => code.as_char(),
-        }
-    }
-
     fn change_speed(&self, change: f64) {
         let speed = (self.warp.property::<f64>("speed") + change).clamp(-100.0, 100.0);
         self.warp.set_property("speed", speed);
-        say(&format!("speed {speed}"));
+        tell(&format!("speed {speed}"));
     }
 
     fn next_mode(&self) {
@@ -90,7 +78,7 @@ impl Keys {
         {
             let next = class.value(mode.value() + 1).unwrap_or(&class.values()[0]);
             self.warp.set_property_from_str("mode", next.nick());
-            say(&format!("mode {}", next.nick()));
+            tell(&format!("mode {}", next.nick()));
         }
     }
 }
@@ -101,9 +89,38 @@ impl Drop for Keys {
     }
 }
 
+/// A line of one character is that key. The end of the input means nothing.
+fn read_lines(keys: &Sender<char>) {
+    for line in std::io::stdin().lock().split(b'\n').map_while(Result::ok) {
+        if let Ok(key) = String::from_utf8_lossy(&line).trim().parse() {
+            let _ = keys.send(key);
+        }
+    }
+}
+
+/// A terminal that has been closed quits.
+fn read_terminal(keys: &Sender<char>) {
+    const CONTROL_C: u8 = 3;
+    const ESCAPE: u8 = 0x1b;
+    let mut bytes = [0; 64];
+    while let Ok(count @ 1..) = std::io::stdin().read(&mut bytes) {
+        let typed: &[u8] = match &bytes[..count] {
+            [CONTROL_C] | [ESCAPE] => b"q",
+            [ESCAPE, _, b'A'] => b"+",
+            [ESCAPE, _, b'B'] => b"-",
+            [ESCAPE, ..] => b"",
+            typed => typed,
+        };
+        typed
+            .iter()
+            .for_each(|&key| keys.send(key.into()).unwrap_or(()));
+    }
+    let _ = keys.send('q');
+}
+
 /// A raw terminal does not go back to the left by itself.
-pub fn say(line: &str) {
-    eprintln!(
+pub fn tell(line: &str) {
+    say!(
         "{line}{}",
         if std::io::stderr().is_terminal() {
             "\r"

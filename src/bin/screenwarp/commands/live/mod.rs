@@ -2,33 +2,35 @@
 
 pub mod camera;
 mod keys;
+mod recording;
 
 use std::path::{Path, PathBuf};
-use std::sync::mpsc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use gst::prelude::*;
-use gst_video::VideoFormat;
 
-use crate::cli::{self, Encoding, usage};
+use crate::console::say;
 use crate::effect::Effect;
+use crate::flags::{self, Encoding};
 use crate::interrupt;
-use crate::output::container::Container;
-use crate::output::destination::Destination;
-use crate::output::encoder::{self, Subject};
-use crate::output::{mux, track};
-use crate::pipeline::{self, POLL, Pipeline};
-use keys::{Keys, say};
+use crate::media::{Container, Recipe};
+use crate::output::destination;
+use crate::pipeline::{self, Pipeline};
+use crate::time::Nanos;
+use crate::usage::usage;
+use keys::{Keys, tell};
+use recording::Recording;
 
 /// A spin that only grows soon turns to noise.
 const DEFAULT_PRESET: &str = "dream";
 /// Holds the newest frame only.
 const NEWEST: &str = "queue leaky=downstream max-size-buffers=1 max-size-bytes=0 max-size-time=0";
-/// Rides out a slow moment of the encoder or the disk, and never holds up the window.
-const BACKLOG: &str =
-    "queue leaky=downstream max-size-buffers=0 max-size-bytes=0 max-size-time=3000000000";
-const PATIENCE: Duration = Duration::from_secs(20);
+const POLL: gst::ClockTime = gst::ClockTime::from_mseconds(50);
+/// Seconds without a frame. They are counted in polls, which stand still while the process does.
+const PATIENCE: u32 = 60;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -66,8 +68,8 @@ pub struct Arguments {
     #[arg(long)]
     no_window: bool,
     /// Stop after this many seconds
-    #[arg(long, value_name = "SECONDS", value_parser = cli::duration)]
-    duration: Option<gst::ClockTime>,
+    #[arg(long, value_name = "SECONDS", value_parser = flags::duration)]
+    duration: Option<Nanos>,
     /// Replace the recording if it exists
     #[arg(long)]
     force: bool,
@@ -82,7 +84,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         true => arguments.effect.with_preset(DEFAULT_PRESET),
         false => arguments.effect.clone(),
     };
-    effect.check_live()?;
+    let checked = effect.check()?;
+    effect.check_endless()?;
+    destination::refuse_inputs(arguments.output.clone(), &checked.files())?;
     let (source, modes) = match arguments.source {
         Source::Camera => camera::open(arguments.device.as_deref())?,
         Source::Test => camera::test_source()?,
@@ -107,7 +111,6 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         tee.clone(),
     ]);
     pipeline.add(&chain)?;
-    pipeline.watcher()(&warp.static_pad("src").context("no source pad")?);
 
     let window = window(arguments)?;
     let loopback = arguments.to.as_deref().map(loopback).transpose()?;
@@ -123,26 +126,58 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
     let recording = arguments.output.as_deref();
     let recording = recording
-        .map(|path| Recording::new(&pipeline, &tee, &mode, path, arguments))
+        .map(|path| record(&pipeline, &tee, path, arguments))
         .transpose()?;
 
     pipeline
         .start(gst::State::Playing)
         .context("cannot start the camera or its outputs")?;
-    let result = play(&pipeline, &warp, arguments.duration);
+    let result = play(&pipeline, &warp, arguments.duration, recording.as_ref());
     // Whatever ended it, what has been recorded is kept.
     let saved = recording.map_or(Ok(()), |recording| recording.finish(pipeline));
-    result.and(saved)
+    saved.and(result)
 }
 
-fn play(pipeline: &Pipeline, warp: &gst::Element, duration: Option<gst::ClockTime>) -> Result<()> {
-    eprintln!("{}", keys::HELP);
-    let (keys, started) = (Keys::new(warp), Instant::now());
-    let result = pipeline.until(|| {
-        let has_ended = pipeline.poll(POLL, &mut |warning| say(&format!("warning: {warning}")))?;
-        let is_due = duration.is_some_and(|duration| started.elapsed() >= duration.into());
-        Ok((has_ended || is_due || keys.handle()).then_some(()))
+fn play(
+    pipeline: &Pipeline,
+    warp: &gst::Element,
+    duration: Option<Nanos>,
+    recording: Option<&Recording>,
+) -> Result<()> {
+    say!("{}", keys::HELP);
+    let idle_polls = Arc::new(AtomicU32::new(0));
+    let (shared, pad) = (
+        idle_polls.clone(),
+        warp.static_pad("src").context("no source pad")?,
+    );
+    pad.add_probe(gst::PadProbeType::BUFFER, move |_, _| {
+        shared.store(0, Ordering::Relaxed);
+        gst::PadProbeReturn::Ok
     });
+    let (keys, started) = (Keys::new(warp), Instant::now());
+    let step = || -> Result<bool> {
+        let has_ended = pipeline::poll(&pipeline.bus, POLL, &mut |warning| {
+            tell(&format!("warning: {warning}"))
+        })?;
+        let idle = POLL * u64::from(idle_polls.fetch_add(1, Ordering::Relaxed));
+        ensure!(
+            idle.seconds() < u64::from(PATIENCE),
+            "no frame has come for {PATIENCE} seconds"
+        );
+        let is_due = duration
+            .is_some_and(|duration| started.elapsed() >= Duration::from_nanos(duration as u64));
+        Ok(has_ended
+            || is_due
+            || keys.handle()
+            || interrupt::happened()
+            || recording.is_some_and(Recording::has_ended))
+    };
+    let result = loop {
+        match step() {
+            Ok(false) => {}
+            result => break result.map(drop),
+        }
+    };
     match result {
         // Video sinks report their window's end as a missing resource.
         Err(error)
@@ -174,7 +209,7 @@ fn window(arguments: &Arguments) -> Result<Option<gst::Element>> {
             goes_elsewhere,
             "there is no display for a window; -o records without one"
         );
-        eprintln!("warning: there is no display, so no window opens");
+        say!("warning: there is no display, so no window opens");
         return Ok(None);
     }
     pipeline::element("autovideosink sync=false").map(Some)
@@ -196,91 +231,29 @@ fn loopback(device: &Path) -> Result<Vec<gst::Element>> {
     Ok(chain)
 }
 
-struct Recording {
-    destination: Destination,
-    /// Signals that the muxer has written the end of the file.
-    complete: mpsc::Receiver<()>,
-}
-
-impl Recording {
-    fn new(
-        pipeline: &Pipeline,
-        tee: &gst::Element,
-        mode: &gst::Caps,
-        path: &Path,
-        arguments: &Arguments,
-    ) -> Result<Self> {
-        let container = Container::of(path).filter(|container| container.muxer().is_some());
-        let container = container
-            .ok_or_else(|| usage!("a recording must end in .mp4, .mov, .mkv, .webm or .ts"))?;
-        arguments.encoding.check(container)?;
-        let destination = Destination::create(path, arguments.force)?;
-        let muxer = mux::open(pipeline, container, destination.path())?;
-
-        let side = |name| {
-            mode.structure(0)
-                .and_then(|fields| fields.get::<i32>(name).ok())
-                .context("the camera has no size")
-        };
-        let info = gst_video::VideoInfo::builder(
-            VideoFormat::I420,
-            side("width")? as u32,
-            side("height")? as u32,
-        )
-        .build()?;
-        let subject = Subject {
-            caps: &info.to_caps()?,
-            format: info.format(),
-            stored: None,
-            is_live: true,
-        };
-        let encoder = encoder::chain(&subject, container, arguments.encoding, &mut |warning| {
-            eprintln!("warning: {warning}")
-        })?;
-        let video = [pipeline::elements(&[BACKLOG])?, encoder].concat();
-        mux::join(pipeline, &video, &muxer, "video_%u", gst::TagList::new())?;
-        tee.link(&video[0])?;
-
-        if arguments.audio {
-            let microphone = match arguments.source {
-                Source::Camera => camera::microphone()?,
-                Source::Test => pipeline::element("audiotestsrc is-live=true")?,
-            };
-            let audio = [
-                vec![microphone, pipeline::element(BACKLOG)?],
-                track::audio_encoder(container)?,
-            ]
-            .concat();
-            mux::join(pipeline, &audio, &muxer, "audio_%u", gst::TagList::new())?;
-        }
-
-        let (sender, complete) = mpsc::channel();
-        let exit = muxer.static_pad("src").context("no source pad")?;
-        exit.add_probe(gst::PadProbeType::EVENT_DOWNSTREAM, move |_, info| {
-            if info
-                .event()
-                .is_some_and(|event| event.type_() == gst::EventType::Eos)
-            {
-                let _ = sender.send(());
-            }
-            gst::PadProbeReturn::Ok
-        });
-        Ok(Self {
-            destination,
-            complete,
-        })
-    }
-
-    fn finish(self, pipeline: Pipeline) -> Result<()> {
-        pipeline.inner.send_event(gst::event::Eos::new());
-        self.complete
-            .recv_timeout(PATIENCE)
-            .map_err(|_| anyhow!("the recording could not be completed"))?;
-        drop(pipeline);
-        ensure!(
-            self.destination.path().metadata()?.len() > 0,
-            "nothing was recorded"
-        );
-        self.destination.commit()
-    }
+fn record(
+    pipeline: &Pipeline,
+    tee: &gst::Element,
+    path: &Path,
+    arguments: &Arguments,
+) -> Result<Recording> {
+    let container = Container::of(path).filter(|container| container.is_movie());
+    let container = container
+        .ok_or_else(|| usage!("a recording must end in .mp4, .mov, .mkv, .webm or .ts"))?;
+    let recipe = Recipe {
+        is_live: true,
+        ..arguments.encoding.checked_recipe(container)?
+    };
+    let microphone = arguments.audio.then(|| match arguments.source {
+        Source::Camera => camera::microphone(),
+        Source::Test => pipeline::element("audiotestsrc is-live=true"),
+    });
+    Recording::start(
+        pipeline,
+        tee,
+        microphone.transpose()?,
+        path,
+        recipe,
+        arguments.force,
+    )
 }

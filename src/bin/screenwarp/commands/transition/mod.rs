@@ -1,32 +1,26 @@
 //! `screenwarp transition`. The clips are cross-faded first and warped as one film, so the angle
 //! cannot jump.
 
-mod overlap;
-mod picture;
-mod sound;
+mod joint;
+mod mixer;
 
 use std::fmt::Write;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use gst::prelude::*;
 
-use crate::cli::{self, Encoding, Results, usage};
+use crate::batch::Job;
 use crate::effect::{self, Effect};
-use crate::input::frames::Frames;
-use crate::input::picture::Picture;
-use crate::input::{Clip, Depth, Video};
-use crate::output::Film;
-use crate::output::container::Container;
-use crate::output::destination::{self, Destination};
-use crate::output::track::{self, Track};
-use crate::packet::{SECOND, frame_count, frame_time, nanos};
+use crate::flags::{self, Encoding, Piping, Results};
+use crate::input::{Clip, Input, Origin, Wishes};
+use crate::media::{Container, Model, Reel, Track};
+use crate::output::{Film, destination};
 use crate::report::{Log, Outcome, Report};
-use picture::joined_frames;
-use sound::joined_sound;
+use crate::time::{Length, Nanos, Rate, frame_count, frame_time, seconds};
+use crate::usage::usage;
+use joint::{Joint, Part};
 
 /// The look, unless a preset or a flag says otherwise.
 const LOOK: [(&str, &str); 4] = [
@@ -51,12 +45,14 @@ pub struct Arguments {
     /// Two or more clips; the first gives the size and the frame rate
     #[arg(required = true, num_args = 2..)]
     inputs: Vec<PathBuf>,
-    /// The joined film; its ending picks the container
+    /// The joined film; its ending picks the container, and - is standard output
     #[arg(short, long, allow_hyphen_values = true)]
     output: PathBuf,
     /// How long the clips overlap
-    #[arg(long, value_name = "SECONDS", default_value = "1", value_parser = cli::duration)]
-    duration: gst::ClockTime,
+    #[arg(long, value_name = "SECONDS", default_value = "1", value_parser = flags::duration)]
+    duration: Nanos,
+    #[command(flatten)]
+    piping: Piping,
     #[command(flatten)]
     results: Results,
     #[command(flatten)]
@@ -74,111 +70,149 @@ fn with_own_default(flag: clap::Arg) -> clap::Arg {
     }
 }
 
-/// A clip, and the frames of the joined film that it is seen in.
-type Placed = (Arc<Clip>, Range<u64>);
-
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
-    let (inputs, output) = (&arguments.inputs, &arguments.output);
-    let container = Container::of_output(output)?;
-    if container.is_still() {
-        return Err(usage!("{container} cannot hold a film"));
+    let (names, output) = (&arguments.inputs, &arguments.output);
+    let recipe =
+        match arguments
+            .piping
+            .recipe(Some(output), arguments.encoding, arguments.results)?
+        {
+            Some(recipe) => recipe,
+            None => arguments
+                .encoding
+                .checked_recipe(Container::of_output(output)?)?,
+        };
+    if recipe.container.is_still() {
+        return Err(usage!("{} cannot hold a film", recipe.container));
     }
-    destination::refuse_inputs(
-        [output.as_path()],
-        &Vec::from_iter(inputs.iter().map(PathBuf::as_path)),
-    )?;
-    arguments.encoding.check(container)?;
-    arguments.effect.check()?;
+    if names.iter().filter(|name| *name == Path::new("-")).count() > 1 {
+        return Err(usage!("standard input can be only one of the clips"));
+    }
+    let effect = arguments.effect.check()?;
+    let target = Job::new(&names[0], output.clone(), false)?.target;
+    destination::refuse_inputs(target.places(), &[names.clone(), effect.files()].concat())?;
+
     let report = Report::new(arguments.results.json);
-    let names = Vec::from_iter(inputs.iter().map(|input| input.to_string_lossy())).join(" + ");
-    report.file(Path::new(&names), output, |log| {
-        join(arguments, container, log)
+    let all = Vec::from_iter(names.iter().map(|name| name.to_string_lossy())).join(" + ");
+    report.file(Path::new(&all), output, |log| {
+        let inputs = names
+            .iter()
+            .map(|name| Input::named(name, false)?.lasting());
+        let inputs = inputs.collect::<Result<Vec<_>>>()?;
+        target.write(
+            || join(&inputs, arguments, log),
+            &recipe,
+            arguments.results.force,
+            log,
+        )?;
+        Ok(Outcome::Written)
     });
     Ok(report.finish(0))
 }
 
-fn join(arguments: &Arguments, container: Container, log: &Log) -> Result<Outcome> {
-    Destination::check(&arguments.output, arguments.results.force)?;
-    let clips = place(arguments, log)?;
-    let (model, length) = (&clips[0].0, clips[clips.len() - 1].1.end);
-    log.progress.set_length(length);
-
-    let mut film = Film::of(model, Frames::open(model, None, log)?);
-    film.frames = joined_frames(&clips, &film.first.caps, log)?;
-    film.start = 0;
-    film.duration = frame_time(length, model.rate);
-    film.metadata.chapters.clear();
-    if clips
-        .iter()
-        .any(|(clip, _)| clip.streams.iter().any(|stream| stream.is_audio()))
-    {
-        match container.muxer() {
-            Some(_) => film
-                .tracks
-                .push(Track::encoded_audio(joined_sound(&clips, log), container)?),
-            None => log.warn(format!("{container} cannot hold audio, so it is lost")),
-        }
-    }
-    let destination = Destination::create(&arguments.output, arguments.results.force)?;
-    film.write(
-        warp(&arguments.effect, &clips, log)?,
-        container,
-        arguments.encoding,
-        destination,
-        log,
-    )?;
-    Ok(Outcome::Written)
-}
-
-fn place(arguments: &Arguments, log: &Log) -> Result<Vec<Placed>> {
-    let mut clips: Vec<Placed> = Vec::new();
-    for (index, path) in arguments.inputs.iter().enumerate() {
+fn join(inputs: &[Input], arguments: &Arguments, log: &Log) -> Result<Film> {
+    let (mut parts, mut model, mut has_sound) = (Vec::<Part>::new(), None, false);
+    for (index, (input, path)) in inputs.iter().zip(&arguments.inputs).enumerate() {
         let name = path.display();
-        let clip = Clip::open(path, Depth::Whole, None, log).with_context(|| name.to_string())?;
+        let clip = Clip::open(input, &Wishes::default(), &log.about(path))
+            .with_context(|| name.to_string())?;
         ensure!(
-            !matches!(clip.video, Video::Picture(Picture::Still(_))),
+            !matches!(clip.origin, Origin::Still(_)),
             "{name} is a still; make a clip of it first, with `render --duration`"
         );
-        let rate = clips.first().map_or(clip.rate, |(first, _)| first.rate);
+        let (reel, _) = model.get_or_insert_with(|| (clip.reel.clone(), clip.origin.clone()));
+        let duration = clip
+            .length
+            .get()
+            .with_context(|| format!("the length of {name} is unknown"))?;
         let (length, shared) = (
-            frame_count(clip.duration, rate),
-            frame_count(nanos(arguments.duration), rate).max(1),
+            frame_count(duration, reel.rate),
+            frame_count(arguments.duration, reel.rate).max(1),
         );
-        let overlaps = u64::from(index > 0) + u64::from(index + 1 < arguments.inputs.len());
+        let overlaps = i64::from(index > 0) + i64::from(index + 1 < inputs.len());
         ensure!(
             length >= overlaps * shared,
             "{name} lasts {:.2} s, which is shorter than the {:.2} s that it must overlap; lower --duration",
-            clip.duration as f64 / SECOND as f64,
-            arguments.duration.seconds_f64() * overlaps as f64,
+            seconds(duration),
+            seconds(arguments.duration * overlaps),
         );
-
-        let sound = clip.streams.iter().position(|stream| stream.is_audio());
-        for index in (0..clip.streams.len()).filter(|index| Some(*index) != sound) {
-            log.warn(format!(
-                "{} of {name} is left out",
-                track::describe(&clip, index)
-            ));
-        }
-        if sound.and_then(|index| {
-            clip.streams[index]
-                .caps
-                .structure(0)?
-                .get::<i32>("channels")
-                .ok()
-        }) > Some(2)
-        {
-            log.warn(format!("the sound of {name} is mixed down to stereo"));
-        }
-        if !clip.metadata.chapters.is_empty() {
-            log.warn(format!("the chapters of {name} are left out"));
-        }
-        let start = clips.last().map_or(0, |(_, span)| span.end - shared);
-        clips.push((Arc::new(clip), start..start + length));
+        warn_of_losses(&clip.reel, reel, path, log);
+        has_sound |= clip.reel.sound().is_some();
+        let start = parts.last().map_or(0, |last| last.span.end - shared);
+        parts.push(Part {
+            name: path.clone(),
+            input: input.clone(),
+            span: start..start + length,
+        });
     }
-    Ok(clips)
+    let (mut reel, origin) = model.context("there are no clips")?;
+    reel.tracks = Vec::from_iter(has_sound.then(Track::mixed_sound));
+    reel.metadata.chapters.clear();
+    Ok(Film {
+        length: Length::known(
+            parts
+                .last()
+                .map(|last| frame_time(last.span.end, reel.rate)),
+        ),
+        warp: warp(&arguments.effect, &parts, reel.rate, log)?,
+        events: Box::new(Joint::new(
+            parts,
+            reel.first.shape().planar(),
+            reel.rate,
+            has_sound,
+            log,
+        )),
+        reel,
+        origin,
+    })
 }
 
-fn warp(effect: &Effect, clips: &[Placed], log: &Log) -> Result<gst::Element> {
+fn warn_of_losses(own: &Reel, model: &Reel, path: &Path, log: &Log) {
+    let (name, sound) = (path.display(), own.sound());
+    for track in own
+        .tracks
+        .iter()
+        .filter(|track| Some(track.index) != sound.map(|sound| sound.index))
+    {
+        log.warn(format!("{} of {name} is left out", track.name));
+    }
+    if sound.is_some_and(|sound| sound.channels() > 2) {
+        log.warn(format!("the sound of {name} is mixed down to stereo"));
+    }
+    if !own.metadata.chapters.is_empty() {
+        log.warn(format!("the chapters of {name} are left out"));
+    }
+    let shapes = [own, model].map(|reel| reel.first.shape());
+    let is_other_hdr = shapes[0].hdr_curve() != shapes[1].hdr_curve();
+    for (is_lost, what) in [
+        (own.native.depth > model.native.depth, "bit depth"),
+        (
+            own.native.has_alpha && !model.native.has_alpha,
+            "alpha channel",
+        ),
+        (
+            own.native.model != Model::Gray && model.native.model == Model::Gray,
+            "colour",
+        ),
+        (
+            shapes[0].top_field_first.is_some() && shapes[1].top_field_first.is_none(),
+            "interlacing",
+        ),
+        (is_other_hdr, "true brightness (HDR is not tone-mapped)"),
+        (
+            !is_other_hdr && shapes[0].unusual_colour() != shapes[1].unusual_colour(),
+            "colour profile or gamma",
+        ),
+    ] {
+        if is_lost {
+            log.warn(format!(
+                "{name} is fitted to the first clip, and loses its {what}"
+            ));
+        }
+    }
+}
+
+fn warp(effect: &Effect, parts: &[Part], rate: Rate, log: &Log) -> Result<gst::Element> {
     let element = effect.element()?;
     for (name, value) in LOOK
         .into_iter()
@@ -192,7 +226,7 @@ fn warp(effect: &Effect, clips: &[Placed], log: &Log) -> Result<gst::Element> {
     if !element.property::<String>("keyframes").is_empty() {
         log.warn("the preset gives the look, but not its keyframes; --rotation, --noise and --fade set the height");
     }
-    let seconds = |frame| frame_time(frame, clips[0].0.rate) as f64 / SECOND as f64;
+    let time = |frame| seconds(frame_time(frame, rate));
     let mut keyframes = String::new();
     for (name, rest) in [
         ("rotation", 0),
@@ -207,8 +241,8 @@ fn warp(effect: &Effect, clips: &[Placed], log: &Log) -> Result<gst::Element> {
             element.property(name)
         };
         write!(keyframes, "{name}:")?;
-        for pair in clips.windows(2) {
-            let (start, end) = (seconds(pair[1].1.start), seconds(pair[0].1.end));
+        for pair in parts.windows(2) {
+            let (start, end) = (time(pair[1].span.start), time(pair[0].span.end));
             write!(
                 keyframes,
                 "{start}={rest},{}={peak},{end}={rest},",

@@ -1,0 +1,219 @@
+//! Writes what a live pipeline shows to a file, on a thread of its own.
+
+use std::fs::File;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+use gst::prelude::*;
+use gst_app::{AppSink, AppSinkCallbacks};
+
+use super::keys::tell;
+use crate::media::{Event, Frame, MIX_RATE, Movie, Recipe, Reel, Samples, Sink, Track, Writer};
+use crate::output::destination::Destination;
+use crate::pipeline::{self, Pipeline};
+use crate::report::Log;
+use crate::time::{FALLBACK_RATE, Nanos, frame_count, frame_time, nanos};
+
+/// Rides out a slow moment of the encoder or the disk, and never holds up the window.
+const BACKLOG: &str =
+    "queue leaky=downstream max-size-buffers=0 max-size-bytes=0 max-size-time=3000000000";
+
+/// How long a source that has been told to end can be silent before it counts as ended.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+pub struct Recording {
+    destination: Destination,
+    /// Shared with the writer.
+    file: File,
+    is_ending: Arc<AtomicBool>,
+    /// It returns how much of the file plays, and how the writing went.
+    writer: JoinHandle<(u64, Result<()>)>,
+}
+
+impl Recording {
+    pub fn start(
+        pipeline: &Pipeline,
+        tee: &gst::Element,
+        microphone: Option<gst::Element>,
+        path: &Path,
+        recipe: Recipe,
+        force: bool,
+    ) -> Result<Self> {
+        let (destination, file) = Destination::create(path, force)?;
+        let (sender, samples) = mpsc::sync_channel(2);
+        let mut video = pipeline::elements(&[BACKLOG, "videoconvert"])?;
+        video.push(sink("video/x-raw,format=I420".parse()?, sender.clone()));
+        pipeline.add(&video)?;
+        tee.link(&video[0])?;
+        let has_sound = microphone.is_some();
+        if let Some(microphone) = microphone {
+            let caps = format!(
+                "audio/x-raw,format=F32LE,layout=interleaved,channels=2,rate={}",
+                MIX_RATE.numer()
+            );
+            let chain = pipeline::elements(&[
+                BACKLOG,
+                "audioconvert",
+                "audioresample",
+                "audiorate skip-to-first=true",
+            ])?;
+            pipeline.add(&[vec![microphone], chain, vec![sink(caps.parse()?, sender)]].concat())?;
+        }
+
+        let is_ending = Arc::<AtomicBool>::default();
+        let mut take = Take {
+            file: file.try_clone()?,
+            recipe,
+            has_sound,
+            playable_bytes: 0,
+            movie: None,
+        };
+        let shared = is_ending.clone();
+        let writer = std::thread::spawn(move || {
+            let result = take.record(&samples, &shared);
+            (take.playable_bytes, result)
+        });
+        Ok(Self {
+            destination,
+            file,
+            is_ending,
+            writer,
+        })
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.writer.is_finished()
+    }
+
+    /// If the disk has failed, an old file stays, and what was recorded gets a name of its own.
+    pub fn finish(self, pipeline: Pipeline) -> Result<()> {
+        pipeline.inner.send_event(gst::event::Eos::new());
+        self.is_ending.store(true, Ordering::Relaxed);
+        let (playable_bytes, result) = self
+            .writer
+            .join()
+            .map_err(|_| anyhow!("the recording has failed"))?;
+        match result.and_then(|()| Ok(self.file.sync_all()?)) {
+            Ok(()) => self.destination.commit(),
+            Err(error) if playable_bytes == 0 => Err(error),
+            Err(error) => {
+                self.file.set_len(playable_bytes)?;
+                let kept = self.destination.set_aside();
+                Err(anyhow!(
+                    "the disk takes no more ({error:#}); what was recorded is in {}",
+                    kept.display()
+                ))
+            }
+        }
+    }
+}
+
+/// It sends `None` at the end.
+fn sink(caps: gst::Caps, sender: SyncSender<Option<gst::Sample>>) -> gst::Element {
+    let at_end = sender.clone();
+    // Sending fails once the writer has ended, and the recording then says why.
+    let callbacks = AppSinkCallbacks::builder()
+        .new_sample(move |sink| {
+            let _ = sink.pull_sample().map(|sample| sender.send(Some(sample)));
+            Ok(gst::FlowSuccess::Ok)
+        })
+        .eos(move |_| drop(at_end.send(None)));
+    AppSink::builder()
+        .caps(&caps)
+        .sync(false)
+        .async_(false)
+        .callbacks(callbacks.build())
+        .build()
+        .upcast()
+}
+
+struct Take {
+    file: File,
+    recipe: Recipe,
+    has_sound: bool,
+    playable_bytes: u64,
+    /// With the time of its first frame.
+    movie: Option<(Movie, Nanos)>,
+}
+
+impl Take {
+    fn record(
+        &mut self,
+        samples: &Receiver<Option<gst::Sample>>,
+        is_ending: &AtomicBool,
+    ) -> Result<()> {
+        let mut sources = 1 + usize::from(self.has_sound);
+        while sources > 0 {
+            match samples.recv_timeout(PATIENCE) {
+                Ok(Some(sample)) => self.write(&sample)?,
+                Ok(None) => sources -= 1,
+                Err(RecvTimeoutError::Timeout) if !is_ending.load(Ordering::Relaxed) => {}
+                Err(_) => break,
+            }
+        }
+        self.movie
+            .as_mut()
+            .context("nothing was recorded")?
+            .0
+            .finish()?;
+        self.playable_bytes = self.file.metadata()?.len();
+        Ok(())
+    }
+
+    fn write(&mut self, sample: &gst::Sample) -> Result<()> {
+        let (buffer, caps) = sample
+            .buffer_owned()
+            .zip(sample.caps())
+            .context("a sample is empty")?;
+        let segment = sample
+            .segment()
+            .and_then(|segment| segment.downcast_ref::<gst::ClockTime>());
+        let time = segment
+            .and_then(|segment| segment.to_running_time(buffer.pts()))
+            .map_or(0, nanos);
+        let mut event = if caps.iter().any(|fields| fields.name() == "video/x-raw") {
+            let info = gst_video::VideoInfo::from_caps(caps)?;
+            let rate = Some(info.fps())
+                .filter(|rate| rate.numer() > 0)
+                .unwrap_or(FALLBACK_RATE);
+            let frame = Frame::from_buffer(buffer, &info)?.at(time..time + frame_time(1, rate));
+            if self.movie.is_none() {
+                self.movie = Some((self.open(Reel::new(frame.clone(), rate))?, time));
+            }
+            Event::Frame(frame)
+        } else {
+            let values = bytemuck::pod_collect_to_vec(&buffer.map_readable()?);
+            Event::Sound(Samples {
+                position: frame_count(time, MIX_RATE),
+                values,
+            })
+        };
+        if let Some((movie, start)) = &mut self.movie {
+            event.shift(-*start);
+            movie.write(event)?;
+            // A live muxer writes only whole packets and fragments.
+            self.playable_bytes = self.file.metadata()?.len();
+        }
+        Ok(())
+    }
+
+    fn open(&self, mut reel: Reel) -> Result<Movie> {
+        reel.tracks.extend(self.has_sound.then(Track::mixed_sound));
+        let log = Log::hidden();
+        let movie = Movie::new(
+            &reel,
+            &self.recipe,
+            Sink::File(self.file.try_clone()?),
+            &log,
+        )?;
+        log.take_warnings()
+            .iter()
+            .for_each(|warning| tell(&format!("warning: {warning}")));
+        Ok(movie)
+    }
+}

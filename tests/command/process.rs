@@ -1,0 +1,178 @@
+//! Signals, terminals, full disks and permissions.
+
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::process::Stdio;
+
+use crate::safety::signal_midway;
+use crate::workshop::{PICTURE, Run, Workshop};
+
+const LIVE: &str = "live --source test --no-window";
+
+#[test]
+fn a_hangup_under_nohup_and_a_pause_stop_nothing() {
+    let shop = Workshop::new();
+    shop.ffmpeg(&format!("{PICTURE} -frames 1 still.png"));
+    let mut command = shop.installed(
+        "nohup",
+        "screenwarp render still.png --duration 90 --codec ffv1 -o out/out.mkv",
+    );
+    let child = command
+        .stderr(Stdio::null())
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
+    shop.shell(&format!(
+        "kill -STOP {0}; sleep 0.2; kill -CONT {0}",
+        child.id()
+    ))
+    .ends(0, &[]);
+    assert_eq!(signal_midway(&shop, child, "out", "HUP"), Some(0));
+    assert_eq!(shop.list("out"), ["out.mkv"]);
+}
+
+#[test]
+fn a_signal_ends_a_wait_for_a_silent_pipe() {
+    let shop = Workshop::new();
+    let frames = shop.ffmpeg(&format!("{PICTURE} -vf loop=9:25 -f yuv4mpegpipe -"));
+    let mut command = shop.command("render - -o out/out.ts --codec h264");
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    let mut pipe = child.stdin.take().unwrap();
+    pipe.write_all(&frames).unwrap();
+    assert_eq!(signal_midway(&shop, child, "out", "TERM"), Some(1));
+    assert!(shop.list("out").is_empty());
+}
+
+#[test]
+fn a_batch_goes_on_when_nobody_listens_but_lost_json_is_a_failure() {
+    let shop = Workshop::with_clip();
+    for name in ["in/a.mp4", "in/b.mp4", "in/c.mp4"] {
+        shop.write(name, shop.read("clip.mp4"));
+    }
+    shop.shell(
+        "screenwarp render in -o piped/ 2>&1 | head -1; screenwarp render in -o full/ 2>/dev/full",
+    )
+    .ends(0, &[]);
+    shop.shell("screenwarp render in -o json/ --json >/dev/full")
+        .ends(1, &["JSON", "No space"]);
+    assert_eq!(
+        ["piped", "full", "json"].map(|folder| shop.list(folder).len()),
+        [3; 3]
+    );
+}
+
+#[test]
+fn a_map_is_an_input_and_a_private_output_stays_private() {
+    let shop = Workshop::with_clip();
+    shop.ffmpeg("-i clip.mp4 -frames 1 map.png -frames 1 still.png");
+    shop.screenwarp("presets save mapped --displacement-map map.png")
+        .ends(0, &[]);
+    for command in [
+        "render still.png --displacement-map map.png",
+        "preview still.png --preset mapped",
+    ] {
+        shop.screenwarp(&format!("{command} -o map.png --force"))
+            .ends(2, &["over the input"]);
+    }
+    shop.write("out.mp4", "private");
+    std::fs::set_permissions(shop.path("out.mp4"), PermissionsExt::from_mode(0o600)).unwrap();
+    shop.screenwarp("render clip.mp4 -o out.mp4 --force")
+        .ends(0, &[]);
+    assert_eq!(
+        shop.path("out.mp4")
+            .metadata()
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o777,
+        0o600
+    );
+}
+
+#[test]
+fn a_recording_survives_a_full_disk_and_spares_the_old_file() {
+    let shop = Workshop::new();
+    for ending in ["mp4", "mkv", "ts"] {
+        let name = format!("rec.{ending}");
+        shop.write(&name, "precious");
+        // As on a full disk, writes fail after a while.
+        let line = format!(
+            "trap '' XFSZ; ulimit -f 1500; env -u GST_REGISTRY -u GST_PLUGIN_PATH GST_REGISTRY_UPDATE=no screenwarp {LIVE} -o {name} --force --rotation 0 --quality 50"
+        );
+        let partial = format!("rec-partial-1.{ending}");
+        shop.shell(&line).ends(1, &["disk", &partial]);
+        assert_eq!(shop.read(&name), b"precious");
+        shop.screenwarp(&format!("render {partial} -o again.mkv --size 32x --force"))
+            .succeeds_quietly();
+    }
+}
+
+#[test]
+fn a_recording_plays_after_a_kill() {
+    let shop = Workshop::new();
+    let child = shop
+        .command(&format!("{LIVE} -o out/rec.mp4 --audio"))
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    let has_fragment = || {
+        shop.path("out").exists()
+            && shop.list("out").iter().any(|name| {
+                shop.read(&format!("out/{name}"))
+                    .windows(4)
+                    .filter(|kind| kind == b"moof")
+                    .count()
+                    > 1
+            })
+    };
+    while !has_fragment() {
+        std::thread::sleep(std::time::Duration::from_millis(50));
+    }
+    assert_eq!(signal_midway(&shop, child, "out", "KILL"), None);
+    assert!(
+        !shop
+            .frames(&format!("out/{}", shop.list("out")[0]))
+            .is_empty()
+    );
+}
+
+#[test]
+fn closing_the_terminal_ends_a_recording_and_keeps_it() {
+    let shop = Workshop::new();
+    let script = "\
+import os, pty, sys, time
+pid, terminal = pty.fork()
+if pid == 0:
+    os.execvp('screenwarp', ['screenwarp'] + sys.argv[1:])
+while not any(os.path.getsize(name) > 2000 for name in os.listdir()):
+    time.sleep(0.05)
+os.close(terminal)
+sys.exit(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))";
+    let mut python = shop.installed("/usr/bin/python3", "-c");
+    Run::of(
+        python
+            .arg(script)
+            .args(LIVE.split(' '))
+            .args(["-o", "rec.mp4"]),
+    )
+    .ends(0, &[]);
+    assert!(!shop.frames("rec.mp4").is_empty());
+}
+
+#[test]
+fn keys_can_come_through_a_pipe_whose_end_does_not_quit() {
+    let shop = Workshop::new();
+    let line = format!(
+        r"printf '+\r\nquite so\nm\n' | screenwarp {LIVE} --speed 1 -o first.mkv --duration 2"
+    );
+    shop.shell(&line).ends(0, &["speed 1.25", "mode twist"]);
+    assert!(shop.frame_times("first.mkv").last() > Some(&0.5));
+    let line = format!(
+        "(until [ -n \"$(find . -name '*.part' -size +2k)\" ]; do sleep 0.1; done; echo q) | screenwarp {LIVE} -o second.mkv"
+    );
+    shop.shell(&line).ends(0, &[]);
+}
