@@ -28,12 +28,13 @@ test:
 	@scripts/setup build run test
 	cargo test $(CARGO_FLAGS)
 
-# The same test programs, on the libraries of a much newer GStreamer and Mesa.
+# The same tests, on a much newer GStreamer, Mesa and FFmpeg.
 test-latest:
 	@scripts/setup build run test
 	@scripts/latest true
 	cargo test $(CARGO_FLAGS) --config 'target."cfg(unix)".runner = "scripts/latest"' \
 		--lib --test element --test steady -- --skip editing_timeline
+	scripts/test-latest-ffmpeg
 
 test-arm:
 	@scripts/setup build arm

@@ -4,6 +4,14 @@ fn main() {
     if std::env::var("DEP_FFMPEG_FFMPEG_6_1").is_ok_and(|found| found == "true") {
         println!("cargo::rustc-cfg=ffmpeg_6_1");
     }
+    // The bindings link to an FFmpeg there, which the loader would not find by itself.
+    println!("cargo::rerun-if-env-changed=FFMPEG_DIR");
+    if let (Ok(prefix), true) = (
+        std::env::var("FFMPEG_DIR"),
+        cfg!(all(unix, feature = "cli")),
+    ) {
+        println!("cargo::rustc-link-arg=-Wl,-rpath,{prefix}/lib");
+    }
     gst_plugin_version_helper::info();
     // The commit is part of the stamp. A path that is missing would force a rebuild every time.
     let log = ".git/logs/HEAD";

@@ -1,4 +1,4 @@
-//! No files of the library import each other in a circle.
+//! No files import each other in a circle.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -15,7 +15,7 @@ fn read_modules(folder: &Path, parent: &Module, modules: &mut BTreeMap<Module, P
         let child = [&parent[..], &[name.into()]].concat();
         match name {
             "bin" | "tests" => {}
-            "lib" | "mod" => drop(modules.insert(parent.clone(), path)),
+            "lib" | "main" | "mod" => drop(modules.insert(parent.clone(), path)),
             _ if path.is_dir() => read_modules(&path, &child, modules),
             _ => drop(modules.insert(child, path)),
         }
@@ -60,13 +60,19 @@ fn imports(module: &Module, modules: &BTreeMap<Module, PathBuf>) -> Vec<Module> 
 }
 
 #[test]
-fn imports_run_one_way() {
+fn the_librarys_imports_run_one_way() {
+    assert_no_circle("src");
+}
+
+#[test]
+fn the_commands_imports_run_one_way() {
+    assert_no_circle("src/bin/screenwarp");
+}
+
+fn assert_no_circle(folder: &str) {
     let mut modules = BTreeMap::new();
-    read_modules(
-        &Path::new(env!("CARGO_MANIFEST_DIR")).join("src"),
-        &vec![],
-        &mut modules,
-    );
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder);
+    read_modules(&folder, &vec![], &mut modules);
     let mut left = BTreeMap::from_iter(
         modules
             .keys()

@@ -23,8 +23,6 @@ pub struct Schedule {
 }
 
 impl Schedule {
-    pub const EMPTY: Self = Self { tracks: Vec::new() };
-
     /// Keys keep their written order: one that would fall before the key in front of it, as in a
     /// very short clip, moves to that key's time.
     pub fn new(keyframes: &Keyframes, duration: Option<Nanos>) -> Result<Self, KeyframesError> {

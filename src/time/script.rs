@@ -24,8 +24,10 @@ pub struct Moment {
 
 impl Script<'_> {
     /// Nothing moves.
+    #[cfg(any(test, feature = "cli"))]
     pub fn still(dials: Dials) -> Self {
-        static NO_TRACKS: Schedule = Schedule::EMPTY;
+        static NO_TRACKS: std::sync::LazyLock<Schedule> =
+            std::sync::LazyLock::new(Schedule::default);
         Self {
             dials,
             schedule: &NO_TRACKS,

@@ -71,7 +71,7 @@ fn of_two_inputs_for_one_output_the_first_is_written() {
 #[test]
 fn a_name_or_a_playlist_never_opens_another_file() {
     let shop = Workshop::with_clip();
-    shop.ffmpeg("-i clip.mp4 -frames 5 short.ts");
+    shop.ffmpeg("-i clip.mp4 -frames 5 -c:v libx264 short.ts");
     shop.write("concat:clip.mp4", shop.read("short.ts"));
     shop.screenwarp("render concat:clip.mp4 -o file:%d.mp4")
         .succeeds_quietly();

@@ -6,8 +6,8 @@ use crate::workshop::{HALF_TURN, Run, Workshop, mean_error};
 fn play(shop: &Workshop, file: &str) -> (Vec<u8>, usize) {
     let line = format!(
         "filesrc location={file} ! decodebin name=in \
-         in. ! queue ! videoconvert ! video/x-raw,format=I420 ! filesink async=false location=picture \
-         in. ! queue ! audioconvert ! audio/x-raw,format=S8,channels=1 ! filesink async=false location=sound"
+         in. ! queue ! videoconvert ! video/x-raw,format=I420 ! filesink location=picture \
+         in. ! queue ! audioconvert ! audio/x-raw,format=S8,channels=1 ! filesink location=sound"
     );
     Run::of(&mut shop.program("gst-launch-1.0", &line)).ends(0, &[]);
     (shop.read("picture"), shop.read("sound").len())

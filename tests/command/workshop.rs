@@ -228,8 +228,8 @@ impl Workshop {
             let slip = (new - after[0]) - (old - before[0]);
             assert!(slip.abs() < 0.002, "{output}: {after:?}, not {before:?}");
         }
-        let expected = self.pixels(input, "hflip,vflip", "gray");
-        let error = mean_error(&expected, &self.pixels(output, "null", "gray"));
+        let expected = self.pixels(input, "hflip,vflip,format=rgb24", "gray");
+        let error = mean_error(&expected, &self.pixels(output, "format=rgb24", "gray"));
         // The test picture has far more than 256 colours.
         let limit = if output.ends_with(".gif") { 5.0 } else { 2.5 };
         assert!(error < limit, "{output} is off by {error} codes");

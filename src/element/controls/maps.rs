@@ -44,3 +44,19 @@ pub fn shared(path: &Path) -> Result<Arc<DisplacementMap>, MapError> {
         Ok,
     )
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_map_in_use_is_shared_until_its_file_changes() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("map.png");
+        image::GrayImage::new(2, 2).save(&path).unwrap();
+        let first = shared(&path).unwrap();
+        assert!(Arc::ptr_eq(&first, &shared(&path).unwrap()));
+        image::GrayImage::new(300, 200).save(&path).unwrap();
+        assert_eq!(shared(&path).unwrap().size, [300, 200]);
+    }
+}

@@ -14,6 +14,9 @@ use super::reel::Reel;
 use super::shape::Shape;
 use crate::report::Log;
 
+/// As the element writes them. FFmpeg's scaler changes alpha on the way to planes.
+const PACKED_RGB: [Pixel; 3] = [Pixel::RGB24, Pixel::RGBA, Pixel::RGBA64LE];
+
 pub struct Choice {
     pub codec: Codec,
     pub shape: Shape,
@@ -87,7 +90,7 @@ impl Choice {
         }
         let offered = match codec.encoder(container)?.video()?.formats() {
             Some(pixels) => pixels.collect(),
-            None => PLANAR.to_vec(),
+            None => [&PACKED_RGB[..], &PLANAR].concat(),
         };
         let pixel = native.closest(
             offered
@@ -141,7 +144,7 @@ fn plays(pixel: Pixel, codec: Codec, container: Container) -> bool {
     let is_planar = PLANAR.contains(&pixel);
     match codec {
         Ffv1 => true,
-        Raw if container == Container::Nut => is_planar,
+        Raw if container == Container::Nut => true,
         Raw => is_planar && model != Model::Rgb && !has_alpha,
         _ if !is_planar || model != Model::Yuv => false,
         Prores => true,

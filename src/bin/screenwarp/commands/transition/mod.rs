@@ -224,7 +224,7 @@ fn warp(effect: &Effect, parts: &[Part], rate: Rate, log: &Log) -> Result<gst::E
         return Ok(element);
     }
     if !element.property::<String>("keyframes").is_empty() {
-        log.warn("the preset gives the look, but not its keyframes; --rotation, --noise and --fade set the height");
+        log.warn("the preset gives the look, but not its keyframes; --rotation, --zoom, --noise and --fade set the height");
     }
     let time = |frame| seconds(frame_time(frame, rate));
     let mut keyframes = String::new();
