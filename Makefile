@@ -76,6 +76,7 @@ fuzz:
 	@scripts/setup build
 	command -v cargo-fuzz || cargo install --locked --root "$$CARGO_TARGET_DIR/tools" cargo-fuzz
 	cargo +nightly fuzz run --fuzz-dir .fuzz keyframes -- -dict=.fuzz/keyframes.dict -max_total_time=120
+	cargo +nightly fuzz run --fuzz-dir .fuzz formula -- -dict=.fuzz/formula.dict -max_total_time=120
 
 gallery: build
 	@scripts/gallery

@@ -1,6 +1,34 @@
-//! Stamps the plugin's version, and tells the command which FFmpeg it is built for.
+//! Checks the named warps, stamps the plugin's version, and tells the command about its FFmpeg.
 
-fn main() {
+#[allow(dead_code, reason = "the library uses more of it")]
+#[path = "src/warp/formula/mod.rs"]
+mod formula;
+
+const WARPS: &str = "shaders/warps";
+
+fn main() -> std::io::Result<()> {
+    check_warps()?;
+    describe_ffmpeg();
+    stamp_version();
+    Ok(())
+}
+
+fn check_warps() -> std::io::Result<()> {
+    println!("cargo::rerun-if-changed={WARPS}");
+    for entry in std::fs::read_dir(WARPS)? {
+        let path = entry?.path();
+        if path.extension() == Some("wgsl".as_ref())
+            && let Err(error) = std::fs::read_to_string(&path)?.parse::<formula::Formula>()
+        {
+            for line in format!("{}, {error}", path.display()).lines() {
+                println!("cargo::error={line}");
+            }
+        }
+    }
+    Ok(())
+}
+
+fn describe_ffmpeg() {
     if std::env::var("DEP_FFMPEG_FFMPEG_6_1").is_ok_and(|found| found == "true") {
         println!("cargo::rustc-cfg=ffmpeg_6_1");
     }
@@ -12,6 +40,9 @@ fn main() {
     ) {
         println!("cargo::rustc-link-arg=-Wl,-rpath,{prefix}/lib");
     }
+}
+
+fn stamp_version() {
     gst_plugin_version_helper::info();
     // The commit is part of the stamp. A path that is missing would force a rebuild every time.
     let log = ".git/logs/HEAD";

@@ -9,6 +9,7 @@ struct Ellipse {
 }
 
 fn read(sample: vec2u) -> vec4f {
+    is_undefined = false;
     let position = source_position(sample);
     let ellipse = measure(sample, position);
     let early = ellipse.reach.x / FINEST_REACH;
@@ -55,8 +56,10 @@ fn read(sample: vec2u) -> vec4f {
 fn measure(sample: vec2u, position: vec2f) -> Ellipse {
     // The Jacobian, from the neighbours in a 2x2 block. Signs cancel in the products.
     let bound = vec2f(MAX_SLOPE);
+    is_neighbour = true;
     let across = clamp(position - source_position(sample ^ vec2u(1, 0)), -bound, bound);
     let down = clamp(position - source_position(sample ^ vec2u(0, 1)), -bound, bound);
+    is_neighbour = false;
 
     // The axes are the eigenvectors of J times its transpose.
     let squares = across * across + down * down;
@@ -65,7 +68,7 @@ fn measure(sample: vec2u, position: vec2f) -> Ellipse {
     let spread = length(vec2f(lean, xy));
     let larger = abs(lean) + spread + 1e-9;
     let stretch = 0.5 * (squares.x + squares.y) + vec2f(spread, -spread);
-    let excess = select(stretch - 1.0, vec2f(0.0), all(position == vec2f(sample)));
+    let excess = select(stretch - 1.0, vec2f(0.0), is_undefined | all(position == vec2f(sample)));
     return Ellipse(
         REACH * sqrt(max(excess, vec2f(0.0))),
         normalize(select(vec2f(xy, larger), vec2f(larger, xy), lean >= 0.0)),

@@ -11,6 +11,11 @@ struct Trace {
     push: vec2f,
 }
 
+// Whether the sample is traced only to measure the one beside it.
+var<private> is_neighbour: bool;
+// Set by a stage that has no answer.
+var<private> is_undefined: bool;
+
 fn source_position(sample: vec2u) -> vec2f {
     let index = vec2f(sample);
     var trace = Trace(

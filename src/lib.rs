@@ -56,6 +56,18 @@ pub fn automatic_backend() -> (String, String) {
     (active.to_string(), reason)
 }
 
+/// Likewise: each named warp's name, look and formula.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub fn warps() -> Vec<[String; 3]> {
+    let describe = |warp: &warp::named::Warp| {
+        let value = glib::Value::from(*warp);
+        let (_, names) = glib::EnumValue::from_value(&value)?;
+        Some([names.nick(), names.name(), &warp.formula()?.text].map(String::from))
+    };
+    warp::named::Warp::ALL.iter().filter_map(describe).collect()
+}
+
 /// Likewise: the nanoseconds of a time that is written as in keyframes. `duration` is asked for
 /// only if the time needs it.
 #[cfg(feature = "cli")]

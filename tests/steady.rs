@@ -55,6 +55,10 @@ fn the_cpu_allocates_nothing_for_a_frame() {
             "n-threads=1 keyframes=0=1,30=9;fade:0=0,30=1 noise=0.1 antialias=true",
             0,
         ),
+        (
+            "n-threads=1 warp=ripple formula=floor(p*99)/99 antialias=true",
+            0,
+        ),
         ("n-threads=2", 128),
     ] {
         let from_the_start = Region::new(HEAP);
@@ -134,6 +138,9 @@ fn only_a_new_shape_compiles_and_old_ones_are_forgotten() {
     ] {
         assert_eq!(compiles(values), 0, "{values}");
     }
+    assert_eq!(compiles("warp=wave"), 1);
+    assert_eq!(compiles("amount=0 frequency=2 phase=0.3"), 0);
+    assert_eq!(compiles("warp=none"), 0);
     assert_eq!(compiles("edge=wrap"), 1);
     assert_eq!(compiles("edge=clamp"), 0);
     for (mode, edge) in MODES

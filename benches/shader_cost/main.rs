@@ -25,6 +25,8 @@ use picture::layout::{Layout, Picture};
 use radv::{Compiler, Statistics};
 use shader::shape::{Shape, Step};
 use warp::look::{Edge, Filter, Interpolation, Look, Mode};
+use warp::named::Warp;
+use warp::program::Program;
 
 const MAX_PLAIN_INSTRUCTIONS: u64 = 300;
 
@@ -87,9 +89,10 @@ fn main() {
     assert_eq!(worst.spills, 0);
 }
 
-/// Every format with every filter and edge. The modes take turns.
+/// Every format with every filter and edge. The modes and the warps take turns.
 fn heaviest_shapes() -> impl Iterator<Item = Shape> {
     let (modes, edges) = (all::<Mode>(), all::<Edge>());
+    let formulas = Vec::from_iter(all::<Warp>().into_iter().filter_map(Warp::formula));
     let filters = all::<Interpolation>()
         .into_iter()
         .flat_map(|i| [(i, false), (i, true)]);
@@ -99,6 +102,7 @@ fn heaviest_shapes() -> impl Iterator<Item = Shape> {
         move |(index, ((format, (interpolation, antialias)), edge))| Shape {
             format,
             steps: [
+                Step::Distortion(Program::new([formulas[index / 3 % formulas.len()]]).into()),
                 Step::Turn(modes[index % modes.len()]),
                 Step::Noise,
                 Step::Map,

@@ -10,8 +10,10 @@ mod support;
 
 use std::sync::Arc;
 
+use gst::prelude::*;
+
 use contender::{Contender, Video, through};
-use peers::{has_avx512, opencv, plain_copy, stock_twirl};
+use peers::{WAVE, geq, has_avx512, opencv, plain_copy, stock};
 use support::rig::Rig;
 
 const ROUNDS: usize = 21;
@@ -56,6 +58,7 @@ fn main() {
     );
     peers(i420);
     settings(i420);
+    warps(i420);
     antialiasing();
     sharing(i420);
     sizes(i420);
@@ -104,7 +107,7 @@ fn peers(i420: Video) {
         }
     }
     case("twirl and converters, 1 thread", || {
-        (stock_twirl(i420), cpu(i420, 1, ""))
+        (stock(i420, "twirl radius=1", "angle"), cpu(i420, 1, ""))
     });
     case("plain copy, 1 thread", || {
         (plain_copy(i420), cpu(i420, 1, ""))
@@ -142,6 +145,45 @@ fn settings(i420: Video) {
     println!("Others:");
     case("swirl of radius 0.05 over a plain copy", || {
         (cpu(i420, 1, "mode=swirl radius=0.05"), plain_copy(i420))
+    });
+}
+
+fn warps(i420: Video) {
+    let warped = |properties: &str| cpu(i420, 1, &format!("speed=0 phase-speed=0.17 {properties}"));
+    println!("A warp's time over that of a plain swirl, on one thread:");
+    let class =
+        glib::EnumClass::with_type(support::rig::element("").property_type("warp").unwrap())
+            .unwrap();
+    for name in class.values()[1..].iter().map(glib::EnumValue::nick) {
+        let properties = format!("warp={name}");
+        case(&properties, || (warped(&properties), cpu(i420, 1, "")));
+    }
+    case("warp=bulge of radius 0.05 over a plain copy", || {
+        (warped("warp=bulge radius=0.05"), plain_copy(i420))
+    });
+
+    println!("A stock element's time between converters over the warp's, on one thread:");
+    for (name, element, animated) in [
+        ("bulge", "bulge", "zoom"),
+        ("pinch", "pinch", "intensity"),
+        ("sphere", "sphere", "refraction"),
+        ("ripple", "waterripple", "phase"),
+        ("kaleidoscope", "kaleidoscope", "angle"),
+        ("tunnel", "tunnel", "radius"),
+        ("stretch", "stretch", "intensity"),
+        ("square", "square", "zoom"),
+        ("polar", "circle", "angle"),
+        ("frost", "diffuse", "scale"),
+    ] {
+        case(&format!("{element} over warp={name}"), || {
+            (
+                stock(i420, element, animated),
+                warped(&format!("warp={name}")),
+            )
+        });
+    }
+    case("geq over the same formula", || {
+        (geq(), warped(&format!("formula={WAVE}")))
     });
 }
 

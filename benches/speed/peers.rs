@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
+use std::time::Instant;
 
 use gst::prelude::*;
 use gst_controller::prelude::*;
@@ -9,18 +10,44 @@ use gst_controller::prelude::*;
 use crate::contender::{ANGLES, Contender, Video, per_frame, through};
 use crate::support::rig::seconds;
 
-pub fn stock_twirl(video: Video) -> Contender {
-    let mut harness = gst_check::Harness::new_parse("videoconvert ! twirl radius=1 ! videoconvert");
+pub const WAVE: &str = "p+vec2f(0.02*amount*sin(TAU*(frequency*p.y-phase)),0)";
+
+/// `description` is an element and its properties. `animated` goes through a hundredth of the angles
+/// on top of its default, which makes the element work its map out for each frame.
+pub fn stock(video: Video, description: &str, animated: &str) -> Contender {
+    let mut harness =
+        gst_check::Harness::new_parse(&format!("videoconvert ! {description} ! videoconvert"));
     harness.set_caps(video.caps(), video.caps());
-    let twirl = harness.find_element("twirl").unwrap();
+    let element = harness
+        .find_element(description.split(' ').next().unwrap())
+        .unwrap();
     let source = gst_controller::InterpolationControlSource::new();
     source.set_mode(gst_controller::InterpolationMode::Linear);
     for angle in ANGLES {
-        source.set(seconds(angle), angle);
+        source.set(
+            seconds(angle),
+            element.property::<f64>(animated) + angle / 100.0,
+        );
     }
-    let binding = gst_controller::DirectControlBinding::new_absolute(&twirl, "angle", &source);
-    twirl.add_control_binding(&binding).unwrap();
+    let binding = gst_controller::DirectControlBinding::new_absolute(&element, animated, &source);
+    element.add_control_binding(&binding).unwrap();
     through(harness, video)
+}
+
+/// The wave of [`WAVE`] in FFmpeg's `geq`, less what the program takes with no filter.
+pub fn geq() -> Contender {
+    let source = "p(X+0.02*W*sin(2*PI*(6*((Y+0.5)/H-0.5)-T)),Y)";
+    let time = |filter: &str| {
+        let arguments =
+            "-v error -filter_threads 1 -f lavfi -i testsrc2=size=1920x1080:duration=0.08 -vf";
+        let (mut ffmpeg, start) = (Command::new("ffmpeg"), Instant::now());
+        ffmpeg
+            .args(arguments.split(' '))
+            .args([filter, "-f", "null", "-"]);
+        assert!(ffmpeg.status().unwrap().success());
+        start.elapsed().as_secs_f64() / 2.0
+    };
+    Box::new(move || time(&format!("geq='{source}'")) - time("null"))
 }
 
 pub fn plain_copy(video: Video) -> Contender {

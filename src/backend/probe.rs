@@ -4,6 +4,9 @@ use crate::cpu::{Cpu, InstructionSet};
 use crate::gpu::{Gpu, GpuError};
 use crate::picture::image::Image;
 use crate::picture::layout::Layout;
+use crate::shader::shape::Shape;
+use crate::warp::distortion::Distortion;
+use crate::warp::formula::graph::Input;
 use crate::warp::look::Interpolation;
 use crate::warp::noise;
 use crate::warp::plan::{Plan, Term};
@@ -15,8 +18,10 @@ const SIZE: [usize; 2] = [131, 77];
 /// Of the range of codes. A quarter of a pixel on the probe's slopes is more.
 const TOLERANCE: f64 = 3.0 / 255.0;
 
-/// Compiles the shader for `plan`'s shape, and draws a small picture with it.
-pub fn check(gpu: &mut Gpu, plan: &Plan, sources: usize) -> Result<(), GpuError> {
+/// Compiles the shader for `plan`'s shape, and draws a small picture with it. Returns whether that
+/// was right. Only with a formula, which can be too chaotic for any two processors to agree on, is
+/// a wrong one no fault of the GPU.
+pub fn check(gpu: &mut Gpu, plan: &Plan, sources: usize) -> Result<bool, GpuError> {
     let plan = lively(plan);
     let layout = Layout::whole(plan.picture);
     let max = f64::from(plan.picture.format.sample.max_code());
@@ -47,7 +52,8 @@ pub fn check(gpu: &mut Gpu, plan: &Plan, sources: usize) -> Result<(), GpuError>
         _ => 0.5,
     };
     match percent <= allowed {
-        true => Ok(()),
+        true => Ok(true),
+        false if Shape::of(&plan).program().is_some() => Ok(false),
         false => Err(GpuError::failed(format!(
             "it drew {percent:.0}% of a test picture wrong"
         ))),
@@ -66,6 +72,18 @@ fn lively(plan: &Plan) -> Plan {
         stages: (term.stages.iter())
             .map(|stage| match stage {
                 Stage::Zoom(_) => Stage::Zoom(0.9),
+                Stage::Distortion(own) => {
+                    let input = |input| match input {
+                        Input::Frequency => 5.3,
+                        Input::Time | Input::Phase | Input::Radius | Input::Center(_) => 0.43,
+                        _ => 1.0,
+                    };
+                    Stage::Distortion(Distortion::new(
+                        own.program.clone(),
+                        [-1.0..1.0, -1.0..1.0],
+                        input,
+                    ))
+                }
                 Stage::Turn(turn) => Stage::Turn(Turn::new(turn.mode, 3.0, 0.8)),
                 Stage::Noise(_) => Stage::Noise(noise::waves(1, 0.03, 4.0, 0.5)),
                 Stage::Map(map, _) => Stage::Map(map.clone(), 0.02),

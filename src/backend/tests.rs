@@ -12,7 +12,9 @@ use crate::picture::layout::{Layout, Picture};
 use crate::time::dials::Dials;
 use crate::time::script::Script;
 use crate::warp::look::{Edge, Filter, Interpolation, Look};
+use crate::warp::named::Warp;
 use crate::warp::plan::{MAX_TERMS, Plan, Term};
+use crate::warp::program::Program;
 
 /// Tests share the process's device, and some destroy it.
 pub fn device_turn() -> MutexGuard<'static, ()> {
@@ -90,9 +92,10 @@ fn a_sum_of_terms_is_the_sum_of_their_pictures() {
 }
 
 #[test]
-fn a_sound_gpu_passes_the_probe_in_every_format() {
+fn a_sound_gpu_passes_the_probe_in_every_format_and_with_every_warp() {
     let _turn = device_turn();
     let mut gpu = Gpu::open(Choice::default().find_adapter().unwrap()).unwrap();
+    let mut warps = Warp::ALL.iter().filter_map(|warp| warp.formula());
     for (index, format) in FORMATS.iter().enumerate() {
         let filter = Filter {
             interpolation: [
@@ -107,10 +110,12 @@ fn a_sound_gpu_passes_the_probe_in_every_format() {
             Picture::plain(format, [8, 8]),
             Look {
                 filter,
+                program: warps.next().map(|formula| Program::new([formula]).into()),
                 ..Look::default()
             },
         );
         let plan = Plan::new(picture, &look, [term(&picture, &look, 1.0)]);
-        probe::check(&mut gpu, &plan, 1).unwrap_or_else(|error| panic!("{}: {error}", format.name));
+        let verdict = probe::check(&mut gpu, &plan, 1);
+        assert!(matches!(verdict, Ok(true)), "{}: {verdict:?}", format.name);
     }
 }

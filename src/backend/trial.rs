@@ -43,7 +43,7 @@ pub struct Trial {
 }
 
 pub enum Outcome {
-    /// Seconds for a frame, or infinity if it is beyond the GPU's limits.
+    /// Seconds for a frame, or infinity if the GPU cannot do it.
     Timed(Box<Gpu>, f64),
     NoAdapter,
     Software,
@@ -76,10 +76,9 @@ impl Trial {
 
     fn time(&self, gpu: &mut Gpu, hurry: &AtomicBool) -> Result<f64, GpuError> {
         let mut least = f64::INFINITY;
-        if hurry.load(Ordering::Relaxed) {
+        if hurry.load(Ordering::Relaxed) || !probe::check(gpu, &self.plan, self.sources)? {
             return Ok(least);
         }
-        probe::check(gpu, &self.plan, self.sources)?;
         let [source, mut target] = [(); 2].map(|()| Image::zeroed(self.layout.clone()));
         let sources = vec![source.frame(); self.sources];
         for _ in (0..FRAMES_TIMED).take_while(|_| !hurry.load(Ordering::Relaxed)) {

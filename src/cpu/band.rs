@@ -1,5 +1,6 @@
 //! Takes a band of rows through the stages, tile by tile.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use arrayvec::ArrayVec;
@@ -7,8 +8,10 @@ use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 
 use super::atlas::Atlas;
+use super::distortion::Purpose;
 use super::footprint::Footprints;
 use super::isa::{Isa, with_simd};
+use super::machine::Machine;
 use super::sampler;
 use super::store::{self, Target};
 use super::tile::{self, Positions, Values};
@@ -38,9 +41,17 @@ pub struct Band<'a> {
     frame: FrameMut<'a>,
 }
 
+thread_local! {
+    /// Its memory is kept from band to band.
+    static MACHINE: Cell<Machine> = Cell::default();
+}
+
 #[derive(Default)]
 struct Scratch {
+    machine: Machine,
     positions: Positions,
+    /// Where those have jumps, the same without them.
+    unbroken: Positions,
     values: Values,
     sum: Values,
     slots: Slots,
@@ -72,14 +83,17 @@ impl<'a> Band<'a> {
         if changed.is_empty() {
             return;
         }
-        let mut scratch = Scratch::default();
+        let mut scratch = Scratch {
+            machine: MACHINE.take(),
+            ..Scratch::default()
+        };
         for (index, grid) in self.frame.layout.grids.iter().enumerate() {
             let passes = plan
                 .terms
                 .iter()
                 .map(|term| Pass::new(term, &sources[term.source].layout.grids[index], grid));
             let mut tracers = ArrayVec::<_, MAX_TERMS>::new();
-            tracers.extend(passes.map(Tracer::new));
+            tracers.extend(passes.map(|pass| Tracer::new(pass, &plan.picture)));
             let mut job = Job {
                 plan,
                 atlases,
@@ -89,6 +103,7 @@ impl<'a> Band<'a> {
             };
             with_simd!(isa, simd => self.warp(simd, &mut job, changed.clone()));
         }
+        MACHINE.set(scratch.machine);
     }
 
     fn changed_columns(&self, plan: &Plan, width: usize) -> Range<usize> {
@@ -169,8 +184,8 @@ impl Job<'_, '_> {
         let is_summed = plan.terms.len() > 1 || plan.terms[0].fade > 0.0;
         for (index, tracer) in self.tracers.iter_mut().enumerate() {
             let atlas = &self.atlases[tracer.pass.term.source][self.grid];
-            tracer.trace(simd, &plan.picture, corner, end, &mut scratch.positions);
-            scratch.read(simd, atlas, plan.filter, corner);
+            scratch.trace(simd, tracer, plan.filter, (corner, end));
+            scratch.read(simd, atlas, plan.filter);
             if is_summed {
                 store::add(
                     simd,
@@ -196,7 +211,37 @@ impl Job<'_, '_> {
 
 impl Scratch {
     #[inline(always)]
-    fn read<S: Simd>(&mut self, simd: S, atlas: &Atlas, filter: Filter, corner: [usize; 2]) {
+    fn trace<S: Simd>(
+        &mut self,
+        simd: S,
+        tracer: &mut Tracer,
+        filter: Filter,
+        tile: ([usize; 2], usize),
+    ) {
+        let mut is_unbroken = true;
+        for (purpose, positions) in [
+            (Purpose::Reading, &mut self.positions),
+            (Purpose::Measuring, &mut self.unbroken),
+        ] {
+            is_unbroken &= tracer.trace(simd, tile, purpose, &mut self.machine, positions);
+            if is_unbroken || !filter.antialias {
+                break;
+            }
+        }
+        if filter.antialias {
+            let measured = if is_unbroken {
+                &self.positions
+            } else {
+                &self.unbroken
+            };
+            self.footprints
+                .ellipses
+                .measure(simd, tile.0, &self.positions, measured);
+        }
+    }
+
+    #[inline(always)]
+    fn read<S: Simd>(&mut self, simd: S, atlas: &Atlas, filter: Filter) {
         let Self {
             positions,
             values,
@@ -204,9 +249,6 @@ impl Scratch {
             footprints,
             ..
         } = self;
-        if filter.antialias {
-            footprints.ellipses.measure(simd, corner, positions);
-        }
         let is_squeezed = filter.antialias && footprints.ellipses.are_squeezed();
         let has_middles = !is_squeezed || filter.interpolation != Interpolation::Bilinear;
         if has_middles {

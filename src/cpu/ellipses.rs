@@ -18,12 +18,18 @@ pub struct Ellipses {
 }
 
 impl Ellipses {
-    /// For the tile whose first sample has the indices `corner`.
+    /// For the tile whose first sample has the indices `corner`. The slopes are taken from the same
+    /// positions without their jumps, and are 0 where they are undefined.
     #[simd]
-    pub fn measure<S: Simd>(&mut self, simd: S, corner: [usize; 2], [xs, ys]: &Positions) {
+    pub fn measure<S: Simd>(
+        &mut self,
+        simd: S,
+        corner: [usize; 2],
+        positions: &Positions,
+        [xs, ys]: &Positions,
+    ) {
         let zero = f32x16::splat(simd, 0.0);
         let swap_pairs = u8x64::from_fn(simd, |byte| (byte % 16) as u8 ^ 4);
-        let slope = |from: f32x16<S>, to: f32x16<S>| (to - from).max(-MAX_SLOPE).min(MAX_SLOPE);
         let mut greatest = [zero; 2];
         for at in vectors(AREA) {
             // The Jacobian, from the neighbours in a 2x2 block. Signs cancel in the products.
@@ -47,6 +53,7 @@ impl Ellipses {
                 counting_from(simd, corner[0] + at % WIDTH),
                 zero + (corner[1] + at / WIDTH) as f32,
             ];
+            let (x, y) = (positions[0].load(simd, at), positions[1].load(simd, at));
             let factor = (x.simd_eq(own[0]) & y.simd_eq(own[1])).select(zero, zero + REACH * REACH);
             for (axis, square) in [excess + spread, excess - spread].into_iter().enumerate() {
                 self.squares[axis].store(at, square * factor);
@@ -60,4 +67,13 @@ impl Ellipses {
     pub fn are_squeezed(&self) -> bool {
         self.greatest[0] > SPACING[0].powi(2)
     }
+}
+
+#[inline(always)]
+fn slope<S: Simd>(from: f32x16<S>, to: f32x16<S>) -> f32x16<S> {
+    let rise = to - from;
+    rise.simd_eq(rise).select(
+        rise.max(-MAX_SLOPE).min(MAX_SLOPE),
+        f32x16::splat(rise.simd, 0.0),
+    )
 }

@@ -7,9 +7,12 @@
 use fearless_simd::prelude::*;
 
 use super::curves::{self, Curves};
+use super::distortion::{self, Purpose};
+use super::machine::Machine;
 use super::tile::{self, HEIGHT, Positions, WIDTH, along, vectors};
 use super::{map, noise, turn};
 use crate::picture::layout::Picture;
+use crate::warp::distortion::Distortion;
 use crate::warp::pass::Pass;
 use crate::warp::stage::{Stage, Turn};
 
@@ -18,6 +21,8 @@ const SMOOTH: f32 = 1.0 / 20.0;
 
 pub struct Tracer<'a> {
     pub pass: Pass<'a>,
+    picture: &'a Picture,
+    distortion: Option<&'a Distortion>,
     turn: Option<&'a Turn>,
     curves: Curves,
     /// The height of strip to try first, from how the last one went.
@@ -25,13 +30,19 @@ pub struct Tracer<'a> {
 }
 
 impl<'a> Tracer<'a> {
-    pub fn new(pass: Pass<'a>) -> Self {
-        let turn = pass.term.stages.iter().find_map(|stage| match stage {
-            Stage::Turn(turn) if !stage.is_idle() => Some(turn),
-            _ => None,
-        });
+    pub fn new(pass: Pass<'a>, picture: &'a Picture) -> Self {
+        let (mut distortion, mut turn) = (None, None);
+        for stage in pass.term.stages.iter().filter(|stage| !stage.is_idle()) {
+            match stage {
+                Stage::Distortion(found) => distortion = Some(found),
+                Stage::Turn(found) => turn = Some(found),
+                _ => {}
+            }
+        }
         Self {
             pass,
+            picture,
+            distortion,
             turn,
             curves: Curves::default(),
             rows: 4 * HEIGHT,
@@ -39,12 +50,47 @@ impl<'a> Tracer<'a> {
     }
 
     /// For the tile whose first sample has the indices `corner`. Tiles should come in strips that
-    /// run down to the row `end`.
+    /// run down to the row `end`. Returns whether the positions would do for any purpose.
     #[inline(always)]
     pub fn trace<S: Simd>(
         &mut self,
         simd: S,
-        picture: &Picture,
+        (corner, end): ([usize; 2], usize),
+        purpose: Purpose,
+        machine: &mut Machine,
+        positions: &mut Positions,
+    ) -> bool {
+        let mut is_unbroken = true;
+        if let Some(distortion) = self.distortion {
+            let stages = (distortion, self.turn);
+            is_unbroken = distortion::trace(
+                simd, stages, &self.pass, corner, purpose, machine, positions,
+            ) && !distortion.program.jumps;
+        } else {
+            self.follow_turn(simd, corner, end, positions);
+        }
+        for stage in &self.pass.term.stages {
+            match stage {
+                Stage::Zoom(_) | Stage::Distortion(_) | Stage::Turn(_) => {}
+                _ if stage.is_idle() => {}
+                Stage::Noise(waves) => noise::push(simd, waves, &self.pass, corner, positions),
+                Stage::Map(map, strength) => map::push(
+                    simd,
+                    (map, *strength),
+                    self.picture,
+                    &self.pass,
+                    corner,
+                    positions,
+                ),
+            }
+        }
+        is_unbroken
+    }
+
+    #[inline(always)]
+    fn follow_turn<S: Simd>(
+        &mut self,
+        simd: S,
         corner: [usize; 2],
         end: usize,
         positions: &mut Positions,
@@ -59,21 +105,6 @@ impl<'a> Tracer<'a> {
                     .evaluate(simd, self.pass.unmoved, corner, positions);
             }
             Some(turn) => self.every_row(simd, turn, corner, positions),
-        }
-        for stage in &self.pass.term.stages {
-            match stage {
-                Stage::Zoom(_) | Stage::Turn(_) => {}
-                _ if stage.is_idle() => {}
-                Stage::Noise(waves) => noise::push(simd, waves, &self.pass, corner, positions),
-                Stage::Map(map, strength) => map::push(
-                    simd,
-                    (map, *strength),
-                    picture,
-                    &self.pass,
-                    corner,
-                    positions,
-                ),
-            }
         }
     }
 

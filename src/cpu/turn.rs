@@ -4,7 +4,7 @@ use fearless_simd::{f32x16, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::math::{decay, half_sin_cos};
-use super::tile::{Positions, WIDTH, counting_from, vectors};
+use super::tile::{HEIGHT, Positions, WIDTH, counting_from, vectors};
 use crate::warp::look::Mode;
 use crate::warp::pass::Pass;
 use crate::warp::stage::Turn;
@@ -49,6 +49,35 @@ pub fn offsets<S: Simd>(
             let (sin, cos) = half_sin_cos(simd, xs.load(simd, at));
             xs.store(at, cos.mul_sub(y, x * sin) * (sin * scale[0]));
             ys.store(at, cos.mul_add(x, sin * y) * (sin * scale[1]));
+        }
+    }
+}
+
+/// Adds the turn to the pushes, in units, that have moved a tile's points already.
+#[simd]
+pub fn push<S: Simd>(
+    simd: S,
+    turn: &Turn,
+    pass: &Pass,
+    corner: [usize; 2],
+    [xs, ys]: &mut Positions,
+) {
+    let start = [pass.point[0].at(corner[0]), pass.point[1].at(corner[1])];
+    let anchor = Anchor::new(turn, start);
+    let start = start.map(|units| units as f32);
+    let step = pass.point.map(|line| line.step as f32);
+    for row in 0..HEIGHT {
+        for column in vectors(WIDTH) {
+            let at = row * WIDTH + column;
+            let (push_x, push_y) = (xs.load(simd, at), ys.load(simd, at));
+            let dx = counting_from(simd, column).mul_add(step[0], push_x);
+            let dy = push_y + row as f32 * step[1];
+            let (x, y) = (dx + start[0], dy + start[1]);
+            let growth = dx.mul_add(x + start[0], dy * (y + start[1]));
+            let turns = turns_at(simd, turn, &anchor, x.mul_add(x, y * y).sqrt(), growth);
+            let (sin, cos) = half_sin_cos(simd, turns);
+            xs.store(at, cos.mul_sub(y, x * sin).mul_add(sin * 2.0, push_x));
+            ys.store(at, cos.mul_add(x, sin * y).mul_add(sin * -2.0, push_y));
         }
     }
 }

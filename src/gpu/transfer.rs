@@ -61,7 +61,7 @@ impl Transfer<'_> {
         let mut encoder = new_encoder();
         self.upload(&mut encoder, plan, sources, layout)?;
 
-        let bands = bands(plan, layout);
+        let bands = bands(plan, &self.program.shape, layout);
         self.record_band(&mut encoder, plan, layout, 0, bands);
         for band in 1..bands {
             self.submit_and_wait(encoder)?;
@@ -339,11 +339,17 @@ impl Transfer<'_> {
     }
 }
 
-fn bands(plan: &Plan, layout: &Layout) -> usize {
+fn bands(plan: &Plan, shape: &Shape, layout: &Layout) -> usize {
     let grids = layout.grids.iter();
     let texels: usize = grids
         .map(|grid| grid.size[0] * grid.size[1] * grid.layers.len())
         .sum();
-    let loads = texels as u64 * (plan.terms.len() * plan.filter.most_taps()) as u64;
+    // An instruction counts as half a load, and anti-aliasing runs each three times.
+    let instructions = shape
+        .program()
+        .map_or(0, |program| program.instructions.len());
+    let work =
+        plan.filter.most_taps() + instructions * if plan.filter.antialias { 3 } else { 1 } / 2;
+    let loads = texels as u64 * (plan.terms.len() * work) as u64;
     loads.div_ceil(LOADS_PER_BAND) as usize
 }

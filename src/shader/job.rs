@@ -8,6 +8,7 @@ use crate::picture::layout::{Grid, Picture};
 use crate::warp::noise::{WAVES, Wave};
 use crate::warp::pass::Pass;
 use crate::warp::plan::{MAX_TERMS, Plan};
+use crate::warp::program::MAX_VALUES;
 use crate::warp::stage::Stage;
 
 uniform! {
@@ -51,6 +52,13 @@ uniform! {
         share: f32,
         is_last: u32,
         waves: [FourWaves; WAVES / 4],
+        values: [FourValues; MAX_VALUES / 4],
+    }
+}
+
+uniform! {
+    struct FourValues {
+        four: [f32; 4],
     }
 }
 
@@ -70,7 +78,13 @@ uniform! {
 const _: () = assert!(size_of::<Job>() <= 16 << 10);
 
 pub fn declarations() -> String {
-    [Job::wgsl(), Term::wgsl(), FourWaves::wgsl()].concat()
+    [
+        Job::wgsl(),
+        Term::wgsl(),
+        FourWaves::wgsl(),
+        FourValues::wgsl(),
+    ]
+    .concat()
 }
 
 impl Job {
@@ -152,6 +166,7 @@ impl Term {
         for stage in &pass.term.stages {
             match stage {
                 Stage::Zoom(_) => {}
+                Stage::Distortion(distortion) => term.values = bytemuck::cast(distortion.values),
                 Stage::Turn(turn) => {
                     (term.coarse_turns, term.fine_turns) = split(turn.turns, 8);
                     term.falloff = turn.falloff;

@@ -1,10 +1,13 @@
 //! All that a shader is written for. The rest of a plan is values, which compile nothing.
 
+use std::sync::Arc;
+
 use arrayvec::ArrayVec;
 
 use crate::picture::format::Format;
 use crate::warp::look::{Filter, Interpolation, Mode};
 use crate::warp::plan::{MAX_STAGES, Plan};
+use crate::warp::program::Program;
 use crate::warp::stage::Stage;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -16,8 +19,9 @@ pub struct Shape {
 }
 
 /// A stage that takes code.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Step {
+    Distortion(Arc<Program>),
     Turn(Mode),
     Noise,
     Map,
@@ -27,6 +31,7 @@ impl Shape {
     pub fn of(plan: &Plan) -> Self {
         let steps = plan.terms[0].stages.iter().filter_map(|stage| match stage {
             Stage::Zoom(_) => None,
+            Stage::Distortion(distortion) => Some(Step::Distortion(distortion.program.clone())),
             Stage::Turn(turn) => Some(Step::Turn(turn.mode)),
             Stage::Noise(_) => Some(Step::Noise),
             Stage::Map(..) => Some(Step::Map),
@@ -37,6 +42,13 @@ impl Shape {
             has_many_terms: plan.terms.len() > 1,
             filter: plan.filter,
         }
+    }
+
+    pub fn program(&self) -> Option<&Program> {
+        self.steps.iter().find_map(|step| match step {
+            Step::Distortion(program) => Some(&**program),
+            _ => None,
+        })
     }
 
     /// What draws the levels of its pyramid, if it reads one.
@@ -57,6 +69,7 @@ impl Shape {
     /// stage out of the plan, and that is no reason to compile.
     pub fn covers(&self, other: &Self) -> bool {
         (self.format, self.filter) == (other.format, other.filter)
+            && self.program().is_some() == other.program().is_some()
             && self.has_many_terms >= other.has_many_terms
             && other.steps.iter().all(|step| self.steps.contains(step))
     }

@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 
 use super::shape::{Shape, Step};
-use super::{job, texels};
+use super::{job, program, texels};
 use crate::picture::layout::Grid;
 use crate::warp::footprint;
 use crate::warp::look::{Edge, Interpolation, Mode};
@@ -41,9 +41,13 @@ fn write_shade(text: &mut String, shape: &Shape) -> fmt::Result {
 
     let mut calls = String::new();
     for step in &shape.steps {
-        let (function, piece) = match *step {
+        let (function, piece) = match step {
+            Step::Distortion(program) => {
+                program::write(text, program)?;
+                ("distortion", piece!("stages/distortion"))
+            }
             Step::Turn(mode) => {
-                text.push_str(mode_piece(mode));
+                text.push_str(mode_piece(*mode));
                 ("turn", piece!("stages/turn"))
             }
             Step::Noise => ("noise", piece!("stages/noise")),

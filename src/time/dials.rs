@@ -46,7 +46,7 @@ dials! {
     y_center: "y-center", 0.5, -1.0..=2.0,
         "Centre of the effect, as a fraction of the height from the top";
     radius: "radius", 0.5, 0.0..=4.0,
-        "Reach of twirl, swirl, smooth and exponential, in frame sizes; \
+        "Reach of the modes and warps that have one, in frame sizes; \
          0.5 touches the nearest sides";
     noise: NOISE, 0.0, 0.0..=1.0,
         "Greatest push of the animated noise, in frame sizes";
@@ -60,4 +60,10 @@ dials! {
         "Magnification about the centre";
     strength: STRENGTH, 1.0, 0.0..=4.0,
         "Scales the whole effect; at 0 the picture is untouched";
+    amount: "amount", 1.0, -4.0..=4.0,
+        "Of the warp; 0 is none, and a negative one is the opposite where there is one";
+    frequency: "frequency", 6.0, 0.0..=256.0,
+        "The warp's waves per frame size, its wedges, or the fineness of its cells";
+    phase: "phase", 0.0, -100.0..=100.0,
+        "Of the warp, in cycles";
 }

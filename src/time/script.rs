@@ -16,7 +16,7 @@ pub struct Script<'a> {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Moment {
-    /// With their tracks applied. `rotation` includes what `speed` has added.
+    /// With their tracks applied. `rotation` and `phase` include what their speeds have added.
     pub dials: Dials,
     /// What `noise-speed` has added up to.
     pub noise_changes: f64,
@@ -41,6 +41,7 @@ impl Script<'_> {
         let mut dials = self.dials;
         self.schedule.apply(&mut dials, t, self.easing, self.repeat);
         dials.rotation += self.ramps.spin.at(t);
+        dials.phase += self.ramps.phase.at(t);
         Moment {
             dials,
             noise_changes: self.ramps.noise.at(t),
@@ -68,7 +69,7 @@ mod tests {
         let keyframes = "0=0,2=4;strength:0=1,2=3".parse().unwrap();
         let schedule = Schedule::new(&keyframes, None).unwrap();
         let mut timeline = Timeline::default();
-        timeline.advance(SECOND, Speed::Set(1.0), 2.0);
+        timeline.advance(SECOND, Speed::Set(1.0), 2.0, 0.0);
         let script = Script {
             schedule: &schedule,
             easing: Easing::Linear,

@@ -30,6 +30,8 @@ pub struct Ramps {
     pub spin: Ramp,
     /// Changes of the noise.
     pub noise: Ramp,
+    /// Cycles.
+    pub phase: Ramp,
 }
 
 #[derive(Debug, Default)]
@@ -55,13 +57,20 @@ impl Timeline {
     }
 
     /// Moves on to the frame at `position`, and returns its t.
-    pub fn advance(&mut self, position: Nanos, speed: Speed, noise_speed: f64) -> Nanos {
+    pub fn advance(
+        &mut self,
+        position: Nanos,
+        speed: Speed,
+        noise_speed: f64,
+        phase_speed: f64,
+    ) -> Nanos {
         let last_position = self.last_position.replace(position);
         let last_t = last_position.map(|last| last.saturating_sub(self.origin));
         let t = position.saturating_sub(self.origin);
         let carried_from = last_t.filter(|_| matches!(speed, Speed::Set(_)));
         self.ramps.spin.set_rate(speed.value(), carried_from);
         self.ramps.noise.set_rate(noise_speed, last_t);
+        self.ramps.phase.set_rate(phase_speed, last_t);
         t
     }
 }

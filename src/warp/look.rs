@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::footprint::{LEVELS, MAX_PROBES};
 use super::map::DisplacementMap;
+use super::program::Program;
 
 /// How the turn varies with the distance from the centre.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, glib::Enum)]
@@ -100,6 +101,8 @@ impl Filter {
 pub struct Look {
     pub mode: Mode,
     pub shape: Shape,
+    /// Made of `warp` and the formula.
+    pub program: Option<Arc<Program>>,
     pub noise_seed: u32,
     pub map: Option<Arc<DisplacementMap>>,
     pub filter: Filter,
@@ -111,6 +114,7 @@ impl Default for Look {
         Self {
             mode: Mode::Spiral,
             shape: Shape::Frame,
+            program: None,
             noise_seed: 0,
             map: None,
             filter: Filter {

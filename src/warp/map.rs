@@ -13,7 +13,6 @@ const MAX_SIDE: u32 = 8192;
 
 #[derive(Debug)]
 pub struct DisplacementMap {
-    pub path: PathBuf,
     /// Width and height.
     pub size: [usize; 2],
     /// Tight rows of red and green, each 16 bits, little-endian.
@@ -79,7 +78,6 @@ impl DisplacementMap {
         let image = image.into_rgb16();
         let red_and_green = image.pixels().flat_map(|pixel| [pixel[0], pixel[1]]);
         Ok(Self {
-            path: path.into(),
             size: [image.width() as usize, image.height() as usize],
             texels: red_and_green.flat_map(u16::to_le_bytes).collect(),
         })

@@ -5,22 +5,24 @@ use std::ops::Range;
 use arrayvec::ArrayVec;
 use smallvec::SmallVec;
 
+use super::distortion::Distortion;
+use super::formula::graph::Input;
 use super::look::{Filter, Look, Shape};
 use super::noise;
-use super::stage::{Stage, Turn};
+use super::stage::{EVERYWHERE, Stage, Turn};
 use crate::picture::color;
 use crate::picture::format::{ALPHA, COMPONENTS};
 use crate::picture::layout::Picture;
 use crate::time::script::Script;
-use crate::time::timeline::Nanos;
+use crate::time::timeline::{Nanos, SECOND};
 
 /// The least alpha code that colour is weighted by. It is too small to bleed into view, and lets
 /// wholly transparent pixels keep their colour.
 pub const MIN_ALPHA: f32 = 1.0 / (1 << 24) as f32;
 
 /// As many as fit the smallest uniform buffer that a GPU may have.
-pub const MAX_TERMS: usize = 48;
-pub const MAX_STAGES: usize = 4;
+pub const MAX_TERMS: usize = 40;
+pub const MAX_STAGES: usize = 5;
 pub const MAX_SOURCES: usize = 2;
 
 #[derive(Clone, Debug)]
@@ -57,8 +59,38 @@ impl Term {
         let moment = script.at(t);
         let dials = moment.dials;
         let strength = dials.strength;
+        let size = picture.size.map(|side| side as f64);
+        let side = size[1].min(picture.pixel_aspect * size[0]);
+        let unit = match look.shape {
+            Shape::Frame => size,
+            Shape::Circle => [side / picture.pixel_aspect, side],
+        };
+        let (center, zoom) = ([dials.x_center, dials.y_center], dials.zoom.powf(strength));
+        let frame = [0, 1].map(|axis| size[axis] / unit[axis]);
+
+        let input = |input| match input {
+            Input::Point(_) => f64::NAN,
+            Input::Frame(axis) => frame[axis],
+            Input::Center(axis) => center[axis],
+            Input::Time => t as f64 / SECOND as f64,
+            Input::Phase => dials.phase - dials.phase.floor(),
+            Input::Amount => dials.amount,
+            Input::Frequency => dials.frequency,
+            Input::Radius => dials.radius,
+            Input::Aspect => picture.pixel_aspect * unit[0] / unit[1],
+            Input::Strength => strength,
+        };
+        let points = [0, 1].map(|axis| {
+            // After an odd crop, chroma lies up to a pixel outside.
+            let point = |share: f64, pixels: f64| {
+                ((share - center[axis]) * frame[axis] + pixels / unit[axis]) / zoom
+            };
+            point(0.0, -1.0)..point(1.0, 1.0)
+        });
         let stages = [
-            Some(Stage::Zoom(dials.zoom.powf(strength))),
+            Some(Stage::Zoom(zoom)),
+            (look.program.clone())
+                .map(|program| Stage::Distortion(Distortion::new(program, points, input))),
             script.ever_turns().then(|| {
                 let angle = strength * dials.rotation;
                 Stage::Turn(Turn::new(look.mode, angle, dials.radius))
@@ -70,18 +102,12 @@ impl Term {
             }),
             (look.map.clone()).map(|map| Stage::Map(map, strength * dials.displacement)),
         ];
-
-        let [width, height] = picture.size.map(|side| side as f64);
-        let side = height.min(picture.pixel_aspect * width);
         Self {
             source: 0,
             weight: 1.0,
             fade: (strength * dials.fade).min(1.0) as f32,
-            center: [dials.x_center * width, dials.y_center * height],
-            unit: match look.shape {
-                Shape::Frame => [width, height],
-                Shape::Circle => [side / picture.pixel_aspect, side],
-            },
+            center: [0, 1].map(|axis| center[axis] * size[axis]),
+            unit,
             stages: stages.into_iter().flatten().collect(),
         }
     }
@@ -91,21 +117,27 @@ impl Term {
         self.weight * (1.0 - self.fade)
     }
 
-    /// Units from the centre beyond which it is the first source as it is.
-    fn reach(&self) -> f64 {
-        match self.source != 0 || self.fade > 0.0 {
-            true => f64::INFINITY,
-            false => self.stages.iter().map(Stage::reach).fold(0.0, f64::max),
+    /// The pixels along `axis` that the stages' spans of units cover, or all if it is more than a
+    /// warp of the first source.
+    fn span(
+        &self,
+        axis: usize,
+        of_stage: impl Fn(&Stage) -> Option<Range<f64>>,
+    ) -> Option<Range<f64>> {
+        if self.source != 0 || self.fade > 0.0 {
+            return Some(EVERYWHERE);
         }
+        let units = self.stages.iter().filter_map(of_stage).reduce(union)?;
+        let pixels = |units: f64| self.center[axis] + units * self.unit[axis];
+        Some(pixels(units.start)..pixels(units.end))
     }
 
     /// The part of the band `rows` in which it differs from the first source. Both are in pixels.
     fn changed_columns(&self, rows: &Range<f64>) -> Option<Range<f64>> {
-        let reach = self.reach();
-        let [x, y] = self.center;
-        let gap = (y - y.clamp(rows.start, rows.end)).abs() / self.unit[1];
-        let half = (reach.powi(2) - gap.powi(2)).sqrt() * self.unit[0];
-        (gap < reach).then_some(x - half..x + half)
+        let units = |pixels: f64| (pixels - self.center[1]) / self.unit[1];
+        self.span(0, |stage| {
+            stage.moved_columns(&(units(rows.start)..units(rows.end)))
+        })
     }
 }
 
@@ -142,14 +174,13 @@ impl Plan {
         self.changed_columns(rows).is_none()
     }
 
-    /// Pixels along `axis` outside which nothing changes. What changes is read from there too, as
-    /// only a turn has a rim.
+    /// Pixels along `axis` outside which nothing changes, and nothing is read for what does.
     pub fn bounds(&self, axis: usize) -> Range<f64> {
-        let spans = self.terms.iter().map(|term| {
-            let half = term.reach() * term.unit[axis];
-            term.center[axis] - half..term.center[axis] + half
-        });
-        spans.reduce(union).expect("a plan has a term")
+        let spans = self
+            .terms
+            .iter()
+            .filter_map(|term| term.span(axis, |stage| stage.bounds(axis)));
+        spans.reduce(union).unwrap_or_default()
     }
 
     /// Roughly how many pixels differ from the first source.

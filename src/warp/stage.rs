@@ -7,16 +7,19 @@ use std::f64::consts::{LN_2, TAU};
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::distortion::Distortion;
 use super::look::Mode;
 use super::map::DisplacementMap;
 use super::noise::{WAVES, Wave};
 
+pub const EVERYWHERE: Range<f64> = f64::NEG_INFINITY..f64::INFINITY;
+
 /// In the order in which a chain has them.
 #[derive(Clone, Debug)]
-#[expect(clippy::large_enum_variant, reason = "a plan must not allocate")]
 pub enum Stage {
     /// Divides the point by this.
     Zoom(f64),
+    Distortion(Distortion),
     Turn(Turn),
     /// Adds a push that is read at the output position.
     Noise([Wave; WAVES]),
@@ -26,19 +29,40 @@ pub enum Stage {
 
 impl Stage {
     pub fn is_idle(&self) -> bool {
-        self.reach() == 0.0
-    }
-
-    /// Units from the centre beyond which it moves nothing.
-    pub fn reach(&self) -> f64 {
-        let is_idle = match self {
+        match self {
             Self::Zoom(zoom) => *zoom == 1.0,
-            Self::Turn(turn) if turn.turns != 0.0 => return turn.rim,
-            Self::Turn(_) => true,
+            Self::Distortion(distortion) => distortion.moved.is_none(),
+            Self::Turn(turn) => turn.turns == 0.0,
             Self::Noise(waves) => waves.iter().all(|wave| wave.amplitude == [0.0; 2]),
             Self::Map(_, displacement) => *displacement == 0.0,
-        };
-        if is_idle { 0.0 } else { f64::INFINITY }
+        }
+    }
+
+    /// The part of the band `rows` outside which it moves nothing.
+    pub fn moved_columns(&self, rows: &Range<f64>) -> Option<Range<f64>> {
+        match self {
+            _ if self.is_idle() => None,
+            Self::Distortion(distortion) => {
+                let [across, down] = distortion.moved.clone()?;
+                (down.start < rows.end && rows.start < down.end).then_some(across)
+            }
+            Self::Turn(turn) => {
+                let gap = rows.start.max(-rows.end).max(0.0);
+                let half = (turn.rim.powi(2) - gap.powi(2)).sqrt();
+                (gap < turn.rim).then_some(-half..half)
+            }
+            _ => Some(EVERYWHERE),
+        }
+    }
+
+    /// Along `axis`, what it moves and where that goes.
+    pub fn bounds(&self, axis: usize) -> Option<Range<f64>> {
+        match self {
+            _ if self.is_idle() => None,
+            Self::Distortion(distortion) => Some(distortion.reached[axis].clone()),
+            Self::Turn(turn) => Some(-turn.rim..turn.rim),
+            _ => Some(EVERYWHERE),
+        }
     }
 }
 

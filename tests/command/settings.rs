@@ -147,9 +147,11 @@ fn nonsense_in_the_preset_file_crashes_nothing() {
     let header = "[_presets_]\nelement-name=GstScreenWarp\nversion=1.22.0\n";
     shop.write(
         "../data/gstreamer-1.0/presets/GstScreenWarp.prs",
-        format!("{header}[odd]\nradius=99\nmode=waltz\nfade=nan\nrotation=2\n"),
+        format!("{header}[odd]\nradius=99\nmode=waltz\nfade=nan\nrotation=2 \nedge=wrap \t\n"),
     );
-    assert!(look(&shop, "--preset odd") == look(&shop, "--rotation 2"));
+    assert!(look(&shop, "--preset odd") == look(&shop, "--rotation 2 --edge wrap"));
+    shop.screenwarp("render still.png --preset odd")
+        .ends(0, &["radius=99", "mode=waltz", "fade=nan"]);
     assert!(
         shop.screenwarp("presets")
             .ends(0, &[])

@@ -8,6 +8,7 @@ mod buffers;
 mod crops;
 mod effects;
 mod fields;
+mod formulas;
 mod geometry;
 mod host;
 mod keyframes;

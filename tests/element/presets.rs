@@ -52,3 +52,31 @@ fn teleport_out_works_from_a_launch_line_with_no_file_installed() {
     let frames = std::fs::read(folder.path().join("out.gray")).unwrap();
     assert!(frames[0] <= 16 && frames[frames.len() - 1] > 230);
 }
+
+#[test]
+fn what_only_the_last_preset_set_goes_back() {
+    let element = element("radius=2 shape=circle");
+    let presets = element.dynamic_cast_ref::<gst::Preset>().unwrap();
+    presets.load_preset("dream").unwrap();
+    element.set_property("noise-scale", 3.0);
+    presets.load_preset("flashback").unwrap();
+    presets.load_preset("teleport-in").unwrap();
+    assert!(!element.property::<bool>("repeat"));
+    let numbers = ["radius", "noise", "noise-scale"].map(|name| element.property::<f64>(name));
+    assert_eq!(numbers, [2.0, 0.0, 3.0]);
+
+    let input = Picture::random(&caps("I420", 32, 32, ""), 1);
+    let [switched, direct] = [&["dream", "underwater"][..], &["underwater"]].map(|names| {
+        let mut rig = Rig::new("backend=cpu", &input.caps);
+        let draw = |name: &&str| {
+            rig.element
+                .dynamic_cast_ref::<gst::Preset>()
+                .unwrap()
+                .load_preset(name)
+                .unwrap();
+            rig.warp(&input).components
+        };
+        names.iter().map(draw).collect::<Vec<_>>().pop()
+    });
+    assert_eq!(switched, direct);
+}

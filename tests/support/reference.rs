@@ -32,6 +32,7 @@ pub struct Warp {
     pub fade: f64,
     pub zoom: f64,
     pub strength: f64,
+    pub formula: Option<fn([f64; 2]) -> [f64; 2]>,
     /// Left, top, width and height of the crop meta.
     pub crop: Option<[usize; 4]>,
     /// The map's pixels, and `displacement`.
@@ -52,12 +53,13 @@ impl Warp {
             fade: 0.0,
             zoom: 1.0,
             strength: 1.0,
+            formula: None,
             crop: None,
             map: None,
         }
     }
 
-    /// All but the map and the crop, as in a launch line.
+    /// All but the formula, the map and the crop, as in a launch line.
     pub fn properties(&self) -> String {
         let Self {
             angle,
@@ -90,7 +92,9 @@ impl Warp {
         };
         let center = [self.center[0] * size[0], self.center[1] * size[1]];
         let zoom = self.zoom.powf(self.strength);
-        let [x, y] = [0, 1].map(|axis| (at[axis] - center[axis]) / unit[axis] / zoom);
+        let point = [0, 1].map(|axis| (at[axis] - center[axis]) / unit[axis] / zoom);
+        let moved = self.formula.map_or(point, |formula| formula(point));
+        let [x, y] = [0, 1].map(|axis| point[axis] + self.strength * (moved[axis] - point[axis]));
         let r = x.hypot(y);
         let k = (1.0 - r / self.radius).max(0.0);
         let share = match self.mode {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{live, presets, preview, render, transition};
+use crate::commands::{live, presets, preview, render, transition, warps};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -12,6 +12,7 @@ Examples:
   screenwarp render videos/ -o warped/ --keyframes \"end-1=0,end=12\" --jobs 2
   screenwarp transition today.mp4 ten-years-ago.mp4 -o joined.mp4 --duration 1.5
   screenwarp preview clip.mp4 -o sheet.png --mode twist --speed 2
+  screenwarp render clip.mp4 -o out.mp4 --warp ripple --amount 0.5
   screenwarp live --preset underwater
 
 Exit status: 0 on success (with warnings too), 1 if any input failed, 2 on bad usage.";
@@ -31,6 +32,7 @@ pub enum Command {
     Preview(preview::Arguments),
     Live(live::Arguments),
     Presets(presets::Arguments),
+    Warps(warps::Arguments),
     /// List cameras, GPUs and the CPU's instruction set, and say what `auto` takes
     Devices,
     /// Print a shell's completion script

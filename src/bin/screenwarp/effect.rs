@@ -19,6 +19,9 @@ use crate::usage::usage;
 
 const HEADING: &str = "Effect";
 
+/// The properties that name a file.
+pub const FILES: [&str; 2] = ["displacement-map", "formula-file"];
+
 #[derive(Clone)]
 pub struct Effect {
     preset: Option<String>,
@@ -31,7 +34,8 @@ pub struct Checked(gst::Element);
 impl Checked {
     /// Those that the effect reads.
     pub fn files(&self) -> Vec<PathBuf> {
-        Vec::from_iter(self.0.property::<Option<PathBuf>>("displacement-map"))
+        let paths = FILES.map(|name| self.0.property::<Option<PathBuf>>(name));
+        paths.into_iter().flatten().collect()
     }
 }
 
@@ -277,7 +281,17 @@ fn flag(spec: &ParamSpec) -> Arg {
     } else {
         let parser =
             clap::builder::OsStringValueParser::new().map(|text| Setting::Text(text.into()));
-        (flag.value_name("TEXT"), parser.into(), None)
+        // A formula can start with a minus.
+        let flag = flag.allow_hyphen_values(name == "formula");
+        (
+            flag.value_name(if FILES.contains(&name) {
+                "FILE"
+            } else {
+                "TEXT"
+            }),
+            parser.into(),
+            None,
+        )
     };
     let default = default.map(|default| format!(" [default: {default}]"));
     flag.value_parser(parser)

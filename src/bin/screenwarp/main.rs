@@ -56,6 +56,7 @@ fn run() -> Result<ExitCode> {
         Command::Preview(arguments) => return commands::preview::run(&arguments),
         Command::Live(arguments) => commands::live::run(&arguments),
         Command::Presets(arguments) => commands::presets::run(&arguments),
+        Command::Warps(arguments) => commands::warps::run(&arguments),
         Command::Devices => commands::devices::run(),
         Command::Completions { shell } => commands::manual::completions(Cli::command(), shell),
         Command::Man { folder } => commands::manual::pages(Cli::command(), &folder),

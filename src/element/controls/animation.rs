@@ -5,6 +5,7 @@ use std::sync::Arc;
 use gst::prelude::*;
 use gst_video::VideoInfo;
 
+use super::files::File;
 use super::panel::Panel;
 use super::settings::{Settings, TimeBase};
 use crate::picture::layout::Picture;
@@ -107,8 +108,8 @@ impl Animation {
         info: &VideoInfo,
     ) -> Result<Shot<'_>, KeyframesError> {
         if !self.is_running {
-            // The first frame waits for a map, however late it was set.
-            panel.decode_map();
+            // The first frame waits for a file, however late it was set.
+            File::ALL.into_iter().for_each(|file| panel.read(file));
         }
         let (mut settings, restart) = {
             let mut shared = panel.lock();
@@ -121,7 +122,9 @@ impl Animation {
         }
         self.is_running = true;
         let speed = settings.speed(panel.has_bound_warp());
-        let t = self.timeline.advance(position, speed, settings.noise_speed);
+        let t = self
+            .timeline
+            .advance(position, speed, settings.noise_speed, settings.phase_speed);
         let script = Script {
             dials: settings.dials,
             schedule: &self.schedule,

@@ -2,6 +2,7 @@
 //! and no base class.
 
 mod animation;
+mod files;
 mod maps;
 mod panel;
 pub mod presets;

@@ -8,6 +8,7 @@ use gst::prelude::*;
 use gst::subclass::prelude::*;
 
 use super::super::log::CAT;
+use super::files::File;
 use super::settings::{Settings, Shared, Store, WARPING_DIALS};
 use crate::backend::Active;
 use crate::time::timeline::Speed;
@@ -40,11 +41,17 @@ impl<'a> Panel<'a> {
 
     /// Checks what could not be reported when it was set.
     pub fn prepare(self) -> Result<Settings, gst::ErrorMessage> {
-        if let Some(error) = &self.lock().bad_keyframes {
+        let warnings = std::mem::take(&mut self.lock().early_warnings);
+        warnings
+            .iter()
+            .for_each(|warning| self.post_warning(warning));
+        if let Some((_, error)) = self.lock().bad_texts.first() {
             return Err(gst::error_msg!(gst::LibraryError::Settings, ("{error}")));
         }
-        let decoded = self.store.decode_map();
-        decoded.map_err(|error| gst::error_msg!(gst::ResourceError::OpenRead, ("{error}")))?;
+        let read = File::ALL
+            .into_iter()
+            .try_for_each(|file| self.store.read(file));
+        read.map_err(|error| gst::error_msg!(gst::ResourceError::OpenRead, ("{error}")))?;
         Ok(self.lock().settings.clone())
     }
 
@@ -84,32 +91,67 @@ impl<'a> Panel<'a> {
         self.lock().settings.speed(has_bound_warp)
     }
 
-    pub(super) fn set_keyframes(self, text: &str) {
-        let parsed = text.parse();
-        let result = self.lock().set_keyframes(parsed);
+    /// `parsed` is what the text of `property` has given, and `keep` puts that into the settings.
+    pub(super) fn set_text<T>(
+        self,
+        property: &'static str,
+        parsed: Result<T, String>,
+        keep: impl FnOnce(&mut Settings, T),
+    ) {
+        let mut shared = self.lock();
+        let kept = parsed.map(|value| keep(&mut shared.settings, value));
+        if kept.is_ok() {
+            shared.mark(property, true);
+        }
+        let result = shared.judge(property, kept);
+        drop(shared);
         result.unwrap_or_else(|error| self.warn_kept(error));
     }
 
-    pub(super) fn set_map(self, path: Option<PathBuf>) {
-        if self.lock().want_map(path) {
+    pub(super) fn set_path(self, file: File, path: Option<PathBuf>) {
+        if self.lock().want(file, path) {
             let store = self.store.clone();
             self.element.call_async(move |element| {
                 Panel {
                     element,
                     store: &store,
                 }
-                .decode_map()
+                .read(file)
             });
         }
     }
 
-    pub(super) fn decode_map(self) {
-        let result = self.store.decode_map();
+    pub(super) fn read(self, file: File) {
+        let result = self.store.read(file);
         result.unwrap_or_else(|error| self.warn_kept(error));
     }
 
+    pub(super) fn unset(self, property: &'static str) {
+        if let Some(spec) = self.element.find_property(property) {
+            self.element
+                .set_property_from_value(property, spec.default_value());
+        }
+        self.lock().mark(property, false);
+    }
+
     pub(super) fn warn_kept(self, error: impl Display) {
-        let domain = gst::LibraryError::Settings;
-        gst::element_warning!(self.element, domain, ("{error}. The old value stays"));
+        let error = error.to_string();
+        let stop = if error.contains('\n') { "\n" } else { ". " };
+        self.post_warning(&format!("{error}{stop}The old value stays"));
+    }
+
+    /// Now, or at the start.
+    pub(super) fn warn(self, warning: String) {
+        let mut shared = self.lock();
+        if shared.is_started {
+            drop(shared);
+            self.post_warning(&warning);
+        } else if !shared.early_warnings.contains(&warning) {
+            shared.early_warnings.push(warning);
+        }
+    }
+
+    fn post_warning(self, warning: &str) {
+        gst::element_warning!(self.element, gst::LibraryError::Settings, ("{warning}"));
     }
 }

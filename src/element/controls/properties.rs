@@ -1,15 +1,20 @@
 //! The table of properties. The command's flags and the reference page are made from it too.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use glib::value::FromValue;
 use glib::{ParamSpec, Value};
 use gst::prelude::*;
 
+use super::files::File;
 use super::panel::{ACTIVE_BACKEND, Panel};
-use super::settings::{Settings, WARPING_DIALS};
+use super::settings::Settings;
 use crate::time::dials::{DIALS, Dial, Dials};
+use crate::time::keyframes::Keyframes;
 use crate::time::timeline::DEFAULT_SPEED;
+use crate::warp::formula::Formula;
+use crate::warp::named::Warp;
 
 type Getter = Box<dyn Fn(Panel) -> Value + Send + Sync>;
 type Setter = Box<dyn Fn(Panel, &Value) + Send + Sync>;
@@ -18,6 +23,8 @@ pub struct Property {
     pub spec: ParamSpec,
     get: Getter,
     set: Setter,
+    /// Whether it can refuse a value, and so marks itself as set.
+    is_parsed: bool,
 }
 
 /// The properties of one class. No two classes can share a `ParamSpec`, so each makes its own.
@@ -42,43 +49,46 @@ impl Table {
     }
 
     pub fn set(&self, panel: Panel, id: usize, value: &Value) {
-        (self.properties[id - 1].set)(panel, value);
+        let property = &self.properties[id - 1];
+        (property.set)(panel, value);
+        if !property.is_parsed {
+            panel.lock().mark(property.spec.name(), true);
+        }
     }
 }
 
 /// Those that say how the result looks.
 pub fn effect() -> impl Iterator<Item = Property> {
-    DIALS.iter().map(dial).chain(time()).chain(look())
+    DIALS
+        .iter()
+        .map(dial)
+        .chain(time())
+        .chain(look())
+        .chain(distortion())
 }
 
 fn time() -> [Property; 5] {
     let speed = glib::ParamSpecDouble::builder("speed")
         .minimum(-100.0)
         .maximum(100.0);
-    let keyframes = glib::ParamSpecString::builder("keyframes").default_value(Some(""));
     [
         Property::new(
             described(
                 speed.default_value(DEFAULT_SPEED),
-                "Radians added each second; unless set, it is 0 once rotation, zoom or keyframes \
-                 is set",
+                "Radians added each second; unless set, it is 0 once rotation, zoom, a warp, \
+                 a formula or keyframes is set",
             )
             .build(),
             |panel| panel.speed().value().to_value(),
             |panel, value| panel.lock().settings.speed = value.get().ok(),
         ),
-        Property::new(
-            described(
-                keyframes,
-                "Seconds=radians for rotation, then other properties' tracks, \
-                 as in 0=0,1=8,end=0;fade:end-1=0,end=1",
-            )
-            .build(),
-            |panel| {
-                let keyframes = panel.lock().settings.keyframes.clone();
-                keyframes.unwrap_or_default().text.to_value()
-            },
-            |panel, value| panel.set_keyframes(&text(value)),
+        parsed(
+            "keyframes",
+            "Seconds=radians for rotation, then other properties' tracks, \
+             as in 0=0,1=8,end=0;fade:end-1=0,end=1",
+            |s| s.keyframes.as_ref().map_or("", |keyframes| &keyframes.text),
+            |text| text.parse::<Keyframes>().map_err(|error| error.to_string()),
+            |s, keyframes| s.keyframes = Some(Arc::new(keyframes)),
         ),
         choice("easing", "How values move between keyframes", |s| {
             &mut s.easing
@@ -115,15 +125,11 @@ fn look() -> [Property; 9] {
             described(seed, "A number that picks the noise's pattern").build(),
             |s| &mut s.look.noise_seed,
         ),
-        Property::new(
-            described(
-                glib::ParamSpecString::builder("displacement-map"),
-                "Path of a PNG or JPEG whose red shifts where pixels are read from to the right, \
-                 and whose green shifts it up",
-            )
-            .build(),
-            |panel| panel.lock().map_path().to_value(),
-            |panel, value| panel.set_map(path(value)),
+        file(
+            "displacement-map",
+            "Path of a PNG or JPEG whose red shifts where pixels are read from to the right, \
+             and whose green shifts it up",
+            File::Map,
         ),
         choice("interpolation", "How to read between pixels", |s| {
             &mut s.look.filter.interpolation
@@ -139,6 +145,46 @@ fn look() -> [Property; 9] {
         field(
             described(color, "The colour for edge=color and fade, as 0xAARRGGBB").build(),
             |s| &mut s.look.color,
+        ),
+    ]
+}
+
+fn distortion() -> [Property; 4] {
+    let warp = glib::ParamSpecEnum::builder::<Warp>("warp");
+    let phase_speed = glib::ParamSpecDouble::builder("phase-speed")
+        .minimum(-100.0)
+        .maximum(100.0);
+    let phase_speed = phase_speed.default_value(Settings::default().phase_speed);
+    [
+        Property::new(
+            described(warp, "A named distortion").build(),
+            |panel| panel.lock().settings.formulas.warp.to_value(),
+            |panel, value| {
+                let settings = &mut panel.lock().settings;
+                settings.change_formulas(|formulas| assign(&mut formulas.warp, value));
+            },
+        ),
+        parsed(
+            "formula",
+            "Your own distortion: the point to read from, in WGSL, \
+             as in p + vec2f(0.02 * sin(40 * p.y), 0)",
+            |s| {
+                s.formulas
+                    .typed
+                    .as_ref()
+                    .map_or("", |formula| &formula.text)
+            },
+            |text| Formula::optional(text).map_err(|error| format!("Bad formula, {error}")),
+            |s, formula| s.change_formulas(|formulas| formulas.typed = formula.map(Arc::new)),
+        ),
+        file(
+            "formula-file",
+            "Path of a file with a formula, which wins over the formula property",
+            File::Formula,
+        ),
+        field(
+            described(phase_speed, "Cycles added to the phase each second").build(),
+            |s| &mut s.phase_speed,
         ),
     ]
 }
@@ -194,6 +240,7 @@ impl Property {
             spec,
             get: Box::new(get),
             set: Box::new(set),
+            is_parsed: false,
         }
     }
 }
@@ -212,11 +259,7 @@ fn dial(dial: &'static Dial) -> Property {
     Property::new(
         described(spec, dial.blurb).build(),
         |panel| (dial.field)(&mut panel.lock().settings.dials).to_value(),
-        |panel, value| {
-            let settings = &mut panel.lock().settings;
-            assign((dial.field)(&mut settings.dials), value);
-            settings.has_own_warp |= WARPING_DIALS.contains(&dial.name);
-        },
+        |panel, value| assign((dial.field)(&mut panel.lock().settings.dials), value),
     )
 }
 
@@ -229,6 +272,34 @@ where
         spec,
         move |panel| field(&mut panel.lock().settings).to_value(),
         move |panel, value| assign(field(&mut panel.lock().settings), value),
+    )
+}
+
+/// A text that can be wrong.
+fn parsed<T: 'static>(
+    name: &'static str,
+    blurb: &str,
+    get: fn(&Settings) -> &str,
+    parse: fn(&str) -> Result<T, String>,
+    keep: fn(&mut Settings, T),
+) -> Property {
+    let spec = glib::ParamSpecString::builder(name).default_value(Some(""));
+    let property = Property::new(
+        described(spec, blurb).build(),
+        move |panel| get(&panel.lock().settings).to_value(),
+        move |panel, value| panel.set_text(name, parse(&text(value)), keep),
+    );
+    Property {
+        is_parsed: true,
+        ..property
+    }
+}
+
+fn file(name: &str, blurb: &str, file: File) -> Property {
+    Property::new(
+        described(glib::ParamSpecString::builder(name), blurb).build(),
+        move |panel| panel.lock().path(file).to_value(),
+        move |panel, value| panel.set_path(file, path(value)),
     )
 }
 

@@ -3,14 +3,16 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use super::maps;
+use super::files::{Content, File};
 use crate::backend::{Active, Choice};
 use crate::time::dials::{Dials, ROTATION, ZOOM};
-use crate::time::keyframes::{Keyframes, KeyframesError};
+use crate::time::keyframes::Keyframes;
 use crate::time::schedule::Easing;
 use crate::time::timeline::{DEFAULT_SPEED, Speed};
+use crate::warp::formula::Formula;
 use crate::warp::look::Look;
-use crate::warp::map::{DisplacementMap, MapError};
+use crate::warp::named::Warp;
+use crate::warp::program::Program;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, glib::Enum)]
 #[enum_type(name = "GstScreenWarpTimeBase")]
@@ -30,7 +32,9 @@ pub struct Settings {
     /// `None` until the property is set.
     pub speed: Option<f64>,
     pub noise_speed: f64,
-    /// Whether a dial has been set that asks for a warp other than the default spin.
+    pub phase_speed: f64,
+    pub formulas: Formulas,
+    /// Whether a property has been set that asks for a warp other than the default spin.
     pub has_own_warp: bool,
     /// `None` until the property is set.
     pub keyframes: Option<Arc<Keyframes>>,
@@ -40,6 +44,15 @@ pub struct Settings {
     pub choice: Choice,
 }
 
+/// What the look's program is made of.
+#[derive(Clone, Debug, Default)]
+pub struct Formulas {
+    pub warp: Warp,
+    pub typed: Option<Arc<Formula>>,
+    /// It wins over the typed one.
+    pub from_file: Option<Arc<Formula>>,
+}
+
 impl Default for Settings {
     fn default() -> Self {
         Self {
@@ -47,6 +60,8 @@ impl Default for Settings {
             look: Look::default(),
             speed: None,
             noise_speed: 1.0,
+            phase_speed: 1.0,
+            formulas: Formulas::default(),
             has_own_warp: false,
             keyframes: None,
             easing: Easing::default(),
@@ -60,12 +75,35 @@ impl Default for Settings {
 /// To set or bind one of these stops the default spin.
 pub const WARPING_DIALS: [&str; 2] = [ROTATION, ZOOM];
 
+/// So does setting one of these, to any value.
+const OTHER_WARPS: [&str; 4] = ["warp", "formula", "formula-file", "keyframes"];
+
 impl Settings {
+    pub fn change_formulas(&mut self, change: impl FnOnce(&mut Formulas)) {
+        change(&mut self.formulas);
+        let Formulas {
+            warp,
+            typed,
+            from_file,
+        } = &self.formulas;
+        let chain = [warp.formula(), from_file.as_deref().or(typed.as_deref())];
+        self.look.program = (chain.iter().any(Option::is_some))
+            .then(|| Arc::new(Program::new(chain.into_iter().flatten())));
+    }
+
+    fn take(&mut self, content: Content) {
+        match content {
+            Content::Map(map) => self.look.map = map,
+            Content::Formula(formula) => {
+                self.change_formulas(|formulas| formulas.from_file = formula)
+            }
+        }
+    }
+
     pub fn speed(&self, has_bound_warp: bool) -> Speed {
-        let has_own_warp = self.has_own_warp || has_bound_warp || self.keyframes.is_some();
         match self.speed {
             Some(speed) => Speed::Set(speed),
-            None if has_own_warp => Speed::Implied(0.0),
+            None if self.has_own_warp || has_bound_warp => Speed::Implied(0.0),
             None => Speed::Implied(DEFAULT_SPEED),
         }
     }
@@ -78,53 +116,81 @@ pub struct Shared {
     pub is_started: bool,
     pub restart: bool,
     pub active: Option<Active>,
-    /// Why the element cannot start, until better keyframes are set.
-    pub bad_keyframes: Option<KeyframesError>,
-    /// A map that is waiting to be decoded, or being decoded.
-    wanted_map: Option<Arc<PathBuf>>,
+    /// Why the element cannot start, each until its property is set to a better text.
+    pub bad_texts: Vec<(&'static str, String)>,
+    /// Those that came before there was a bus to post them on.
+    pub early_warnings: Vec<String>,
+    /// What the last preset has replaced, unless it has been set since. `None` was unset.
+    pub before_preset: Vec<(&'static str, Option<glib::SendValue>)>,
+    set_properties: Vec<&'static str>,
+    /// By [`File`].
+    paths: [Paths; File::ALL.len()],
+}
+
+#[derive(Debug, Default)]
+struct Paths {
+    in_force: Option<PathBuf>,
+    /// One that is waiting to be read, or being read.
+    wanted: Option<Arc<PathBuf>>,
 }
 
 impl Shared {
-    /// Returns an error that is to be reported now, rather than at the start.
-    pub fn set_keyframes(
+    pub fn is_set(&self, property: &str) -> bool {
+        self.set_properties.contains(&property)
+    }
+
+    pub fn mark(&mut self, property: &'static str, is_set: bool) {
+        self.before_preset.retain(|(name, _)| *name != property);
+        self.set_properties.retain(|name| *name != property);
+        self.set_properties.extend(is_set.then_some(property));
+        let mut warps = WARPING_DIALS.iter().chain(&OTHER_WARPS);
+        self.settings.has_own_warp = warps.any(|name| self.is_set(name));
+        if property == "speed" && !is_set {
+            self.settings.speed = None;
+        }
+    }
+
+    /// Takes what came of setting a property's text. Returns an error that is to be reported now,
+    /// rather than at the start.
+    pub fn judge(
         &mut self,
-        parsed: Result<Keyframes, KeyframesError>,
-    ) -> Result<(), KeyframesError> {
-        match parsed {
-            Ok(keyframes) => {
-                self.settings.keyframes = Some(Arc::new(keyframes));
-                self.bad_keyframes = None;
-            }
-            Err(error) if self.is_started => return Err(error),
-            Err(error) => self.bad_keyframes = Some(error),
+        property: &'static str,
+        result: Result<(), String>,
+    ) -> Result<(), String> {
+        self.bad_texts.retain(|(name, _)| *name != property);
+        match result {
+            Err(error) if !self.is_started => self.bad_texts.push((property, error)),
+            result => return result,
         }
         Ok(())
     }
 
-    pub fn map_path(&self) -> Option<PathBuf> {
-        let loaded = self.settings.look.map.as_ref().map(|map| &map.path);
-        self.wanted_map.as_deref().or(loaded).cloned()
+    pub fn path(&self, file: File) -> Option<PathBuf> {
+        let Paths { in_force, wanted } = &self.paths[file as usize];
+        wanted.as_deref().or(in_force.as_ref()).cloned()
     }
 
-    /// Returns whether a call of [`Store::decode_map`] is now owed. Before the start, or while
-    /// another map waits, one is on its way already.
-    pub fn want_map(&mut self, path: Option<PathBuf>) -> bool {
-        let was_idle = self.is_started && self.wanted_map.is_none();
-        self.wanted_map = path
+    /// Returns whether a call of [`Store::read`] is now owed. Before the start, or while another
+    /// path waits, one is on its way already.
+    pub fn want(&mut self, file: File, path: Option<PathBuf>) -> bool {
+        let paths = &mut self.paths[file as usize];
+        let was_idle = self.is_started && paths.wanted.is_none();
+        paths.wanted = path
             .filter(|path| !path.as_os_str().is_empty())
             .map(Arc::new);
-        if self.wanted_map.is_none() {
-            self.settings.look.map = None;
+        if paths.wanted.is_none() {
+            paths.in_force = None;
+            self.settings.take(file.nothing());
         }
-        was_idle && self.wanted_map.is_some()
+        was_idle && paths.wanted.is_some()
     }
 }
 
 #[derive(Debug, Default)]
 pub struct Store {
     shared: Mutex<Shared>,
-    /// Held while decoding, so that maps are decoded one at a time and in order.
-    decoder: Mutex<()>,
+    /// Held while reading, so that files are read one at a time and in order.
+    reader: Mutex<()>,
 }
 
 impl Store {
@@ -132,27 +198,24 @@ impl Store {
         self.shared.lock().unwrap()
     }
 
-    /// Decodes the wanted map without holding up frames or properties, until no newer one waits.
-    pub fn decode_map(&self) -> Result<(), MapError> {
-        let _decoder = self.decoder.lock().unwrap();
+    /// Reads the wanted file without holding up frames or properties, until no newer one waits.
+    pub fn read(&self, file: File) -> Result<(), String> {
+        let _reader = self.reader.lock().unwrap();
         loop {
-            let Some(path) = self.lock().wanted_map.clone() else {
+            let Some(path) = self.lock().paths[file as usize].wanted.clone() else {
                 return Ok(());
             };
-            // A map that is set again while playing may have been rewritten within one tick of the clock.
             let is_started = self.lock().is_started;
-            let result = match is_started {
-                true => DisplacementMap::load(&path).map(Arc::new),
-                false => maps::shared(&path),
-            };
-            let mut shared = self.lock();
-            let wanted = shared.wanted_map.as_ref();
-            if wanted.is_some_and(|wanted| Arc::ptr_eq(wanted, &path)) {
-                // A bad map stays wanted before the start, so that every attempt to start fails.
+            let result = file.read(&path, is_started);
+            let shared = &mut *self.lock();
+            let paths = &mut shared.paths[file as usize];
+            if (paths.wanted.as_ref()).is_some_and(|wanted| Arc::ptr_eq(wanted, &path)) {
+                // A bad file stays wanted before the start, so that every attempt to start fails.
                 if result.is_ok() || shared.is_started {
-                    shared.wanted_map = None;
+                    paths.wanted = None;
                 }
-                shared.settings.look.map = Some(result?);
+                shared.settings.take(result?);
+                paths.in_force = Some(path.to_path_buf());
                 return Ok(());
             }
         }

@@ -102,7 +102,7 @@ impl ObjectSubclass for Filter {
     type ParentType = gst_video::VideoFilter;
 
     fn type_init(_: &mut glib::subclass::InitializingType<Self>) {
-        presets::add_interface(glib::Type::from_name(Self::NAME).expect("just registered"));
+        presets::add_interface::<Self>(glib::Type::from_name(Self::NAME).expect("just registered"));
     }
 }
 

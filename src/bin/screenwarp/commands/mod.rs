@@ -7,3 +7,4 @@ pub mod presets;
 pub mod preview;
 pub mod render;
 pub mod transition;
+pub mod warps;

@@ -154,7 +154,7 @@ fn save(
             "a preset does not store --strength; give it beside --preset instead"
         ));
     }
-    let map = effect.check()?.files().pop();
+    effect.check()?;
     ensure!(
         force || !exists(name),
         "there is a preset \"{name}\" already; --force replaces it"
@@ -174,9 +174,11 @@ fn save(
         saved.remove_key(name, "_meta/comment")?;
     }
     for (property, value) in look {
-        let value = match &map {
+        let value = match value.get::<Option<PathBuf>>() {
             // So that the preset works from any folder.
-            Some(map) if property == "displacement-map" => std::path::absolute(map)?.to_value(),
+            Ok(Some(path)) if effect::FILES.contains(&property.as_str()) => {
+                std::path::absolute(path)?.to_value()
+            }
             _ => value,
         };
         saved.set_string(name, &property, &value.serialize()?);

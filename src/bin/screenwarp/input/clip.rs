@@ -148,7 +148,9 @@ impl Clip {
         ensure!(metadata.len() > 0, "the file is empty");
         let file = File::open(path).context("cannot read it")?;
         truncation::check(&file, log)?;
-        let Some(format) = picture::format(path) else {
+        let Some(format) =
+            picture::format(path).filter(|&format| picture::is_supported(path, format))
+        else {
             let clip = Self::of_video(&Source::File(path.into()), wishes, log)?;
             if matches!(&clip.events, Events::Video(reader) if reader.is_transport_stream()) {
                 truncation::check_transport_stream(&file, log)?;
@@ -253,11 +255,17 @@ impl Clip {
     fn scale(&mut self, size: Size) -> Result<()> {
         let (shape, mut converter) = (self.reel.first.shape(), Converter::default());
         let shown = shape.display_size().map(f64::from);
-        // An even side suits every codec.
         let side = |axis: usize| {
-            let scale = f64::from(size[1 - axis].unwrap_or(1)) / shown[1 - axis];
-            size[axis]
-                .unwrap_or(2 * ((shown[axis] * scale / 2.0).round() as u32).clamp(1, u32::MAX / 2))
+            // An even side suits every codec, and each field needs one too.
+            let step = if axis == 1 && shape.top_field_first.is_some() {
+                4
+            } else {
+                2
+            };
+            let exact = shown[axis] * f64::from(size[1 - axis].unwrap_or(1)) / shown[1 - axis];
+            size[axis].unwrap_or(
+                step * ((exact / f64::from(step)).round() as u32).clamp(1, u32::MAX / step),
+            )
         };
         let shape = shape.lendable().with_square_pixels([side(0), side(1)]);
         self.reel.first = converter.fit(self.reel.first.clone(), &shape)?;

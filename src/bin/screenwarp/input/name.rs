@@ -62,7 +62,10 @@ impl Input {
     }
 
     pub fn is_still(path: &Path) -> bool {
-        picture::is_still(path)
+        match picture::format(path) {
+            Some(_) => picture::is_still(path),
+            None => path.is_file() && media::is_picture(&Source::File(path.into())),
+        }
     }
 
     pub fn is_video(path: &Path) -> bool {

@@ -37,6 +37,17 @@ pub fn format(path: &Path) -> Option<ImageFormat> {
         .filter(|format| matches!(format, Gif | Jpeg | Png | Tiff | WebP) && !is_stream)
 }
 
+/// FFmpeg knows more kinds of TIFF.
+pub fn is_supported(path: &Path, format: ImageFormat) -> bool {
+    let is_refused = |file| {
+        matches!(
+            ImageReader::with_format(file, format).decode(),
+            Err(image::ImageError::Unsupported(_))
+        )
+    };
+    format != ImageFormat::Tiff || !buffered(path).is_ok_and(is_refused)
+}
+
 pub fn is_still(path: &Path) -> bool {
     format(path).is_some_and(|format| !matches!(Animation::decoder(path, format), Ok(Some(_))))
 }
@@ -122,7 +133,7 @@ pub struct Animation {
     pub format: ImageFormat,
     pub frame_count: i64,
     pub duration: Nanos,
-    /// As a GIF states it. With `None` it loops for ever.
+    /// How often it plays again. With `None` it loops for ever.
     pub repeats: Option<u16>,
     has_alpha: bool,
 }
@@ -168,7 +179,12 @@ impl Animation {
             return Ok(None);
         };
         let repeats = match loops {
-            LoopCount::Finite(count) => Some(count.get().try_into().unwrap_or(u16::MAX)),
+            // `image` takes a GIF that plays once for one that never ends.
+            _ if format == ImageFormat::Gif => match gif::Decoder::new(buffered(path)?)?.repeat() {
+                gif::Repeat::Finite(count) => Some(count),
+                gif::Repeat::Infinite => None,
+            },
+            LoopCount::Finite(plays) => Some((plays.get() - 1).try_into().unwrap_or(u16::MAX)),
             LoopCount::Infinite => None,
         };
         let mut animation = Self {
@@ -181,7 +197,7 @@ impl Animation {
         };
         for frame in frames {
             interrupt::check()?;
-            let frame = frame.context(DAMAGED)?;
+            let frame = frame.map_err(|error| anyhow::anyhow!("{DAMAGED}: {error}"))?;
             animation.frame_count += 1;
             animation.duration += delay(&frame);
             animation.has_alpha |= frame.buffer().pixels().any(|pixel| pixel[3] < u8::MAX);

@@ -55,7 +55,7 @@ pub fn check_transport_stream(file: &File, log: &Log) -> Result<()> {
         (0..3).all(|index| bytes(file, first + index * size).is_ok_and(|byte| byte == [TS_SYNC]))
     };
     let is_plain = has_packets(0, TS_PACKET);
-    if is_plain {
+    if is_plain && bytes(file, length - length % TS_PACKET)? == [TS_SYNC] {
         refuse(length, length.next_multiple_of(TS_PACKET))?;
     }
     // M2TS puts a timestamp before each packet.

@@ -1,8 +1,6 @@
 //! Finds out how long a picture lasts, and whether all of it was there. Demuxers and decoders pass
 //! over damage, and report success.
 
-use ffmpeg::ffi;
-
 use super::demuxer::{self, Demuxer};
 use super::reel::{Packet, Track};
 use super::source::Source;
@@ -63,7 +61,7 @@ impl Audit {
             (true, true, _) => format!(
                 ": only {found} of its {expected} frames could be decoded, so {missing:.2} s are missing"
             ),
-            (true, _, Some(_)) => format!(
+            (true, _, Some(_)) if found + 1 < expected => format!(
                 ": only {found} of about {expected} frames could be decoded, so {missing:.1} s are missing"
             ),
             _ => ", so parts may be missing or wrong".into(),
@@ -124,13 +122,11 @@ pub fn length(
             audit.count(&packet, index);
         }
         let [start, end] = audit.video_end?;
-        Some(
-            match demuxer.has_flag(ffi::AVFMT_NOTIMESTAMPS) || start < origin {
-                true => frame_time(audit.packets, rate),
-                false if end > start => end - origin,
-                false => start + frame_time(1, rate) - origin,
-            },
-        )
+        Some(match !demuxer.is_timed() || start < origin {
+            true => frame_time(audit.packets, rate),
+            false if end > start => end - origin,
+            false => start + frame_time(1, rate) - origin,
+        })
     };
     match (stated_length(demuxer, video), demuxer.input.io_size()) {
         (Some(length), _) => Length::known(Some(length)),

@@ -17,6 +17,8 @@ use crate::report::Log;
 /// As the element writes them. FFmpeg's scaler changes alpha on the way to planes.
 const PACKED_RGB: [Pixel; 3] = [Pixel::RGB24, Pixel::RGBA, Pixel::RGBA64LE];
 
+const ODD_SIZE: &str = "the odd size";
+
 pub struct Choice {
     pub codec: Codec,
     pub shape: Shape,
@@ -33,10 +35,13 @@ impl Choice {
                 .and_then(|()| Self::with(codec, reel, container)),
             None => Self::best(reel, container, log),
         }?;
+        let ([width, height], codec) = (choice.shape.size, choice.codec);
         for loss in &choice.losses {
+            let scaling = (loss == ODD_SIZE)
+                .then(|| format!(", so the picture is scaled to {width}x{height}"));
             log.warn(format!(
-                "{} in {container} cannot keep {loss}",
-                choice.codec
+                "{codec} in {container} cannot keep {loss}{}",
+                scaling.unwrap_or_default()
             ));
         }
         Ok(choice)
@@ -64,6 +69,9 @@ impl Choice {
             })
             .with_context(|| format!("{container} holds no video"))??;
 
+        if stored.is_none() && (container, best.codec) == (Container::Mp4, Vp9) {
+            log.warn("it is encoded as VP9, since H.264 needs an even size; --codec h264 suits more players");
+        }
         if let Some(stored) = stored.filter(|&id| own != Some(best.codec) && id != Id::RAWVIDEO) {
             let why = match own {
                 None => format!("{} is read but not written", stored.name()),
@@ -100,13 +108,14 @@ impl Choice {
         let pixel = pixel.with_context(|| format!("the {codec} encoder takes no known format"))?;
 
         let own = reel.first.shape();
-        let shape = sized(coloured(own.with_pixel(pixel), codec, container), codec);
+        let mut shape = sized(coloured(own.with_pixel(pixel), codec, container), codec);
+        if container == Container::Y4m && own.traits().model == Model::Rgb {
+            // The matrix is ours to pick, and Y4M cannot name it.
+            shape.space = Space::Unspecified;
+        }
         let mut losses = native.losses_in(shape.traits());
         if shape.size != own.size {
-            let [width, height] = shape.size;
-            losses.push(format!(
-                "the odd size, so the picture is scaled to {width}x{height}"
-            ));
+            losses.push(ODD_SIZE.into());
         }
         let interlaces = matches!(codec, H264 | Prores | Ffv1) || container == Container::Y4m;
         if own.top_field_first.is_some() && !interlaces {

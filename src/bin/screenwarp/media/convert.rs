@@ -76,7 +76,11 @@ fn scaling(from: &Shape, to: &Shape, size: [u32; 2]) -> Option<String> {
     if (from.size, from.pixel, colours("", from)) == (size, to.pixel, colours("", to)) {
         return None;
     }
-    let by_field = u8::from(from.top_field_first.is_some() && from.size[1].min(size[1]) >= 8);
+    // With a field of an odd height, the scaler writes beyond the frame.
+    let has_even_fields = [from.size[1], size[1]]
+        .iter()
+        .all(|rows| rows % 4 == 0 && *rows >= 8);
+    let by_field = u8::from(from.top_field_first.is_some() && has_even_fields);
     Some(format!(
         "scale={}:{}:flags=bicubic+accurate_rnd+full_chroma_int+full_chroma_inp:interl={by_field}{}{},format={}",
         size[0],

@@ -52,6 +52,14 @@ pub fn has_video(source: &Source) -> bool {
     })
 }
 
+/// Whether it is a single picture, in a format such as BMP or DPX.
+pub fn is_picture(source: &Source) -> bool {
+    Demuxer::open(source).is_ok_and(|mut demuxer| {
+        demuxer.is_of_pictures()
+            && [(); 2].map(|()| matches!(demuxer.read(), Ok(Some(_)))) == [true, false]
+    })
+}
+
 impl Demuxer {
     pub fn open(source: &Source) -> Result<Self> {
         let bytes = source.open()?;
@@ -94,6 +102,16 @@ impl Demuxer {
             .any(|name| name == format)
     }
 
+    /// Whether it is in a format for stills. It can be several of them, end to end.
+    pub fn is_of_pictures(&self) -> bool {
+        self.input.format().name().ends_with("_pipe")
+    }
+
+    /// FFmpeg 5 does not say so of raw streams.
+    pub fn is_timed(&self) -> bool {
+        !self.has_flag(ffi::AVFMT_NOTIMESTAMPS) && !self.is("h264") && !self.is("hevc")
+    }
+
     pub fn has_flag(&self, flag: i32) -> bool {
         // SAFETY: formats are constants.
         unsafe { (*self.input.format().as_ptr()).flags & flag != 0 }
@@ -129,7 +147,13 @@ impl Demuxer {
         // SAFETY: it is ours.
         let method = unsafe { (*self.input.as_ptr()).duration_estimation_method };
         let is_stated = method == ffi::AVDurationEstimationMethod::AVFMT_DURATION_FROM_STREAM;
-        self.likely_length().filter(|_| is_stated)
+        // An AVI that was written to a pipe claims this many frames.
+        let is_blank = self
+            .input
+            .streams()
+            .any(|stream| stream.frames() >= 1 << 30)
+            && self.is("avi");
+        self.likely_length().filter(|_| is_stated && !is_blank)
     }
 
     pub fn likely_length(&self) -> Option<Nanos> {

@@ -119,10 +119,12 @@ impl Gif {
             &Tags::default(),
             Disposition::empty(),
         )?;
-        muxer.start(
-            &Tags::default(),
-            &[("loop", &repeats.unwrap_or(0).to_string())],
-        )?;
+        let loops = match repeats {
+            None => 0,
+            Some(0) => -1,
+            Some(count) => i32::from(count),
+        };
+        muxer.start(&Tags::default(), &[("loop", &loops.to_string())])?;
         Ok(Self {
             palette,
             encoder,

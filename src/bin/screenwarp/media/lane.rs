@@ -34,6 +34,8 @@ enum Way {
     Copy {
         /// Only damage is wanted of it.
         check: Option<SoundDecoder>,
+        /// Whether the container states its form once and for all.
+        is_rigid: bool,
         /// When the last packet ends, without a container's rounding.
         due: Nanos,
     },
@@ -71,6 +73,7 @@ impl Lane {
                 };
                 Way::Copy {
                     check: SoundDecoder::new(track, None, log).ok(),
+                    is_rigid: id == Id::AAC && container != Container::Ts,
                     due: 0,
                 }
             }
@@ -122,11 +125,27 @@ impl Lane {
                 }
                 Ok(packets)
             }
-            (Way::Copy { check, due }, packet) => {
+            (
+                Way::Copy {
+                    check,
+                    is_rigid,
+                    due,
+                },
+                packet,
+            ) => {
                 check
                     .as_mut()
                     .map(|check| check.decode(packet.as_ref()))
                     .transpose()?;
+                if packet.is_none()
+                    && *is_rigid
+                    && check.as_ref().is_some_and(SoundDecoder::has_changed_form)
+                {
+                    self.log.warn(format!(
+                        "{} changes its channels or rate midway, and may not play from there on; a .ts output keeps it",
+                        track.name
+                    ));
+                }
                 let packet =
                     packet.filter(|packet| packet.time() >= window.start && packet.0.size() > 0);
                 Ok(Vec::from_iter(

@@ -34,7 +34,7 @@ mod upright;
 pub use codec::{Codec, Recipe};
 pub use container::Container;
 pub use convert::Converter;
-pub use demuxer::has_video;
+pub use demuxer::{has_video, is_picture};
 pub use frame::Frame;
 pub use gif::{Gif, Palette};
 pub use messages::init;

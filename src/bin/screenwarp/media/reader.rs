@@ -94,7 +94,7 @@ impl Reader {
                 .as_ref()
                 .map_or(states_rate, |decoder| decoder.frame_rate().is_some());
         }
-        if !states_rate && !self.is_timed() && !self.is_picture() {
+        if !states_rate && !self.demuxer.is_timed() && !self.demuxer.is_of_pictures() {
             self.log.warn(format!(
                 "it has no frame rate, so {} fps is assumed",
                 self.rate.numer()
@@ -105,23 +105,20 @@ impl Reader {
             _ => None,
         });
         let first = frames.next().or(self.ahead.as_ref());
-        first.cloned().context("none of its frames can be decoded")
-    }
-
-    fn is_timed(&self) -> bool {
-        !self.demuxer.has_flag(ffi::AVFMT_NOTIMESTAMPS)
-    }
-
-    /// Whether it is in a format for stills, such as DPX. It can be several of them, end to end.
-    fn is_picture(&self) -> bool {
-        self.demuxer.input.format().name().ends_with("_pipe")
+        let is_piped_movie = self.demuxer.is("mov") && self.demuxer.input.io_size().is_none();
+        first.cloned().context(match is_piped_movie {
+            true => {
+                "an MP4 or MOV with its index at the end cannot be read from a pipe; name the file"
+            }
+            false => "none of its frames can be decoded",
+        })
     }
 
     pub fn is_still(&mut self) -> Result<bool> {
-        while self.is_picture() && self.audit.frames == 1 && !self.has_ended {
+        while self.demuxer.is_of_pictures() && self.audit.frames == 1 && !self.has_ended {
             self.step()?;
         }
-        Ok(self.is_picture() && self.audit.frames == 1)
+        Ok(self.demuxer.is_of_pictures() && self.audit.frames == 1)
     }
 
     pub fn is_decoding(&self) -> bool {
@@ -136,7 +133,7 @@ impl Reader {
     /// jump, only a glance may do so.
     pub fn skip_to(&mut self, time: Nanos, is_glance: bool) -> bool {
         let is_sure = is_glance || !self.demuxer.has_flag(ffi::AVFMT_TS_DISCONT);
-        let can_seek = is_sure && self.is_timed() && self.demuxer.input.io_size().is_some();
+        let can_seek = is_sure && self.demuxer.is_timed() && self.demuxer.input.io_size().is_some();
         let Some(decoder) = self.decoder.as_mut().filter(|_| can_seek) else {
             return false;
         };
@@ -220,13 +217,13 @@ impl Reader {
     fn accept(&mut self, mut frame: Frame) -> Result<()> {
         self.audit.has_bad_frames |= frame.inner.is_corrupt() || frame.inner.has_decode_errors();
         let period = frame_time(1, self.rate);
-        let stated = frame.inner.timestamp().filter(|_| self.is_timed());
+        let stated = frame.inner.timestamp().filter(|_| self.demuxer.is_timed());
         frame.time = match (stated, &self.ahead) {
             (_, None) => stated.unwrap_or(0),
             (Some(time), Some(last)) if time > last.time - SECOND => {
                 time.max(last.time + MILLISECOND.min(period / 2))
             }
-            (None, Some(_)) if !self.is_timed() => frame_time(self.audit.frames, self.rate),
+            (None, Some(_)) if !self.demuxer.is_timed() => frame_time(self.audit.frames, self.rate),
             (_, Some(last)) => last.time + period,
         };
         let duration = frame.inner.packet().duration;

@@ -64,6 +64,8 @@ pub struct SoundDecoder {
     next: Option<i64>,
     /// How much has failed to decode since the first sound. A stream can start in mid-packet.
     lost: Option<Nanos>,
+    /// The channels and rates that it has had.
+    forms: Vec<(i32, u32)>,
     log: Log,
 }
 
@@ -77,8 +79,13 @@ impl SoundDecoder {
             wobble: if track.has_cuts { MILLISECOND } else { WOBBLE },
             next: None,
             lost: None,
+            forms: Vec::new(),
             log: log.clone(),
         })
+    }
+
+    pub(super) fn has_changed_form(&self) -> bool {
+        self.forms.len() > 1
     }
 
     /// `None` ends the track.
@@ -91,7 +98,17 @@ impl SoundDecoder {
         let (mut samples, mut frame) = (Vec::new(), ffmpeg::frame::Audio::empty());
         let outcome = loop {
             match received(self.decoder.receive_frame(&mut frame)) {
-                Ok(true) => self.convert(Some(&mut frame), &mut samples)?,
+                Ok(true) => {
+                    // SAFETY: it is a frame.
+                    let form = (
+                        unsafe { (*frame.as_ptr()).ch_layout.nb_channels },
+                        frame.rate(),
+                    );
+                    if !self.forms.contains(&form) {
+                        self.forms.push(form);
+                    }
+                    self.convert(Some(&mut frame), &mut samples)?;
+                }
                 outcome => break sent.and(outcome),
             }
             self.lost.get_or_insert(0);

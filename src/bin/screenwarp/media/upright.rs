@@ -56,6 +56,9 @@ impl Upright {
         }
         let (swaps, shape) = (crossed > straight, frame.shape());
         let (across, down) = if swaps { (c, b) } else { (a, d) };
+        if swaps && shape.top_field_first.is_some() {
+            log.warn("it is interlaced and is turned upright, so its fields become columns; deinterlace it first");
+        }
         let steps = [
             (swaps, "transpose=cclock_flip"),
             (across < 0, "hflip"),

@@ -3,6 +3,7 @@
 //! The bindings cannot override that interface's methods, so this fills in its C table.
 
 mod built_in;
+mod loading;
 
 use std::ffi::{CStr, c_char};
 use std::sync::OnceLock;
@@ -12,8 +13,10 @@ use glib::translate::{IntoGlib, ToGlibPtr};
 use glib::{StrV, gobject_ffi};
 use gst::ffi::{GstPreset, GstPresetInterface};
 use gst::prelude::*;
+use gst::subclass::prelude::*;
 use once_cell::sync::Lazy;
 
+use super::panel::Controlled;
 use super::properties;
 use crate::time::dials::STRENGTH;
 use built_in::{BUILT_INS, BuiltIn, built_in};
@@ -40,9 +43,9 @@ fn files() -> &'static FileMethods {
 }
 
 /// To be called while `type_` is being registered.
-pub fn add_interface(type_: glib::Type) {
+pub fn add_interface<T: Controlled>(type_: glib::Type) {
     let info = gobject_ffi::GInterfaceInfo {
-        interface_init: Some(init),
+        interface_init: Some(init::<T>),
         interface_finalize: None,
         interface_data: std::ptr::null_mut(),
     };
@@ -51,7 +54,7 @@ pub fn add_interface(type_: glib::Type) {
     unsafe { gobject_ffi::g_type_add_interface_static(type_.into_glib(), interface, &info) };
 }
 
-unsafe extern "C" fn init(table: gpointer, _: gpointer) {
+unsafe extern "C" fn init<T: Controlled>(table: gpointer, _: gpointer) {
     // SAFETY: GLib passes this type's own copy of the interface's default table.
     let table = unsafe { &mut *table.cast::<GstPresetInterface>() };
     if let (Some(names), Some(load), Some(meta)) =
@@ -59,7 +62,7 @@ unsafe extern "C" fn init(table: gpointer, _: gpointer) {
     {
         FILES.get_or_init(|| FileMethods { names, load, meta });
         table.get_preset_names = Some(preset_names);
-        table.load_preset = Some(load_preset);
+        table.load_preset = Some(load_preset::<T>);
         table.get_meta = Some(preset_meta);
         table.get_property_names = Some(property_names);
     }
@@ -103,42 +106,43 @@ extern "C" fn property_names(_: *mut GstPreset) -> *mut *mut c_char {
 
 /// A preset from the user's file. GStreamer escapes text twice when it saves, but unescapes it once
 /// when it loads, which would break keyframes and paths.
-fn saved_values(name: &CStr) -> Option<Vec<(&'static str, glib::GString)>> {
-    let (file, group) = (glib::KeyFile::new(), name.to_str().ok()?);
+fn saved_values(name: &str) -> Option<Vec<(&'static str, glib::GString)>> {
+    let file = glib::KeyFile::new();
     file.load_from_file(
         glib::user_data_dir().join(USER_FILE),
         glib::KeyFileFlags::NONE,
     )
     .ok()?;
-    let value = |name| Some((name, file.string(group, name).ok()?));
-    file.has_group(group)
+    let value = |key| {
+        Some((
+            key,
+            file.string(name, key)
+                .or_else(|_| file.value(name, key))
+                .ok()?,
+        ))
+    };
+    file.has_group(name)
         .then(|| look_properties().filter_map(value).collect())
 }
 
 /// A saved preset wins over a built-in one of the same name.
-unsafe extern "C" fn load_preset(preset: *mut GstPreset, name: *const c_char) -> gboolean {
-    // SAFETY: GStreamer calls this with a live instance and a string.
+unsafe extern "C" fn load_preset<T: Controlled>(
+    preset: *mut GstPreset,
+    name: *const c_char,
+) -> gboolean {
+    // SAFETY: GStreamer calls this with a live instance of `T` and a string.
     unsafe {
-        // The bindings' setters panic on a bad value, which an edited file can hold.
-        let set = |property: &str, value: &str| {
-            gst::ffi::gst_util_set_object_arg(
-                preset.cast(),
-                property.to_glib_none().0,
-                value.to_glib_none().0,
-            );
-        };
-        match (
-            saved_values(CStr::from_ptr(name)),
-            built_in(CStr::from_ptr(name)),
-        ) {
-            (Some(values), _) => values
-                .iter()
-                .for_each(|(property, value)| set(property, value)),
+        let (element, own_name) = ((*preset.cast::<T::Instance>()).imp(), CStr::from_ptr(name));
+        let text = own_name.to_string_lossy();
+        match (saved_values(&text), built_in(own_name)) {
+            (Some(values), _) => {
+                let values = values.iter().map(|(key, value)| (*key, value.as_str()));
+                element.with_panel(|panel| loading::load(panel, &text, values));
+            }
             (None, Some(built_in)) if !saved_names(preset).contains(built_in.name) => {
-                built_in
-                    .values
-                    .iter()
-                    .for_each(|(property, value)| set(property, value));
+                element.with_panel(|panel| {
+                    loading::load(panel, &text, built_in.values.iter().copied())
+                });
             }
             _ => return (files().load)(preset, name),
         }

@@ -8,7 +8,8 @@ use gst_video::NavigationEvent;
 
 use crate::console::say;
 
-pub const HELP: &str = "Keys: + and - change the speed, m the mode, r restarts, q quits";
+pub const HELP: &str =
+    "Keys: + and - change the speed, m the mode, w the warp, r restarts, q quits";
 
 /// Radians a second.
 const SPEED_STEP: f64 = 0.25;
@@ -55,7 +56,8 @@ impl Keys {
             match key.to_ascii_lowercase() {
                 '+' | '=' => self.change_speed(SPEED_STEP),
                 '-' => self.change_speed(-SPEED_STEP),
-                'm' => self.next_mode(),
+                'm' => self.next_choice("mode"),
+                'w' => self.next_choice("warp"),
                 'r' => {
                     self.warp.emit_by_name::<()>("restart", &[]);
                     tell("restarted");
@@ -73,12 +75,14 @@ impl Keys {
         tell(&format!("speed {speed}"));
     }
 
-    fn next_mode(&self) {
-        if let Some((class, mode)) = glib::EnumValue::from_value(&self.warp.property_value("mode"))
-        {
-            let next = class.value(mode.value() + 1).unwrap_or(&class.values()[0]);
-            self.warp.set_property_from_str("mode", next.nick());
-            tell(&format!("mode {}", next.nick()));
+    fn next_choice(&self, property: &str) {
+        let value = self.warp.property_value(property);
+        if let Some((class, choice)) = glib::EnumValue::from_value(&value) {
+            let next = class
+                .value(choice.value() + 1)
+                .unwrap_or(&class.values()[0]);
+            self.warp.set_property_from_str(property, next.nick());
+            tell(&format!("{property} {}", next.nick()));
         }
     }
 }

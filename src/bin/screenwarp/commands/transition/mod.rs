@@ -32,8 +32,8 @@ const LOOK: [(&str, &str); 4] = [
 const PEAK_RADIANS: f64 = 14.0;
 
 const MORE_HELP: &str = "\
---rotation, --zoom, --noise, --displacement and --fade are the values at the height of \
-each swirl. --keyframes replaces that timing, with times in the joined film.
+--rotation, --zoom, --amount, --noise, --displacement and --fade are the values at the \
+height of each swirl. --keyframes replaces that timing, with times in the joined film.
 
 Example:
   screenwarp transition today.mp4 ten-years-ago.mp4 -o joined.mp4 --duration 1.5";
@@ -231,6 +231,7 @@ fn warp(effect: &Effect, parts: &[Part], rate: Rate, log: &Log) -> Result<gst::E
     for (name, rest) in [
         ("rotation", 0),
         ("zoom", 1),
+        ("amount", 0),
         ("noise", 0),
         ("displacement", 0),
         ("fade", 0),

@@ -1,0 +1,184 @@
+//! Runs a formula's program over a tile. Each instruction does the whole tile, so that choosing
+//! the next costs almost nothing.
+
+use std::f32::consts::TAU;
+
+use fearless_simd::{f32x16, prelude::*, u8x64};
+use fearless_simd_macros::simd;
+
+use super::math::{atan2, exp2, log2, sine};
+use super::tile::{HEIGHT, LANES, WIDTH, along};
+use crate::picture::line::Line;
+use crate::warp::distortion::Distortion;
+use crate::warp::formula::graph::Extent;
+use crate::warp::formula::op::Op;
+use crate::warp::program::{Instruction, Program, Register};
+
+const VECTORS: usize = WIDTH / LANES;
+
+/// A row of a tile. A register for samples is a tile of these, and any other is one. That for rows
+/// has them in its lanes.
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+struct Row([[f32; LANES]; VECTORS]);
+
+#[derive(Default)]
+pub struct Machine {
+    memory: Vec<Row>,
+    /// By extent.
+    starts: [usize; 4],
+}
+
+/// A register's first row in memory, and the step to the next.
+#[derive(Clone, Copy)]
+pub struct Place(usize, usize);
+
+impl Machine {
+    pub fn place(&self, Register { extent, index }: Register) -> Place {
+        let start = self.starts[extent as usize];
+        match extent {
+            Extent::Sample => Place(start + index * HEIGHT, 1),
+            _ => Place(start + index, 0),
+        }
+    }
+
+    /// The vector that a tile would have at `at`.
+    #[inline(always)]
+    pub fn load<S: Simd>(&self, simd: S, Place(start, step): Place, at: usize) -> f32x16<S> {
+        f32x16::from_slice(
+            simd,
+            &self.memory[start + at / WIDTH * step].0[at / LANES % VECTORS],
+        )
+    }
+
+    /// For the points on `lines` from the indices `corner` on. If it `holds`, nothing jumps within
+    /// a block of 2x2 samples: each carries on as the block's first does.
+    #[simd]
+    pub fn run<S: Simd>(
+        &mut self,
+        simd: S,
+        distortion: &Distortion,
+        lines: [Line; 2],
+        corner: [usize; 2],
+        holds: bool,
+    ) {
+        let program = &*distortion.program;
+        self.arrange(program);
+        let values = program
+            .values
+            .iter()
+            .zip(distortion.values)
+            .map(|(given, value)| (given.0, value));
+        let numbers = program
+            .numbers
+            .iter()
+            .map(|&(register, bits)| (register, f32::from_bits(bits)));
+        for (register, value) in values.chain(numbers) {
+            self.memory[register.index] = Row([[value; LANES]; VECTORS]);
+        }
+        let [_, x, y, _] = self.starts;
+        for vector in 0..VECTORS {
+            along(simd, lines[0], corner[0] + vector * LANES)
+                .store_slice(&mut self.memory[x].0[vector]);
+            along(simd, lines[1], corner[1]).store_slice(&mut self.memory[y].0[vector]);
+        }
+
+        for &instruction in &program.instructions {
+            match instruction {
+                Instruction::Apply(op, [a, b, c], result) => {
+                    let result = self.place(result);
+                    self.apply(
+                        simd,
+                        op,
+                        [self.place(a), self.place(b), self.place(c)],
+                        result,
+                    );
+                    if holds && op.jumps() {
+                        self.hold(simd, op, result);
+                    }
+                }
+                Instruction::Spread(rows, result) => {
+                    let (values, start) =
+                        (self.memory[self.place(rows).0].0[0], self.place(result).0);
+                    for (row, value) in self.memory[start..start + HEIGHT].iter_mut().zip(values) {
+                        *row = Row([[value; LANES]; VECTORS]);
+                    }
+                }
+            }
+        }
+    }
+
+    fn arrange(&mut self, program: &Program) {
+        let [frame, columns, rows, samples] = program.register_counts;
+        self.starts = [0, frame, frame + columns, frame + columns + rows];
+        let size = self.starts[3] + samples * HEIGHT;
+        self.memory
+            .resize(self.memory.len().max(size), Row::default());
+    }
+
+    #[inline(always)]
+    fn apply<S: Simd>(&mut self, simd: S, op: Op, operands: [Place; 3], result: Place) {
+        let memory = &mut self.memory[..];
+        let (zero, one) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, 1.0));
+        macro_rules! each {
+            (|$($operand:ident: $index:literal),+| $value:expr) => {
+                for row in 0..rows(result) {
+                    $(let $operand = &memory[operands[$index].0 + row * operands[$index].1].0;)+
+                    let mut values = [zero; VECTORS];
+                    for (vector, value) in values.iter_mut().enumerate() {
+                        $(let $operand = f32x16::from_slice(simd, &$operand[vector]);)+
+                        *value = $value;
+                    }
+                    for (value, place) in values.into_iter().zip(&mut memory[result.0 + row].0) {
+                        value.store_slice(place);
+                    }
+                }
+            };
+        }
+        match op {
+            Op::Add => each!(|a: 0, b: 1| a + b),
+            Op::Subtract => each!(|a: 0, b: 1| a - b),
+            Op::Multiply => each!(|a: 0, b: 1| a * b),
+            Op::Divide => each!(|a: 0, b: 1| a / b),
+            Op::MultiplyAdd => each!(|a: 0, b: 1, c: 2| a.mul_add(b, c)),
+            Op::Min => each!(|a: 0, b: 1| a.min(b)),
+            Op::Max => each!(|a: 0, b: 1| a.max(b)),
+            Op::Abs => each!(|a: 0| a.abs()),
+            Op::Sqrt => each!(|a: 0| a.sqrt()),
+            Op::Floor => each!(|a: 0| a.floor()),
+            Op::Round => each!(|a: 0| a.round_ties_even()),
+            Op::Trunc => each!(|a: 0| a.trunc()),
+            Op::Less => each!(|a: 0, b: 1| a.simd_lt(b).select(one, zero)),
+            Op::AtMost => each!(|a: 0, b: 1| a.simd_le(b).select(one, zero)),
+            Op::Equal => each!(|a: 0, b: 1| a.simd_eq(b).select(one, zero)),
+            Op::Select => each!(|a: 0, b: 1, c: 2| c.simd_eq(0.0).select(a, b)),
+            Op::Sine => each!(|a: 0| sine(simd, a)),
+            Op::Atan2 => each!(|a: 0, b: 1| atan2(simd, a, b)),
+            Op::Exp2 => each!(|a: 0| exp2(simd, a)),
+            Op::Log2 => each!(|a: 0| log2(simd, a)),
+        }
+    }
+
+    #[inline(always)]
+    fn hold<S: Simd>(&mut self, simd: S, op: Op, place: Place) {
+        let even_lanes = u8x64::from_fn(simd, |byte| (byte % 16) as u8 & !4);
+        for (row, vector) in
+            (0..rows(place)).flat_map(|row| (0..VECTORS).map(move |vector| (row, vector)))
+        {
+            let first = f32x16::from_slice(simd, &self.memory[place.0 + (row & !1)].0[vector]);
+            let own = &mut self.memory[place.0 + row].0[vector];
+            let mut held = first.swizzle_dyn_within_blocks(even_lanes);
+            if !op.is_stepped() {
+                let angle = f32x16::from_slice(simd, own);
+                held = ((held - angle) * TAU.recip())
+                    .round_ties_even()
+                    .mul_add(TAU, angle);
+            }
+            held.store_slice(own);
+        }
+    }
+}
+
+fn rows(Place(_, step): Place) -> usize {
+    1 + (HEIGHT - 1) * step
+}
