@@ -15,8 +15,9 @@ use time::schedule::{Easing, Schedule};
 libfuzzer_sys::fuzz_target!(|input: (Option<u64>, i64, bool, &str)| {
     let (duration, t, repeat, text) = input;
     let duration = duration.map(|duration| (duration >> 1) as i64);
-    let parsed = text.parse();
-    match parsed.and_then(|keyframes| Schedule::new(&keyframes, duration)) {
+    let from_file = || time::keyframes_file::parse(text).map_err(|(_, error)| error);
+    let parsed = text.parse().or_else(|_| from_file());
+    match parsed.and_then(|keyframes| Schedule::new([&keyframes], duration)) {
         Ok(schedule) => {
             let mut dials = Dials::default();
             schedule.apply(&mut dials, t, Easing::Smooth, repeat);

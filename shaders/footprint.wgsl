@@ -1,4 +1,4 @@
-// Anti-aliasing: several probes over the sample's footprint in the source.
+// Anti-aliasing and blur: several probes over the sample's footprint in the source.
 // src/warp/footprint.rs describes the filter.
 
 struct Ellipse {
@@ -8,13 +8,21 @@ struct Ellipse {
     direction: vec2f,
 }
 
+// In a blur: the least coarseness, and the least for each sample of an ellipse's long reach.
+var<private> smear: f32;
+var<private> smear_per_reach: f32;
+
 fn read(sample: vec2u) -> vec4f {
     is_undefined = false;
     let position = source_position(sample);
-    let ellipse = measure(sample, position);
+    var ellipse = Ellipse();
+    if ANTIALIASES {
+        ellipse = measure(sample, position);
+    }
     let early = ellipse.reach.x / FINEST_REACH;
     let along = min(early * early * early * early, ellipse.reach.x / LONG_REACH);
-    let coarseness = clamp(max(along, ellipse.reach.y / SHORT_REACH), 0.75, 0.75 * f32(1u << (LEVELS - 1u)));
+    let across = max(ellipse.reach.y / SHORT_REACH, max(smear, smear_per_reach * ellipse.reach.x));
+    let coarseness = clamp(max(along, across), 0.75, 0.75 * f32(1u << (LEVELS - 1u)));
     let coarser = (bitcast<u32>(coarseness) >> 23u) - 126u;
     let coarser_share = min((2.0 * coarseness / f32(1u << coarser) - 1.0) / HANDOVER, 1.0);
 

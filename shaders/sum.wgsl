@@ -16,18 +16,35 @@ fn shade(sample: vec2u) -> vec4f {
     if HAS_MANY_TERMS {
         // Not a count: Mesa 22's lavapipe compiles the shader again for every dispatch, and leaks
         // it, if a branch depends only on uniforms at fixed places.
-        for (term_number = 0u; term_number < MAX_TERMS; term_number++) {
-            term = job.terms[term_number];
-            sum += term.share * read(sample);
+        for (var number = 0u; number < MAX_TERMS; number++) {
+            gauge(sample, number);
+            take_term(number);
+            sum += term.share * faded(sample);
             if term.is_last != 0u {
                 break;
             }
         }
     } else {
-        sum += term.share * read(sample);
+        sum += term.share * faded(sample);
     }
     if IS_ALPHA_WEIGHTED {
         return vec4f(sum.xyz * (1.0 / max(sum.w, MIN_ALPHA)), sum.w);
     }
     return sum;
+}
+
+fn take_term(number: u32) {
+    term_number = number;
+    term = job.terms[number];
+}
+
+// A flat fade is in the shares already.
+fn faded(sample: vec2u) -> vec4f {
+    let value = read(sample);
+    if HAS_SHAPED_FADE {
+        let distance = length(term.fade_origin + term.fade_step * vec2f(sample));
+        let share = smoothstep(0.0, 1.0, term.fade_base + term.fade_slope * distance);
+        return (1.0 - share) * value + share * job.fill;
+    }
+    return value;
 }

@@ -1,4 +1,4 @@
-//! The GStreamer plugin `screenwarp`, whose one element swirls video by a rotation that time drives.
+//! The GStreamer plugin `screenwarp`, whose elements warp video as time drives them.
 //!
 //! ```sh
 //! gst-launch-1.0 videotestsrc ! screenwarp mode=swirl keyframes="0=0,1=8,2=0" repeat=true \
@@ -66,6 +66,13 @@ pub fn warps() -> Vec<[String; 3]> {
         Some([names.nick(), names.name(), &warp.formula()?.text].map(String::from))
     };
     warp::named::Warp::ALL.iter().filter_map(describe).collect()
+}
+
+/// Likewise: the nanoseconds in which each cue of a started `screenwarp` plays.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub fn cues(element: &gst::Element, duration: i64) -> Vec<std::ops::Range<i64>> {
+    element::cue_spans(element, duration).unwrap_or_default()
 }
 
 /// Likewise: the nanoseconds of a time that is written as in keyframes. `duration` is asked for

@@ -58,6 +58,7 @@ fn main() {
             format: Format::by_name(format).unwrap(),
             steps: [Step::Turn(Mode::Spiral)].into_iter().collect(),
             has_many_terms: false,
+            has_shaped_fade: false,
             filter: Look::default().filter,
         };
         for (grid, (text, layers)) in shaders(&shape).iter().enumerate() {
@@ -110,10 +111,12 @@ fn heaviest_shapes() -> impl Iterator<Item = Shape> {
             .into_iter()
             .collect(),
             has_many_terms: true,
+            has_shaped_fade: true,
             filter: Filter {
                 interpolation,
                 antialias,
                 edge,
+                blurs: index % 5 > 0,
             },
         },
     )

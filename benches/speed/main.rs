@@ -60,6 +60,8 @@ fn main() {
     settings(i420);
     warps(i420);
     antialiasing();
+    blur(i420);
+    presets(i420);
     sharing(i420);
     sizes(i420);
 }
@@ -203,6 +205,66 @@ fn antialiasing() {
         let properties = format!("antialias=true speed=0 {properties}");
         case(&format!("antialias, {name}, {format}"), || {
             (cpu(hd(format), 1, &properties), cpu(hd(format), 1, ""))
+        });
+    }
+}
+
+fn blur(i420: Video) {
+    println!("With blur, over a plain frame, on one thread:");
+    for (name, properties) in [
+        ("shutter=0.5", "shutter=0.5".into()),
+        ("streak=1 zoom=1.06", "speed=0 streak=1 zoom=1.06".into()),
+        (
+            "both, with antialias",
+            "shutter=0.5 streak=0.2 antialias=true".into(),
+        ),
+        (
+            "short, with strong noise",
+            format!("speed=0 shutter=0.01 streak=0.001 {STRONG_NOISE}"),
+        ),
+        (
+            "the same with antialias",
+            format!("speed=0 streak=0.001 antialias=true {STRONG_NOISE}"),
+        ),
+        (
+            "every stage at its most",
+            format!("shutter=8 streak=1 antialias=true {EVERYTHING}"),
+        ),
+        (
+            "the dearest warp too",
+            format!("speed=0 shutter=0.01 streak=0.002 warp=kaleidoscope {STRONG_NOISE}"),
+        ),
+    ] {
+        case(&format!("blur, {name}"), || {
+            (cpu(i420, 1, &properties), cpu(i420, 1, ""))
+        });
+    }
+}
+
+/// Each round takes five frames from the first 1.5 s of a clip that lasts no longer.
+fn presets(i420: Video) {
+    println!("A preset's time over that of OpenCV's plain remap, on one thread:");
+    let presets = support::rig::element("")
+        .dynamic_cast::<gst::Preset>()
+        .unwrap();
+    for name in presets.preset_names() {
+        case(&format!("preset {name}"), || {
+            let mut rig = Rig::new("backend=cpu n-threads=1", &i420.caps());
+            rig.element
+                .dynamic_cast_ref::<gst::Preset>()
+                .unwrap()
+                .load_preset(&name)
+                .unwrap();
+            rig.set_duration(1.5);
+            let buffer = i420.buffer();
+            let ours = contender::per_frame(move |angle| {
+                let mut frame = buffer.copy();
+                frame
+                    .make_mut()
+                    .set_pts(support::rig::seconds(0.3 * (angle - 0.5)));
+                rig.pass(frame);
+            });
+            (ours, opencv(i420, "bilinear", 1, false))
         });
     }
 }

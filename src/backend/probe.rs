@@ -6,11 +6,14 @@ use crate::picture::image::Image;
 use crate::picture::layout::Layout;
 use crate::shader::shape::Shape;
 use crate::warp::distortion::Distortion;
+use crate::warp::exposure::Exposure;
+use crate::warp::fade::Fade;
 use crate::warp::formula::graph::Input;
-use crate::warp::look::Interpolation;
+use crate::warp::look::{FadeShape, Interpolation};
 use crate::warp::noise;
-use crate::warp::plan::{Plan, Term};
+use crate::warp::plan::Plan;
 use crate::warp::stage::{Stage, Turn};
+use crate::warp::term::Term;
 
 /// Odd, and several workgroups each way.
 const SIZE: [usize; 2] = [131, 77];
@@ -63,15 +66,12 @@ pub fn check(gpu: &mut Gpu, plan: &Plan, sources: usize) -> Result<bool, GpuErro
 /// A small plan of the same shape, in which no stage is idle.
 fn lively(plan: &Plan) -> Plan {
     let [width, height] = SIZE.map(|side| side as f64);
-    let terms = plan.terms.iter().map(|term| Term {
-        source: term.source,
-        weight: 1.0 / plan.terms.len() as f32,
-        fade: 0.1,
+    let term = |(index, term): (usize, &Term)| Term {
         center: [0.4 * width, 0.55 * height],
         unit: [width, height],
         stages: (term.stages.iter())
             .map(|stage| match stage {
-                Stage::Zoom(_) => Stage::Zoom(0.9),
+                Stage::Zoom(_) => Stage::Zoom(0.9 + 0.01 * index as f64),
                 Stage::Distortion(own) => {
                     let input = |input| match input {
                         Input::Frequency => 5.3,
@@ -89,10 +89,25 @@ fn lively(plan: &Plan) -> Plan {
                 Stage::Map(map, _) => Stage::Map(map.clone(), 0.02),
             })
             .collect(),
+    };
+    let picture = plan.picture.sized(SIZE);
+    let exposures = plan.exposures.iter().map(|exposure| {
+        let terms: smallvec::SmallVec<[Term; 1]> =
+            exposure.terms.iter().enumerate().map(term).collect();
+        let shape = if plan.has_shaped_fade {
+            FadeShape::Edges
+        } else {
+            FadeShape::Flat
+        };
+        Exposure {
+            fade: Fade::new(0.2, shape, &picture, &terms[0]),
+            terms,
+            ..*exposure
+        }
     });
     Plan {
-        picture: plan.picture.sized(SIZE),
-        terms: terms.collect(),
+        picture,
+        exposures: exposures.collect(),
         ..*plan
     }
 }

@@ -11,24 +11,20 @@ use crate::picture::format::FORMATS;
 use crate::picture::image::Image;
 use crate::picture::layout::{Layout, Picture};
 use crate::time::dials::Dials;
-use crate::time::script::Script;
 use crate::warp::look::Look;
-use crate::warp::plan::{Plan, Term};
+use crate::warp::plan::Plan;
 
 /// What would warp a plain swirl in 1080p I420, and why. It waits for the trial.
 pub fn choice_and_reason() -> (Active, String) {
     let picture = Picture::plain(&FORMATS[0], [1920, 1080]);
-    let (look, script) = (
-        Look::default(),
-        Script::still(Dials {
-            rotation: 3.0,
-            ..Dials::default()
-        }),
-    );
+    let dials = Dials {
+        rotation: 3.0,
+        ..Dials::default()
+    };
     let trial = Trial {
         choice: Choice::default(),
         rules: Rules::default(),
-        plan: Plan::new(picture, &look, [Term::new(&picture, &look, &script, 0)]),
+        plan: Plan::still(picture, &Look::default(), dials),
         layout: Layout::whole(picture),
         sources: 1,
     };

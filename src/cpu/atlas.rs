@@ -96,7 +96,7 @@ impl Atlas {
         region: [Range<usize>; 2],
     ) -> std::io::Result<()> {
         let (form, size) = (Form::new(plan.picture.format, grid), grid.visible_size());
-        let border = if plan.filter.antialias {
+        let border = if plan.filter.has_pyramid() {
             WIDE_BORDER
         } else {
             BORDER

@@ -7,19 +7,13 @@ use arrayvec::ArrayVec;
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 
-use super::atlas::Atlas;
-use super::distortion::Purpose;
-use super::footprint::Footprints;
 use super::isa::{Isa, with_simd};
-use super::machine::Machine;
-use super::sampler;
+use super::shade::{Atlases, Job, Scratch};
 use super::store::{self, Target};
-use super::tile::{self, Positions, Values};
+use super::tile;
 use super::trace::Tracer;
-use super::windows::Slots;
 use crate::picture::frame::{Frame, FrameMut, PlanesMut};
-use crate::picture::layout::{Layout, MAX_GRIDS};
-use crate::warp::look::{Filter, Interpolation};
+use crate::picture::layout::Layout;
 use crate::warp::pass::Pass;
 use crate::warp::plan::{MAX_TERMS, Plan};
 
@@ -31,9 +25,6 @@ const COLUMN_ALIGNMENT: usize = 2 * tile::WIDTH;
 /// How far beyond what changes a band may read.
 pub const OVERHANG: usize = ROWS + 16;
 
-/// By source and grid.
-type Atlases = [[Atlas; MAX_GRIDS]];
-
 /// Some rows of every plane of the output. Rows and columns count samples of the full-size grid.
 pub struct Band<'a> {
     top: usize,
@@ -42,20 +33,8 @@ pub struct Band<'a> {
 }
 
 thread_local! {
-    /// Its memory is kept from band to band.
-    static MACHINE: Cell<Machine> = Cell::default();
-}
-
-#[derive(Default)]
-struct Scratch {
-    machine: Machine,
-    positions: Positions,
-    /// Where those have jumps, the same without them.
-    unbroken: Positions,
-    values: Values,
-    sum: Values,
-    slots: Slots,
-    footprints: Footprints,
+    /// It is kept from band to band, as a formula or a blur makes it allocate.
+    static SCRATCH: Cell<Option<Box<Scratch>>> = const { Cell::new(None) };
 }
 
 impl<'a> Band<'a> {
@@ -83,27 +62,24 @@ impl<'a> Band<'a> {
         if changed.is_empty() {
             return;
         }
-        let mut scratch = Scratch {
-            machine: MACHINE.take(),
-            ..Scratch::default()
-        };
+        let mut scratch = SCRATCH.take().unwrap_or_default();
         for (index, grid) in self.frame.layout.grids.iter().enumerate() {
-            let passes = plan
-                .terms
-                .iter()
-                .map(|term| Pass::new(term, &sources[term.source].layout.grids[index], grid));
             let mut tracers = ArrayVec::<_, MAX_TERMS>::new();
-            tracers.extend(passes.map(|pass| Tracer::new(pass, &plan.picture)));
+            for (exposure, source) in plan.exposures.iter().zip(sources) {
+                let passes = (exposure.terms.iter())
+                    .map(|term| Pass::new(term, &source.layout.grids[index], grid));
+                tracers.extend(passes.map(|pass| Tracer::new(pass, &plan.picture)));
+            }
             let mut job = Job {
                 plan,
                 atlases,
-                grid: index,
+                grid: (index, grid),
                 tracers: &mut tracers,
                 scratch: &mut scratch,
             };
             with_simd!(isa, simd => self.warp(simd, &mut job, changed.clone()));
         }
-        MACHINE.set(scratch.machine);
+        SCRATCH.set(Some(scratch));
     }
 
     fn changed_columns(&self, plan: &Plan, width: usize) -> Range<usize> {
@@ -137,10 +113,7 @@ impl<'a> Band<'a> {
 
     #[simd]
     fn warp<S: Simd>(&mut self, simd: S, job: &mut Job, columns: Range<usize>) {
-        let (grid, sample) = (
-            &self.frame.layout.grids[job.grid],
-            job.plan.picture.format.sample,
-        );
+        let (grid, sample) = (job.grid.1, job.plan.picture.format.sample);
         let spacing = grid.spacing[0];
         let columns = columns.start / spacing..grid.size[0].min(columns.end.div_ceil(spacing));
         let rows = self.rows_of(grid.size[1], grid.spacing[1]);
@@ -148,7 +121,7 @@ impl<'a> Band<'a> {
         // Down, then across: tiles that follow each other then read mostly the same cache lines.
         for left in columns.clone().step_by(tile::WIDTH) {
             for top in rows.clone().step_by(tile::HEIGHT) {
-                let values = job.sum(simd, [left, top], rows.end);
+                let values = job.shade(simd, ([left, top], rows.end));
                 for layer in &grid.layers {
                     let target = Target {
                         plane: &mut self.frame.planes[layer.plane],
@@ -161,101 +134,6 @@ impl<'a> Band<'a> {
                     store::write(simd, sample, layer, values, target);
                 }
             }
-        }
-    }
-}
-
-/// A plan on one grid.
-struct Job<'a, 'b> {
-    plan: &'a Plan,
-    atlases: &'a Atlases,
-    grid: usize,
-    /// By term.
-    tracers: &'b mut [Tracer<'a>],
-    scratch: &'b mut Scratch,
-}
-
-impl Job<'_, '_> {
-    /// The values of the tile whose first sample has the indices `corner`, in a band that ends at
-    /// the row `end`.
-    #[inline(always)]
-    fn sum<S: Simd>(&mut self, simd: S, corner: [usize; 2], end: usize) -> &Values {
-        let (plan, scratch) = (self.plan, &mut *self.scratch);
-        let is_summed = plan.terms.len() > 1 || plan.terms[0].fade > 0.0;
-        for (index, tracer) in self.tracers.iter_mut().enumerate() {
-            let atlas = &self.atlases[tracer.pass.term.source][self.grid];
-            scratch.trace(simd, tracer, plan.filter, (corner, end));
-            scratch.read(simd, atlas, plan.filter);
-            if is_summed {
-                store::add(
-                    simd,
-                    plan,
-                    index,
-                    atlas.sheet.form.components(),
-                    &scratch.values,
-                    &mut scratch.sum,
-                );
-            }
-        }
-        let values = if is_summed {
-            &mut scratch.sum
-        } else {
-            &mut scratch.values
-        };
-        if self.atlases[0][self.grid].sheet.form.is_weighted {
-            store::unweight(simd, values);
-        }
-        values
-    }
-}
-
-impl Scratch {
-    #[inline(always)]
-    fn trace<S: Simd>(
-        &mut self,
-        simd: S,
-        tracer: &mut Tracer,
-        filter: Filter,
-        tile: ([usize; 2], usize),
-    ) {
-        let mut is_unbroken = true;
-        for (purpose, positions) in [
-            (Purpose::Reading, &mut self.positions),
-            (Purpose::Measuring, &mut self.unbroken),
-        ] {
-            is_unbroken &= tracer.trace(simd, tile, purpose, &mut self.machine, positions);
-            if is_unbroken || !filter.antialias {
-                break;
-            }
-        }
-        if filter.antialias {
-            let measured = if is_unbroken {
-                &self.positions
-            } else {
-                &self.unbroken
-            };
-            self.footprints
-                .ellipses
-                .measure(simd, tile.0, &self.positions, measured);
-        }
-    }
-
-    #[inline(always)]
-    fn read<S: Simd>(&mut self, simd: S, atlas: &Atlas, filter: Filter) {
-        let Self {
-            positions,
-            values,
-            slots,
-            footprints,
-            ..
-        } = self;
-        let is_squeezed = filter.antialias && footprints.ellipses.are_squeezed();
-        let has_middles = !is_squeezed || filter.interpolation != Interpolation::Bilinear;
-        if has_middles {
-            sampler::sample(simd, atlas, filter.interpolation, positions, slots, values);
-        }
-        if is_squeezed {
-            footprints.sample(simd, atlas, positions, slots, has_middles, values);
         }
     }
 }

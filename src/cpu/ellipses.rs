@@ -4,7 +4,7 @@ use fearless_simd::{f32x16, prelude::*, u8x64};
 use fearless_simd_macros::simd;
 
 use super::tile::{AREA, Positions, Tile, WIDTH, counting_from, vectors};
-use crate::warp::footprint::{MAX_SLOPE, REACH, SPACING};
+use crate::warp::footprint::{BLURRED_REACH, MAX_SLOPE, REACH, SHORT_REACH, SPACING};
 
 #[derive(Default)]
 pub struct Ellipses {
@@ -63,9 +63,23 @@ impl Ellipses {
         self.greatest = [greatest[0].reduce_max(), greatest[1].reduce_max()];
     }
 
-    /// Whether any needs more than one probe.
+    /// For a term of a blur. It makes them wide enough to call for the blur's level.
+    #[simd]
+    pub fn widen<S: Simd>(&mut self, simd: S, coarseness: &Tile) {
+        let mut greatest = f32x16::splat(simd, 0.0);
+        for at in vectors(AREA) {
+            let (own, long) = (coarseness.load(simd, at), self.squares[0].load(simd, at));
+            let least = (own * own).max(long * BLURRED_REACH.powi(-2)) * SHORT_REACH.powi(2);
+            let short = self.squares[1].load(simd, at).max(least);
+            self.squares[1].store(at, short);
+            greatest = greatest.max(short);
+        }
+        self.greatest[1] = greatest.reduce_max();
+    }
+
+    /// Whether any needs more than one probe of the source.
     pub fn are_squeezed(&self) -> bool {
-        self.greatest[0] > SPACING[0].powi(2)
+        self.greatest[0] > SPACING[0].powi(2) || self.greatest[1] > SHORT_REACH.powi(2)
     }
 }
 

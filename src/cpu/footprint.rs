@@ -184,7 +184,6 @@ impl Footprints {
 /// The scale of the coarser of a sample's two levels, and its share.
 #[inline(always)]
 fn choose_level<S: Simd>(simd: S, ellipses: &Ellipses, at: usize) -> (f32x16<S>, f32x16<S>) {
-    const EXPONENT: i32 = 0xff << 23;
     let one = f32x16::splat(simd, 1.0);
     if ellipses.greatest[0] <= FINEST_REACH.powi(2) && ellipses.greatest[1] <= SHORT_REACH.powi(2) {
         return (one, one);
@@ -193,7 +192,13 @@ fn choose_level<S: Simd>(simd: S, ellipses: &Ellipses, at: usize) -> (f32x16<S>,
     let short = ellipses.squares[1].load(simd, at);
     let early = long * FINEST_REACH.powi(-2);
     let either = (long * LONG_REACH.powi(-2)).min(early * early * early * early);
-    let coarseness = either.max(short * SHORT_REACH.powi(-2)).sqrt();
+    level_for(either.max(short * SHORT_REACH.powi(-2)).sqrt())
+}
+
+/// Likewise.
+#[inline(always)]
+pub fn level_for<S: Simd>(coarseness: f32x16<S>) -> (f32x16<S>, f32x16<S>) {
+    const EXPONENT: i32 = 0xff << 23;
     let coarseness = coarseness.max(0.75).min(0.75 * (1 << (LEVELS - 1)) as f32);
     // Negates the exponent, and takes 1 off it.
     let scale: f32x16<S> =

@@ -3,6 +3,7 @@
 
 mod atlas;
 mod band;
+mod blur;
 mod cache;
 mod curves;
 mod distortion;
@@ -18,6 +19,7 @@ mod math;
 mod noise;
 mod processor;
 mod sampler;
+mod shade;
 mod store;
 #[cfg(test)]
 mod tests;

@@ -115,7 +115,7 @@ fn read_region(plan: &Plan, grid: &Grid, axis: usize, is_aligned: bool) -> Range
     );
     let folds =
         matches!(plan.filter.edge, Edge::Mirror | Edge::Wrap) && (start < 0.0 || end > size as f64);
-    match folds || plan.filter.antialias || !is_aligned {
+    match folds || plan.filter.has_pyramid() || !is_aligned {
         true => 0..size,
         false => size.min(start as usize)..size.min(end as usize),
     }

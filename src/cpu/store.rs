@@ -1,4 +1,4 @@
-//! The last stage: sums filtered values, rounds them to codes and writes them out.
+//! The last stage: rounds filtered values to codes, and writes them out.
 
 use fearless_simd::{f32x16, i32x16, prelude::*, u8x64, u32x16};
 use fearless_simd_macros::simd;
@@ -8,31 +8,7 @@ use super::tile::{AREA, HEIGHT, LANES, Values, WIDTH, vectors};
 use crate::picture::format::{ALPHA, COMPONENTS, Sample};
 use crate::picture::frame::PlaneMut;
 use crate::picture::layout::Layer;
-use crate::warp::plan::{MIN_ALPHA, Plan};
-
-/// Adds the `values` of the term numbered `term` to `sum`. The first starts it, with the fill.
-#[simd]
-pub fn add<S: Simd>(
-    simd: S,
-    plan: &Plan,
-    term: usize,
-    components: &[usize],
-    values: &Values,
-    sum: &mut Values,
-) {
-    let share = plan.terms[term].share();
-    for &component in components {
-        let fill = (term == 0).then(|| plan.fill[component] * plan.fill_share());
-        let (values, sum) = (&values[component], &mut sum[component]);
-        for at in vectors(AREA) {
-            let before = match fill {
-                Some(fill) => f32x16::splat(simd, fill),
-                None => sum.load(simd, at),
-            };
-            sum.store(at, values.load(simd, at).mul_add(share, before));
-        }
-    }
-}
+use crate::warp::plan::MIN_ALPHA;
 
 /// Divides weighted colour by its alpha again.
 #[simd]

@@ -16,9 +16,8 @@ use crate::picture::frame::{Frame, FrameMut, Plane, PlaneMut};
 use crate::picture::image::Image;
 use crate::picture::layout::{Layout, Picture};
 use crate::time::dials::Dials;
-use crate::time::script::Script;
 use crate::warp::look::{Edge, Filter, Interpolation, Look};
-use crate::warp::plan::{Plan, Term};
+use crate::warp::plan::Plan;
 
 const SETS: [InstructionSet; 4] = [
     InstructionSet::Auto,
@@ -38,11 +37,15 @@ fn plan(picture: Picture, filter: Filter, rotation: f64) -> Plan {
         filter,
         ..Look::default()
     };
-    let script = Script::still(Dials {
-        rotation,
-        ..Dials::default()
-    });
-    Plan::new(picture, &look, [Term::new(&picture, &look, &script, 0)])
+    Plan::still(
+        picture,
+        &look,
+        Dials {
+            rotation,
+            streak: f64::from(filter.blurs),
+            ..Dials::default()
+        },
+    )
 }
 
 /// The greatest difference between the tuned kernel and the plain one, at random positions.
@@ -136,6 +139,7 @@ fn no_byte_beside_a_row_is_read_or_written() {
                 ])
                 .unwrap(),
             antialias: random.bool(),
+            blurs: random.bool(),
             edge: random
                 .choice([Edge::Clamp, Edge::Mirror, Edge::Wrap, Edge::Color])
                 .unwrap(),

@@ -42,7 +42,7 @@ impl Tile {
 
 /// The first index of each vector in a run of `count` values.
 #[inline(always)]
-pub fn vectors(count: usize) -> impl Iterator<Item = usize> {
+pub fn vectors(count: usize) -> impl Iterator<Item = usize> + Clone {
     (0..count / LANES).map(|vector| vector * LANES)
 }
 

@@ -22,7 +22,7 @@ impl Capacity {
         let mut capacity = Self {
             format: target.picture.format,
             sources: sources.len(),
-            has_pyramids: plan.filter.antialias,
+            has_pyramids: plan.filter.has_pyramid(),
             sizes: Default::default(),
         };
         for layout in sources.iter().map(|source| source.layout).chain([target]) {

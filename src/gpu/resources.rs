@@ -205,10 +205,13 @@ impl MapTexture {
 }
 
 fn map_of(plan: &Plan) -> Option<&Arc<DisplacementMap>> {
-    plan.terms[0].stages.iter().find_map(|stage| match stage {
-        Stage::Map(map, _) => Some(map),
-        _ => None,
-    })
+    plan.exposures[0].terms[0]
+        .stages
+        .iter()
+        .find_map(|stage| match stage {
+            Stage::Map(map, _) => Some(map),
+            _ => None,
+        })
 }
 
 fn within(limit: u64, needed: usize, what: &'static str) -> Result<(), GpuError> {

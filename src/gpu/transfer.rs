@@ -118,7 +118,7 @@ impl Transfer<'_> {
                 &mut put,
                 index * JOB_STRIDE,
                 index,
-                job.bytes(plan.terms.len()),
+                job.bytes(plan.terms().count()),
             );
         }
         drop(view);
@@ -350,6 +350,6 @@ fn bands(plan: &Plan, shape: &Shape, layout: &Layout) -> usize {
         .map_or(0, |program| program.instructions.len());
     let work =
         plan.filter.most_taps() + instructions * if plan.filter.antialias { 3 } else { 1 } / 2;
-    let loads = texels as u64 * (plan.terms.len() * work) as u64;
+    let loads = texels as u64 * (plan.terms().count() * work) as u64;
     loads.div_ceil(LOADS_PER_BAND) as usize
 }

@@ -5,6 +5,7 @@ use bytemuck::Zeroable;
 use super::pyramid::Place;
 use super::uniform::{Uniform, uniform};
 use crate::picture::layout::{Grid, Picture};
+use crate::warp::fade::Gradient;
 use crate::warp::noise::{WAVES, Wave};
 use crate::warp::pass::Pass;
 use crate::warp::plan::{MAX_TERMS, Plan};
@@ -45,6 +46,13 @@ uniform! {
         /// The texel of the input textures that is the source's first visible sample.
         source_first: [i32; 2],
         source_size: [f32; 2],
+        /// A fade's gradient.
+        fade_origin: [f32; 2],
+        fade_step: [f32; 2],
+        /// In an exposure's first term, its gauge, as `gauge.wgsl` reads it.
+        gauge: [u32; 2],
+        fade_base: f32,
+        fade_slope: f32,
         coarse_turns: f32,
         fine_turns: f32,
         falloff: f32,
@@ -95,16 +103,45 @@ impl Job {
         target: &Grid,
         row_bytes: usize,
     ) -> Self {
-        let mut job = Self {
-            fill_share: plan.fill_share(),
-            ..Self::blank(plan, target.size, row_bytes)
-        };
-        for (values, term) in job.terms.iter_mut().zip(&plan.terms) {
-            let (grid, top) = source(term.source);
-            *values = Term::new(&Pass::new(term, grid, target), &plan.picture)
-                .reading(Place::of(grid, top));
+        let mut job = Self::blank(plan, target.size, row_bytes);
+        // Those that are only for a gauge come after all that are averaged.
+        let averaged: usize = plan
+            .exposures
+            .iter()
+            .map(|exposure| exposure.averaged)
+            .sum();
+        let mut next = [0, averaged];
+        for (index, exposure) in plan.exposures.iter().enumerate() {
+            let ((grid, top), count) = (source(index), exposure.averaged);
+            let number = |term: usize| {
+                if term < count {
+                    next[0] + term
+                } else {
+                    next[1] + term - count
+                }
+            };
+            let gradient = exposure.fade.gradient(target);
+            let flat_share = if gradient.is_some() {
+                0.0
+            } else {
+                exposure.fade.amount
+            };
+            job.fill_share += exposure.weight * flat_share;
+            for (own, term) in exposure.terms.iter().enumerate() {
+                job.terms[number(own)] = Term {
+                    share: exposure.weight * (1.0 - flat_share) / count as f32,
+                    ..Term::new(&Pass::new(term, grid, target), &plan.picture)
+                        .reading(Place::of(grid, top))
+                        .faded(gradient.as_ref())
+                };
+            }
+            job.terms[next[0]].gauge = [0, 1].map(|end| {
+                let [first, second, third] = exposure.gauge.map(|pair| number(pair[end]));
+                u32::from_le_bytes([first, second, third, count].map(|byte| byte as u8))
+            });
+            next = [next[0] + count, next[1] + exposure.terms.len() - count];
         }
-        job.terms[plan.terms.len() - 1].is_last = 1;
+        job.terms[averaged - 1].is_last = 1;
         job
     }
 
@@ -149,6 +186,15 @@ impl Term {
         }
     }
 
+    fn faded(mut self, gradient: Option<&Gradient>) -> Self {
+        if let Some(gradient) = gradient {
+            self.fade_origin = gradient.lines.map(|line| line.origin as f32);
+            self.fade_step = gradient.lines.map(|line| line.step as f32);
+            (self.fade_base, self.fade_slope) = (gradient.base, gradient.slope);
+        }
+        self
+    }
+
     fn new(pass: &Pass, picture: &Picture) -> Self {
         let origin = pass.point.map(|line| split(line.origin, 20));
         let step = pass.point.map(|line| split(line.step, 20));
@@ -160,7 +206,6 @@ impl Term {
             unmoved_origin: pass.unmoved.map(|line| line.origin as f32),
             unmoved_step: pass.unmoved.map(|line| line.step as f32),
             samples_per_unit: pass.samples_per_unit.map(|samples| samples as f32),
-            share: pass.term.share(),
             ..Self::zeroed()
         };
         for stage in &pass.term.stages {

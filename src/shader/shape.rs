@@ -6,15 +6,17 @@ use arrayvec::ArrayVec;
 
 use crate::picture::format::Format;
 use crate::warp::look::{Filter, Interpolation, Mode};
-use crate::warp::plan::{MAX_STAGES, Plan};
+use crate::warp::plan::Plan;
 use crate::warp::program::Program;
 use crate::warp::stage::Stage;
+use crate::warp::term::MAX_STAGES;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Shape {
     pub format: &'static Format,
     pub steps: ArrayVec<Step, MAX_STAGES>,
     pub has_many_terms: bool,
+    pub has_shaped_fade: bool,
     pub filter: Filter,
 }
 
@@ -29,17 +31,21 @@ pub enum Step {
 
 impl Shape {
     pub fn of(plan: &Plan) -> Self {
-        let steps = plan.terms[0].stages.iter().filter_map(|stage| match stage {
-            Stage::Zoom(_) => None,
-            Stage::Distortion(distortion) => Some(Step::Distortion(distortion.program.clone())),
-            Stage::Turn(turn) => Some(Step::Turn(turn.mode)),
-            Stage::Noise(_) => Some(Step::Noise),
-            Stage::Map(..) => Some(Step::Map),
-        });
+        let steps = plan.exposures[0].terms[0]
+            .stages
+            .iter()
+            .filter_map(|stage| match stage {
+                Stage::Zoom(_) => None,
+                Stage::Distortion(distortion) => Some(Step::Distortion(distortion.program.clone())),
+                Stage::Turn(turn) => Some(Step::Turn(turn.mode)),
+                Stage::Noise(_) => Some(Step::Noise),
+                Stage::Map(..) => Some(Step::Map),
+            });
         Self {
             format: plan.picture.format,
             steps: steps.collect(),
-            has_many_terms: plan.terms.len() > 1,
+            has_many_terms: plan.filter.blurs || plan.terms().count() > 1,
+            has_shaped_fade: plan.has_shaped_fade,
             filter: plan.filter,
         }
     }
@@ -53,13 +59,15 @@ impl Shape {
 
     /// What draws the levels of its pyramid, if it reads one.
     pub fn halving(&self) -> Option<Self> {
-        self.filter.antialias.then(|| Self {
+        self.filter.has_pyramid().then(|| Self {
             format: self.format,
             steps: ArrayVec::new(),
             has_many_terms: false,
+            has_shaped_fade: false,
             filter: Filter {
                 interpolation: Interpolation::Bilinear,
                 antialias: false,
+                blurs: false,
                 ..self.filter
             },
         })
@@ -70,6 +78,7 @@ impl Shape {
     pub fn covers(&self, other: &Self) -> bool {
         (self.format, self.filter) == (other.format, other.filter)
             && self.program().is_some() == other.program().is_some()
+            && self.has_shaped_fade == other.has_shaped_fade
             && self.has_many_terms >= other.has_many_terms
             && other.steps.iter().all(|step| self.steps.contains(step))
     }

@@ -6,7 +6,7 @@ use super::shape::{Shape, Step};
 use super::{job, program, texels};
 use crate::picture::layout::Grid;
 use crate::warp::footprint;
-use crate::warp::look::{Edge, Interpolation, Mode};
+use crate::warp::look::{Edge, Filter, Interpolation, Mode};
 use crate::warp::plan::{MAX_TERMS, MIN_ALPHA};
 
 macro_rules! piece {
@@ -34,8 +34,10 @@ fn write_shade(text: &mut String, shape: &Shape) -> fmt::Result {
         "const MIN_ALPHA = {MIN_ALPHA:e}f;
         const MAX_TERMS = {MAX_TERMS}u;
         const HAS_MANY_TERMS = {};
+        const HAS_SHAPED_FADE = {};
         const IS_ALPHA_WEIGHTED = {};",
         shape.has_many_terms,
+        shape.has_shaped_fade,
         shape.format.is_alpha_weighted(),
     )?;
 
@@ -79,13 +81,21 @@ fn write_shade(text: &mut String, shape: &Shape) -> fmt::Result {
         Edge::Wrap => piece!("edges/wrap"),
         Edge::Color => piece!("edges/color"),
     });
-    match shape.filter.antialias {
-        true => write_footprint(text, interpolation == Interpolation::Bilinear),
+    text.push_str(match shape.filter.blurs {
+        true => piece!("gauge"),
+        false => "fn gauge(sample: vec2u, number: u32) {}\n",
+    });
+    match shape.filter.has_pyramid() {
+        true => write_footprint(text, shape.filter),
         false => text.write_str(piece!("point")),
     }
 }
 
-fn write_footprint(text: &mut String, is_bilinear: bool) -> fmt::Result {
+fn write_footprint(text: &mut String, filter: Filter) -> fmt::Result {
+    let (is_bilinear, antialiases) = (
+        filter.interpolation == Interpolation::Bilinear,
+        filter.antialias,
+    );
     text.push_str(piece!("footprint"));
     if !is_bilinear {
         text.push_str(piece!("filters/bilinear"));
@@ -95,12 +105,20 @@ fn write_footprint(text: &mut String, is_bilinear: bool) -> fmt::Result {
             $(writeln!(text, "const {} = {:?};", stringify!($name), footprint::$name)?;)+
         };
     }
-    declare!(REACH, MAX_REACH, MAX_PROBES, MAX_SLOPE);
+    declare!(
+        REACH,
+        MAX_REACH,
+        MAX_PROBES,
+        MAX_SLOPE,
+        SHARP_GAP,
+        BLURRED_REACH
+    );
     declare!(LEVELS, FINEST_REACH, LONG_REACH, SHORT_REACH, HANDOVER);
     let [near, far] = footprint::SPACING;
     writeln!(
         text,
         "const SPACING = vec2f({near}, {far});
+        const ANTIALIASES = {antialiases};
         const IS_BILINEAR = {is_bilinear};"
     )
 }

@@ -61,9 +61,9 @@ impl Packing {
         ]
     }
 
-    /// Rows that one invocation writes. With anti-aliasing it has enough to do in one.
+    /// Rows that one invocation writes. With anti-aliasing or blur it has enough to do in one.
     fn rows(self, filter: Filter) -> usize {
-        if filter.antialias {
+        if filter.has_pyramid() {
             1
         } else {
             SAMPLES / self.texels()

@@ -36,6 +36,8 @@ macro_rules! dials {
 pub const ROTATION: &str = "rotation";
 pub const NOISE: &str = "noise";
 pub const ZOOM: &str = "zoom";
+pub const SHUTTER: &str = "shutter";
+pub const STREAK: &str = "streak";
 pub const STRENGTH: &str = "strength";
 
 dials! {
@@ -66,4 +68,8 @@ dials! {
         "The warp's waves per frame size, its wedges, or the fineness of its cells";
     phase: "phase", 0.0, -100.0..=100.0,
         "Of the warp, in cycles";
+    shutter: SHUTTER, 0.0, 0.0..=8.0,
+        "Motion blur, in frame periods; 0.5 is a film camera's";
+    streak: STREAK, 0.0, 0.0..=1.0,
+        "Smears the picture along the effect, even a still one";
 }

@@ -1,17 +1,17 @@
 //! The syntax of the `keyframes` property.
 
 use std::str::FromStr;
-use std::sync::Arc;
 
 use super::dials::{DIALS, Dial, ROTATION};
 use super::timeline::{Nanos, SECOND};
 
 /// A key for every frame of a three-hour film at 60 fps takes a fifth of this.
-const MAX_BYTES: usize = 64 << 20;
+pub const MAX_BYTES: usize = 64 << 20;
 /// About thirty years, which leaves room for sums in nanoseconds.
 const MAX_SECONDS: f64 = 1e9;
 const MAX_QUOTED_CHARS: usize = 60;
 const EXAMPLE: &str = "0=0,1.5=8,3=0;fade:2.5=0,3=1";
+const CUES_EXAMPLE: &str = "12, 47.5, end-3";
 
 #[derive(Debug, Default)]
 pub struct Keyframes {
@@ -25,7 +25,7 @@ pub struct Keyframes {
 #[derive(Debug)]
 pub struct Track {
     pub dial: &'static Dial,
-    /// Never empty.
+    /// Never empty, once all have been read.
     pub keys: Vec<(Time, f64)>,
 }
 
@@ -66,10 +66,22 @@ impl Time {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("Bad keyframes at \"{part}\": {problem}. A good example is \"{EXAMPLE}\"")]
+#[error("Bad {subject} at \"{part}\": {problem}. A good example is \"{example}\"")]
 pub struct KeyframesError {
-    part: String,
-    problem: Problem,
+    subject: &'static str,
+    example: &'static str,
+    pub part: String,
+    pub problem: Problem,
+}
+
+impl KeyframesError {
+    pub fn in_cues(self) -> Self {
+        Self {
+            subject: "cues",
+            example: CUES_EXAMPLE,
+            ..self
+        }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -82,6 +94,8 @@ pub enum Problem {
     SecondTrack(&'static str),
     #[error("the track has no keys")]
     NoKeys,
+    #[error("its column has no name")]
+    NoColumn,
     #[error("a key is TIME=VALUE, with a comma between keys")]
     NotAKey,
     #[error("a time is written as 1.5, 1.5s, 500ms, 1:30, 0:01:30.5, 50%, end or end-1.5")]
@@ -104,7 +118,9 @@ impl Problem {
             part.push_str("...");
         }
         KeyframesError {
-            part,
+            subject: "keyframes",
+            example: EXAMPLE,
+            part: part.replace(char::is_control, " "),
             problem: self,
         }
     }
@@ -127,52 +143,67 @@ impl FromStr for Keyframes {
             ..Self::default()
         };
         for track in pieces(text, ';') {
-            keyframes.add_track(track)?;
+            let (name, keys) = split_name(track);
+            let index = keyframes
+                .open_track(name)
+                .map_err(|error| match error.problem {
+                    Problem::SecondTrack(_) => error.problem.at(track),
+                    _ => error,
+                })?;
+            pieces(keys, ',').try_for_each(|key| keyframes.add_key(index, key))?;
+            if keyframes.tracks[index].keys.is_empty() {
+                return Err(Problem::NoKeys.at(track));
+            }
         }
         Ok(keyframes)
     }
 }
 
 impl Keyframes {
-    /// Whether `other` is this very value. Comparing contents could take longer than a frame.
-    pub fn is(&self, other: &Option<Arc<Self>>) -> bool {
-        other
-            .as_deref()
-            .is_some_and(|other| std::ptr::eq(self, other))
+    /// Returns its index. With no name it is `rotation`.
+    pub(super) fn open_track(&mut self, name: Option<&str>) -> Result<usize, KeyframesError> {
+        let name = name.unwrap_or(ROTATION);
+        let dial = dial_named(name).ok_or_else(|| Problem::UnknownTrack.at(name))?;
+        if self.tracks.iter().any(|track| track.dial.name == dial.name) {
+            return Err(Problem::SecondTrack(dial.name).at(name));
+        }
+        self.tracks.push(Track {
+            dial,
+            keys: Vec::new(),
+        });
+        Ok(self.tracks.len() - 1)
     }
 
-    fn add_track(&mut self, text: &str) -> Result<(), KeyframesError> {
-        let (name, key_list) = text
-            .split_once(':')
-            .filter(|(name, _)| is_track_name(name))
-            .unwrap_or((ROTATION, text));
-        let wanted = normalise(name).replace('_', "-");
-        let dial = DIALS.iter().find(|dial| dial.name == wanted);
-        let dial = dial.ok_or_else(|| Problem::UnknownTrack.at(name))?;
-        if self.tracks.iter().any(|track| track.dial.name == dial.name) {
-            return Err(Problem::SecondTrack(dial.name).at(text));
+    pub(super) fn add_key(&mut self, track: usize, key: &str) -> Result<(), KeyframesError> {
+        let Track { dial, keys } = &mut self.tracks[track];
+        let (time, value) = parse_key(key, dial).map_err(|problem| problem.at(key))?;
+        if keys.last().is_some_and(|last| time.is_before(last.0)) {
+            return Err(Problem::OutOfOrder.at(key));
         }
-
-        let mut keys: Vec<(Time, f64)> = Vec::new();
-        for key in pieces(key_list, ',') {
-            let (time, value) = parse_key(key, dial).map_err(|problem| problem.at(key))?;
-            if keys.last().is_some_and(|last| time.is_before(last.0)) {
-                return Err(Problem::OutOfOrder.at(key));
-            }
-            if !matches!(time, Time::FromStart(_)) {
-                self.first_relative_key.get_or_insert_with(|| key.into());
-            }
-            keys.push((time, value));
+        if !matches!(time, Time::FromStart(_)) {
+            self.first_relative_key.get_or_insert_with(|| key.into());
         }
-        if keys.is_empty() {
-            return Err(Problem::NoKeys.at(text));
-        }
-        self.tracks.push(Track { dial, keys });
+        keys.push((time, value));
         Ok(())
     }
 }
 
-fn pieces(text: &str, separator: char) -> impl Iterator<Item = &str> {
+pub(super) fn dial_named(name: &str) -> Option<&'static Dial> {
+    let wanted = normalise(name).replace(['_', '-'], "");
+    DIALS
+        .iter()
+        .find(|dial| dial.name.replace('-', "") == wanted)
+}
+
+/// A track's name, if it has one, and its keys.
+pub(super) fn split_name(track: &str) -> (Option<&str>, &str) {
+    let named = track
+        .split_once(':')
+        .filter(|(name, _)| is_track_name(name));
+    named.map_or((None, track), |(name, keys)| (Some(name), keys))
+}
+
+pub(super) fn pieces(text: &str, separator: char) -> impl Iterator<Item = &str> {
     let pieces = text.split(separator).map(str::trim);
     pieces.filter(|piece| !piece.is_empty())
 }

@@ -25,22 +25,39 @@ pub struct Schedule {
 impl Schedule {
     /// Keys keep their written order: one that would fall before the key in front of it, as in a
     /// very short clip, moves to that key's time.
-    pub fn new(keyframes: &Keyframes, duration: Option<Nanos>) -> Result<Self, KeyframesError> {
-        if let (Some(key), None) = (&keyframes.first_relative_key, duration) {
-            return Err(Problem::UnknownDuration.at(key));
+    ///
+    /// A later track takes the place of an earlier one for the same dial.
+    pub fn new<'a>(
+        all: impl IntoIterator<Item = &'a Keyframes>,
+        duration: Option<Nanos>,
+    ) -> Result<Self, KeyframesError> {
+        let mut schedule = Self::default();
+        for keyframes in all {
+            if let (Some(key), None) = (&keyframes.first_relative_key, duration) {
+                return Err(Problem::UnknownDuration.at(key));
+            }
+            for track in &keyframes.tracks {
+                let mut latest = Nanos::MIN;
+                let keys = track.keys.iter().map(|&(time, value)| {
+                    latest = latest.max(time.within(duration.unwrap_or(0)));
+                    (latest, value)
+                });
+                schedule
+                    .tracks
+                    .retain(|(dial, _)| dial.name != track.dial.name);
+                schedule.tracks.push((track.dial, keys.collect()));
+            }
         }
-        let duration = duration.unwrap_or(0);
-        let tracks = keyframes.tracks.iter().map(|track| {
-            let mut latest = Nanos::MIN;
-            let keys = track.keys.iter().map(|&(time, value)| {
-                latest = latest.max(time.within(duration));
-                (latest, value)
-            });
-            (track.dial, keys.collect())
-        });
-        Ok(Self {
-            tracks: tracks.collect(),
-        })
+        Ok(schedule)
+    }
+
+    /// The times of the first key and the last, of all tracks.
+    pub fn span(&self) -> Option<[Nanos; 2]> {
+        let spans = self
+            .tracks
+            .iter()
+            .map(|(_, keys)| [keys[0].0, keys[keys.len() - 1].0]);
+        spans.reduce(|one, other| [one[0].min(other[0]), one[1].max(other[1])])
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -49,9 +66,8 @@ impl Schedule {
 
     /// Gives every dial that has a track its value at `t`.
     pub fn apply(&self, dials: &mut Dials, t: Nanos, easing: Easing, repeat: bool) {
-        let last_keys = self.tracks.iter().filter_map(|(_, keys)| keys.last());
-        let t = match last_keys.map(|key| key.0).max() {
-            Some(period) if repeat && period > 0 => t.rem_euclid(period),
+        let t = match self.span() {
+            Some([_, period]) if repeat && period > 0 => t.rem_euclid(period),
             _ => t,
         };
         for (dial, keys) in &self.tracks {

@@ -1,9 +1,13 @@
-//! Turns the positions of frames into the effect's own time.
+//! The effect's own time, and what its speeds add up to.
 
 /// Nanoseconds. Signed, since a frame can lie before its segment or before a restart.
 pub type Nanos = i64;
 
 pub const SECOND: Nanos = 1_000_000_000;
+
+pub fn from_seconds(seconds: f64) -> Nanos {
+    (seconds * SECOND as f64).round() as Nanos
+}
 
 /// The speed of an element whose angle nothing else sets, in radians a second.
 pub const DEFAULT_SPEED: f64 = 3.0;
@@ -36,42 +40,18 @@ pub struct Ramps {
 
 #[derive(Debug, Default)]
 pub struct Timeline {
-    /// The position at which t is zero.
-    origin: Nanos,
-    last_position: Option<Nanos>,
+    last_t: Option<Nanos>,
     pub ramps: Ramps,
 }
 
 impl Timeline {
-    /// The position of a frame that has none, and follows the last one by `period`.
-    pub fn next_position(&self, period: Nanos) -> Nanos {
-        self.last_position
-            .map_or(0, |last| last.saturating_add(period))
-    }
-
-    pub fn restart_at(&mut self, position: Nanos) {
-        *self = Self {
-            origin: position,
-            ..Self::default()
-        };
-    }
-
-    /// Moves on to the frame at `position`, and returns its t.
-    pub fn advance(
-        &mut self,
-        position: Nanos,
-        speed: Speed,
-        noise_speed: f64,
-        phase_speed: f64,
-    ) -> Nanos {
-        let last_position = self.last_position.replace(position);
-        let last_t = last_position.map(|last| last.saturating_sub(self.origin));
-        let t = position.saturating_sub(self.origin);
+    /// Moves on to the frame at `t`.
+    pub fn advance(&mut self, t: Nanos, speed: Speed, noise_speed: f64, phase_speed: f64) {
+        let last_t = self.last_t.replace(t);
         let carried_from = last_t.filter(|_| matches!(speed, Speed::Set(_)));
         self.ramps.spin.set_rate(speed.value(), carried_from);
         self.ramps.noise.set_rate(noise_speed, last_t);
         self.ramps.phase.set_rate(phase_speed, last_t);
-        t
     }
 }
 

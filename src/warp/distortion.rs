@@ -15,7 +15,7 @@ const BISECTIONS: usize = 7;
 /// In units, by axis.
 pub type Rectangle = [Range<f64>; 2];
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Distortion {
     pub program: Arc<Program>,
     /// In the order of the program's.

@@ -29,6 +29,11 @@ pub const SHORT_REACH: f32 = 1.6;
 pub const FINEST_REACH: f32 = 21.0;
 pub const LONG_REACH: f32 = 5.4;
 
+/// In a blur, the coarseness is also at least `gap / SHARP_GAP`, where the gap between its terms is in
+/// samples, and `long / BLURRED_REACH`, which leaves each term three probes on a level.
+pub const SHARP_GAP: f32 = 1.35;
+pub const BLURRED_REACH: f32 = 3.6;
+
 /// The growth in coarseness over which a level takes over from the one before.
 pub const HANDOVER: f32 = 0.1;
 

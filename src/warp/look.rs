@@ -71,12 +71,26 @@ pub enum Edge {
     Color,
 }
 
-/// How a source is read. Each field is the property of the same name.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, glib::Enum)]
+#[enum_type(name = "GstScreenWarpFadeShape")]
+pub enum FadeShape {
+    #[default]
+    #[enum_value(name = "Evenly, all over")]
+    Flat,
+    #[enum_value(name = "From the centre outward")]
+    Center,
+    #[enum_value(name = "From the corners inward")]
+    Edges,
+}
+
+/// How a source is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Filter {
     pub interpolation: Interpolation,
     pub antialias: bool,
     pub edge: Edge,
+    /// Whether there can be blur at any time. The other fields are properties.
+    pub blurs: bool,
 }
 
 impl Filter {
@@ -85,14 +99,18 @@ impl Filter {
         let probes = if self.antialias {
             2 * (2 * MAX_PROBES + 1)
         } else {
-            0
+            2 * usize::from(self.blurs)
         };
         self.interpolation.taps().pow(2) + 4 * probes
     }
 
-    /// Of the source's pyramid, which only anti-aliasing reads beyond the first.
+    pub fn has_pyramid(self) -> bool {
+        self.antialias || self.blurs
+    }
+
+    /// With the source itself.
     pub fn levels(self) -> usize {
-        if self.antialias { LEVELS } else { 1 }
+        if self.has_pyramid() { LEVELS } else { 1 }
     }
 }
 
@@ -107,6 +125,7 @@ pub struct Look {
     pub map: Option<Arc<DisplacementMap>>,
     pub filter: Filter,
     pub color: u32,
+    pub fade_shape: FadeShape,
 }
 
 impl Default for Look {
@@ -121,8 +140,10 @@ impl Default for Look {
                 interpolation: Interpolation::Bilinear,
                 antialias: false,
                 edge: Edge::default(),
+                blurs: false,
             },
             color: 0xff00_0000,
+            fade_shape: FadeShape::default(),
         }
     }
 }

@@ -11,7 +11,7 @@ use zune_jpeg::zune_core::options::DecoderOptions;
 /// The largest texture that every desktop GPU takes.
 const MAX_SIDE: u32 = 8192;
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct DisplacementMap {
     /// Width and height.
     pub size: [usize; 2],

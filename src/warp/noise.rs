@@ -9,7 +9,7 @@ use std::f64::consts::TAU;
 pub const WAVES: usize = 8;
 
 /// Pushes the point p by `amplitude * sin(TAU * (frequency . p + phase))`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Wave {
     /// Turns per unit.
     pub frequency: [f64; 2],

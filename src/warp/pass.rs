@@ -4,8 +4,8 @@
 //! rather than a point mapped back from units, so a sample that nothing moves keeps every bit.
 
 use super::map::DisplacementMap;
-use super::plan::Term;
 use super::stage::Stage;
+use super::term::Term;
 use crate::picture::layout::{Grid, Picture};
 use crate::picture::line::Line;
 

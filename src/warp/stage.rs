@@ -15,7 +15,7 @@ use super::noise::{WAVES, Wave};
 pub const EVERYWHERE: Range<f64> = f64::NEG_INFINITY..f64::INFINITY;
 
 /// In the order in which a chain has them.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Stage {
     /// Divides the point by this.
     Zoom(f64),
@@ -66,7 +66,7 @@ impl Stage {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Turn {
     pub mode: Mode,
     /// The angle A, in whole turns.

@@ -6,6 +6,7 @@ mod tools;
 
 mod batch;
 mod colour;
+mod cues;
 mod damage;
 mod encoding;
 mod field;

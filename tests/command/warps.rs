@@ -52,14 +52,3 @@ fn a_key_goes_through_the_warps() {
         .shell(line)
         .ends(0, &["warp bulge", "warp pinch"]);
 }
-
-#[test]
-fn a_transition_warps_only_where_its_clips_meet() {
-    let shop = Workshop::with_clip();
-    shop.screenwarp("transition clip.mp4 clip.mp4 -o out.mkv --codec ffv1 --duration 0.4 --rotation 0 --warp mirror").ends(0, &[]);
-    let frame = |file, index: usize, more| {
-        shop.pixels(file, &format!(r"select=eq(n\,{index}){more}"), "gray")
-    };
-    assert!(frame("out.mkv", 3, "") == frame("clip.mp4", 3, ""));
-    assert!(frame("out.mkv", 20, "") == frame("out.mkv", 20, ",hflip"));
-}

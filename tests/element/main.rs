@@ -4,15 +4,19 @@
 mod support;
 
 mod backends;
+mod blur;
 mod buffers;
 mod crops;
+mod cues;
 mod effects;
 mod fields;
 mod formulas;
 mod geometry;
 mod host;
 mod keyframes;
+mod keyframes_file;
 mod manual;
+mod mix;
 mod pipelines;
 mod presets;
 mod released;

@@ -6,7 +6,18 @@ use crate::pipelines::launch;
 use crate::support::picture::{Picture, caps};
 use crate::support::rig::{Rig, element, faults};
 
-const LIVE: [&str; 4] = ["dream", "teleport-in", "flashback", "underwater"];
+const LIVE: [&str; 10] = [
+    "daydream",
+    "memory",
+    "teleport",
+    "shockwave",
+    "heat-haze",
+    "dizzy",
+    "dream",
+    "teleport-in",
+    "flashback",
+    "underwater",
+];
 
 #[test]
 fn built_in_presets_are_listed_described_and_work_without_a_duration() {
@@ -24,7 +35,7 @@ fn built_in_presets_are_listed_described_and_work_without_a_duration() {
         assert_eq!(element.property::<u32>("n-threads"), 3);
 
         let mut rig = Rig::around(element, &input.caps);
-        let [early, late] = [0.5, 1.0].map(|t| rig.warp_at(&input, Some(t)).components);
+        let [early, late] = [0.4, 1.0].map(|t| rig.warp_at(&input, Some(t)).components);
         assert!(early != input.components && early != late, "{name}");
         assert_eq!(faults(&rig.bus), [""; 0]);
     }
@@ -36,9 +47,17 @@ fn presets_store_the_look_and_not_the_machine() {
     let stored = presets.property_names();
     assert!(stored.contains(&"keyframes".into()));
     assert!(
-        ["backend", "adapter", "n-threads"]
-            .iter()
-            .all(|name| !stored.contains(&(*name).into()))
+        [
+            "backend",
+            "adapter",
+            "n-threads",
+            "strength",
+            "cues",
+            "cue-length",
+            "cue-ramp"
+        ]
+        .iter()
+        .all(|name| !stored.contains(&(*name).into()))
     );
     assert!(presets.load_preset("no such preset").is_err());
 }
@@ -79,4 +98,30 @@ fn what_only_the_last_preset_set_goes_back() {
         names.iter().map(draw).collect::<Vec<_>>().pop()
     });
     assert_eq!(switched, direct);
+}
+
+#[test]
+fn the_steady_ones_loop_in_four_seconds_and_the_one_shots_end_as_they_begin() {
+    let input = crate::blur::ordinary("I420", 0.0);
+    let frames = |name: &str, times: [f64; 2]| {
+        let mut rig = Rig::new("backend=cpu", &input.caps);
+        rig.element
+            .dynamic_cast_ref::<gst::Preset>()
+            .unwrap()
+            .load_preset(name)
+            .unwrap();
+        times.map(|t| rig.warp_at(&input, Some(t)))
+    };
+    for name in ["daydream", "heat-haze", "dizzy"] {
+        let [start, end] = frames(name, [0.0, 4.0]);
+        assert!(start.mean_difference(&end) < 0.01, "{name}");
+    }
+    for (name, length) in [("teleport", 1.5), ("shockwave", 1.5), ("memory", 3.0)] {
+        assert!(
+            frames(name, [0.0, length])
+                .iter()
+                .all(|frame| frame.components == input.components),
+            "{name}"
+        );
+    }
 }

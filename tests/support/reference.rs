@@ -30,6 +30,7 @@ pub struct Warp {
     pub edge: &'static str,
     pub color: u32,
     pub fade: f64,
+    pub fade_shape: &'static str,
     pub zoom: f64,
     pub strength: f64,
     pub formula: Option<fn([f64; 2]) -> [f64; 2]>,
@@ -51,6 +52,7 @@ impl Warp {
             edge: "clamp",
             color: 0xff00_0000,
             fade: 0.0,
+            fade_shape: "flat",
             zoom: 1.0,
             strength: 1.0,
             formula: None,
@@ -70,6 +72,7 @@ impl Warp {
             edge,
             color,
             fade,
+            fade_shape,
             zoom,
             strength,
             ..
@@ -78,18 +81,13 @@ impl Warp {
         format!(
             "rotation={angle} mode={mode} shape={shape} x-center={x} y-center={y} radius={radius} \
              interpolation={interpolation} edge={edge} color={color} fade={fade} zoom={zoom} \
-             strength={strength}"
+             strength={strength} fade-shape={fade_shape}"
         )
     }
 
     /// Where the pixel position `at` is read from, in a frame of `size` pixels.
     pub fn source(&self, at: [f64; 2], size: [f64; 2], aspect: f64) -> [f64; 2] {
-        let side = size[1].min(aspect * size[0]);
-        let unit = if self.circle {
-            [side / aspect, side]
-        } else {
-            size
-        };
+        let unit = self.unit(size, aspect);
         let center = [self.center[0] * size[0], self.center[1] * size[1]];
         let zoom = self.zoom.powf(self.strength);
         let point = [0, 1].map(|axis| (at[axis] - center[axis]) / unit[axis] / zoom);
@@ -112,6 +110,52 @@ impl Warp {
         let turned = [x * cos + y * sin, y * cos - x * sin];
         let push = self.map_push([at[0] / size[0], at[1] / size[1]]);
         [0, 1].map(|axis| center[axis] + unit[axis] * (turned[axis] + self.strength * push[axis]))
+    }
+
+    fn unit(&self, size: [f64; 2], aspect: f64) -> [f64; 2] {
+        let side = size[1].min(aspect * size[0]);
+        if self.circle {
+            [side / aspect, side]
+        } else {
+            size
+        }
+    }
+
+    /// The share of `color` at the pixel position `at`.
+    fn faded(&self, at: [f64; 2], size: [f64; 2], aspect: f64) -> f64 {
+        let unit = self.unit(size, aspect);
+        let distance = |at: [f64; 2]| {
+            let [x, y] =
+                [0, 1].map(|axis| (at[axis] - self.center[axis] * size[axis]) / unit[axis]);
+            x.hypot(y)
+        };
+        let corners = [[0.0; 2], [size[0], 0.0], [0.0, size[1]], size].map(distance);
+        let (fade, way) = (
+            (self.strength * self.fade).min(1.0),
+            distance(at) / corners.into_iter().fold(0.0, f64::max),
+        );
+        match self.fade_shape {
+            "center" => smoothstep(2.0 * fade - way),
+            "edges" => smoothstep(2.0 * fade - 1.0 + way),
+            _ => fade,
+        }
+    }
+
+    /// Every sample of a whole, progressive picture in turn, unrounded.
+    pub fn exact(&self, input: &Picture) -> Vec<f64> {
+        let fill = self.fill(input);
+        let components = input
+            .components
+            .iter()
+            .enumerate()
+            .flat_map(|(index, component)| {
+                let grid = Grid::new(input, index, None);
+                (0..component.codes.len()).map(move |at| {
+                    let (x, y) = (at % component.width, at / component.width);
+                    self.value(input, &grid, &fill, [x, y], grid.source(self, x, y))
+                })
+            });
+        components.collect()
     }
 
     fn map_push(&self, [u, v]: [f64; 2]) -> [f64; 2] {
@@ -161,7 +205,7 @@ impl Warp {
                     continue;
                 }
                 let [u, v] = grid.source(self, x, y);
-                let value = |du, dv| self.value(input, &grid, &fill, y, [u + du, v + dv]);
+                let value = |du, dv| self.value(input, &grid, &fill, [x, y], [u + du, v + dv]);
                 let code = f64::from(code);
                 if (code - value(0.0, 0.0)).abs() <= 0.55 {
                     continue;
@@ -187,12 +231,12 @@ impl Warp {
         input: &Picture,
         grid: &Grid,
         fill: &[f64; 4],
-        row: usize,
+        [column, row]: [usize; 2],
         [u, v]: [f64; 2],
     ) -> f64 {
         let component = &input.components[grid.component];
         let field = row % grid.fields;
-        let fade = (self.strength * self.fade).min(1.0);
+        let fade = self.faded(grid.position(column, row), grid.size, grid.aspect);
         let weighted = grid.component < 3 && is_alpha_weighted(input);
 
         let fill_alpha = if weighted { fill[3] } else { 1.0 };
@@ -252,6 +296,11 @@ impl Warp {
             code.round().min(input.max_code())
         })
     }
+}
+
+pub fn smoothstep(x: f64) -> f64 {
+    let x = x.clamp(0.0, 1.0);
+    x * x * (3.0 - 2.0 * x)
 }
 
 fn is_alpha_weighted(picture: &Picture) -> bool {
@@ -339,10 +388,12 @@ impl Grid {
         }
     }
 
+    fn position(&self, x: usize, y: usize) -> [f64; 2] {
+        [0, 1].map(|axis| self.first[axis] + self.step[axis] * [x, y][axis] as f64)
+    }
+
     fn source(&self, warp: &Warp, x: usize, y: usize) -> [f64; 2] {
-        let index = [x as f64, y as f64];
-        let at = [0, 1].map(|axis| self.first[axis] + self.step[axis] * index[axis]);
-        let source = warp.source(at, self.size, self.aspect);
+        let source = warp.source(self.position(x, y), self.size, self.aspect);
         let [u, v] = [0, 1].map(|axis| (source[axis] - self.first[axis]) / self.step[axis]);
         [u, (v - (y % self.fields) as f64) / self.fields as f64]
     }

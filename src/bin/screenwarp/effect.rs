@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::mpsc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser, ValueParser};
 use clap::{Arg, ArgMatches, Command};
 use glib::{ParamFlags, ParamSpec};
@@ -20,7 +20,7 @@ use crate::usage::usage;
 const HEADING: &str = "Effect";
 
 /// The properties that name a file.
-pub const FILES: [&str; 2] = ["displacement-map", "formula-file"];
+pub const FILES: [&str; 3] = ["displacement-map", "formula-file", "keyframes-file"];
 
 #[derive(Clone)]
 pub struct Effect {
@@ -58,8 +58,8 @@ impl Effect {
         self.preset.is_none() && !looks.iter().any(|name| self.sets(name))
     }
 
-    pub fn has_preset(&self) -> bool {
-        self.preset.is_some()
+    pub fn preset(&self) -> Option<&str> {
+        self.preset.as_deref()
     }
 
     pub fn with_preset(&self, preset: &str) -> Self {
@@ -78,6 +78,31 @@ impl Effect {
             preset: Some(name.into()),
             values: Vec::new(),
         }
+    }
+
+    /// As the flag `--name` would read `value`.
+    pub fn of_setting(name: &str, value: &str) -> Result<Self> {
+        let can_fail = matches!(name, "backend" | "adapter" | "preset");
+        ensure!(
+            !can_fail && specs().iter().any(|spec| spec.name() == name),
+            "\"{name}\" is not a property that can be set here"
+        );
+        let command = <Self as clap::Args>::augment_args(Command::new("set").no_binary_name(true));
+        let matches =
+            command.try_get_matches_from([format!("--{name}={}", value.trim_matches('"'))]);
+        let effect =
+            matches.and_then(|matches| <Self as clap::FromArgMatches>::from_arg_matches(&matches));
+        effect.map_err(|error| {
+            let message = error.to_string();
+            anyhow!(
+                "{}",
+                message
+                    .lines()
+                    .next()
+                    .unwrap_or_default()
+                    .trim_start_matches("error: ")
+            )
+        })
     }
 
     pub fn element(&self) -> Result<gst::Element> {
@@ -101,7 +126,7 @@ impl Effect {
             .collect())
     }
 
-    fn apply(&self, element: &gst::Element) -> Result<()> {
+    pub fn apply(&self, element: &gst::Element) -> Result<()> {
         if let Some(name) = &self.preset {
             let presets = element
                 .dynamic_cast_ref::<gst::Preset>()
@@ -150,27 +175,33 @@ impl Effect {
     /// A preset's track would otherwise win over the flag for the same property.
     fn drop_overridden_tracks(&self, element: &gst::Element) {
         let keyframes: String = element.property("keyframes");
-        let is_kept = |track: &&str| {
-            let name = track.split(':').next().unwrap_or_default();
-            let name = name.trim().to_lowercase().replace('_', "-");
-            let mut specs = specs().into_iter();
-            // Its track multiplies it.
-            name == "strength"
-                || !self.sets(
-                    specs
-                        .find(|spec| spec.name() == name)
-                        .map_or("rotation", |spec| spec.name()),
-                )
-        };
-        let kept = keyframes
-            .split(';')
-            .filter(is_kept)
-            .collect::<Vec<_>>()
-            .join(";");
+        // A strength track multiplies its property.
+        let kept = tracks(&keyframes).filter(|&(name, _)| name == "strength" || !self.sets(name));
+        let kept = Vec::from_iter(kept.map(|(_, text)| text)).join(";");
         if kept != keyframes {
             element.set_property("keyframes", kept);
         }
     }
+}
+
+/// Each one's property and text.
+pub fn tracks(keyframes: &str) -> impl Iterator<Item = (&'static str, &str)> {
+    let tracks = keyframes
+        .split(';')
+        .filter(|track| !track.trim().is_empty());
+    tracks.map(|track| {
+        let name = track.split(':').next().unwrap_or_default();
+        let name = name.trim().to_lowercase().replace('_', "-");
+        let spec = specs().into_iter().find(|spec| spec.name() == name);
+        (spec.map_or("rotation", |spec| spec.name()), track)
+    })
+}
+
+/// In the order in which they are listed.
+pub fn preset_names() -> Vec<glib::GString> {
+    let mut names = presets().preset_names();
+    names.sort();
+    names
 }
 
 /// An element with nothing set, for its presets and its properties' descriptions.

@@ -133,7 +133,7 @@ impl Preparation {
     }
 }
 
-fn size(text: &str) -> Result<Size, String> {
+pub fn size(text: &str) -> Result<Size, String> {
     const HINT: &str = "expected a size such as 640x, x360 or 640x360";
     let (width, height) = text.split_once(['x', 'X', '×']).unwrap_or((text, ""));
     let side = |text: &str| match text.trim() {

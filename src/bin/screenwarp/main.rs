@@ -1,5 +1,6 @@
 //! The `screenwarp` command: the element, and what it takes to use it on files and cameras.
 
+mod advice;
 mod batch;
 mod cli;
 mod commands;

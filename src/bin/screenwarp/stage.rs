@@ -1,6 +1,7 @@
-//! One GStreamer filter that frames are passed through by hand, each at once and on this thread.
+//! One GStreamer filter or mixer that frames are passed through by hand, one at a time.
 
-use std::sync::{Arc, Mutex};
+use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use gst::prelude::*;
@@ -18,9 +19,9 @@ const ALIGNMENT: u32 = 64;
 pub struct Stage {
     element: gst::Element,
     bus: gst::Bus,
-    entry: gst::Pad,
+    entries: Vec<gst::Pad>,
     _exit: gst::Pad,
-    output: Arc<Mutex<Option<gst::Buffer>>>,
+    outputs: Receiver<gst::Buffer>,
     info: Option<VideoInfo>,
     converter: Converter,
     rate: Rate,
@@ -29,18 +30,8 @@ pub struct Stage {
 
 impl Stage {
     pub fn new(element: gst::Element, rate: Rate, length: Length, log: &Log) -> Result<Self> {
-        let entry = gst::Pad::builder(gst::PadDirection::Src)
-            .event_function(|_, _, _| true)
-            .query_function(move |pad, parent, query| match query.view_mut() {
-                gst::QueryViewMut::Duration(query) if query.format() == gst::Format::Time => length
-                    .get()
-                    .map(|length| query.set(clock_time(length)))
-                    .is_some(),
-                _ => gst::Pad::query_default(pad, parent, query),
-            })
-            .build();
-        let output = Arc::<Mutex<_>>::default();
-        let (shared, caps) = (output.clone(), gst::Caps::new_empty_simple("video/x-raw"));
+        let (sender, outputs) = mpsc::channel();
+        let caps = gst::Caps::new_empty_simple("video/x-raw");
         let template = gst::PadTemplate::new(
             "sink",
             gst::PadDirection::Sink,
@@ -54,27 +45,34 @@ impl Stage {
                 _ => gst::Pad::query_default(pad, parent, query),
             })
             .chain_function(move |_, _, buffer| {
-                *shared.lock().unwrap() = Some(buffer);
-                Ok(gst::FlowSuccess::Ok)
+                let sent = sender.send(buffer);
+                sent.map(|()| gst::FlowSuccess::Ok)
+                    .or(Err(gst::FlowError::Flushing))
             })
             .build();
 
-        entry.link(element.sink_pads().first().context("no sink pad")?)?;
+        let sinks = match element.sink_pads().into_iter().next() {
+            Some(only) => vec![only],
+            None => Vec::from_iter((0..2).filter_map(|_| element.request_pad_simple("sink_%u"))),
+        };
+        let entries = sinks
+            .iter()
+            .map(|sink| entry(sink, length.clone()))
+            .collect::<Result<_>>()?;
         element
             .src_pads()
             .first()
             .context("no source pad")?
             .link(&exit)?;
-        entry.set_active(true)?;
         exit.set_active(true)?;
         let bus = gst::Bus::new();
         element.set_bus(Some(&bus));
         let stage = Self {
             element,
             bus,
-            entry,
+            entries,
             _exit: exit,
-            output,
+            outputs,
             info: None,
             converter: Converter::default(),
             rate,
@@ -83,30 +81,53 @@ impl Stage {
         let started = stage.element.set_state(gst::State::Playing);
         stage.read_bus()?;
         started?;
-        stage
-            .entry
-            .push_event(gst::event::StreamStart::new("frames"));
+        stage.send(&gst::event::StreamStart::new("frames"));
         Ok(stage)
     }
 
     pub fn pass(&mut self, frame: Frame) -> Result<Frame> {
         let shape = frame.shape().lendable();
         let frame = self.converter.fit(frame, &shape)?;
-        let (info, buffer) = frame.lend(self.rate)?;
+        self.pass_together([frame])
+    }
+
+    /// One for each input, all in the same [lendable](crate::media::Shape::lendable) shape.
+    pub fn pass_together<const N: usize>(&mut self, frames: [Frame; N]) -> Result<Frame> {
+        let (info, first) = frames[0].lend(self.rate)?;
         if self.info.as_ref() != Some(&info) {
-            self.entry
-                .push_event(gst::event::Caps::new(&info.to_caps()?));
+            self.send(&gst::event::Caps::new(&info.to_caps()?));
         }
         if self.info.replace(info.clone()).is_none() {
-            let segment = gst::FormattedSegment::<gst::ClockTime>::new();
-            self.entry.push_event(gst::event::Segment::new(&segment));
+            self.send(&gst::event::Segment::new(&gst::FormattedSegment::<
+                gst::ClockTime,
+            >::new()));
         }
-        let flow = self.entry.push(buffer);
-        interrupt::check()?;
-        self.read_bus()?;
-        flow.map_err(|flow| anyhow!("{} refuses a frame: {flow}", self.element.name()))?;
-        let output = self.output.lock().unwrap().take();
-        frame.with_samples(output.context("a frame has been held back")?, &info)
+        let others = frames[1..].iter().map(|frame| Ok(frame.lend(self.rate)?.1));
+        for (entry, buffer) in self
+            .entries
+            .iter()
+            .zip([anyhow::Ok(first)].into_iter().chain(others))
+        {
+            let flow = entry.push(buffer?);
+            self.read_bus()?;
+            flow.map_err(|flow| anyhow!("{} refuses a frame: {flow}", self.element.name()))?;
+        }
+        // A mixer works on a thread of its own.
+        loop {
+            let output = self.outputs.recv_timeout(Duration::from_millis(50));
+            interrupt::check()?;
+            self.read_bus()?;
+            match output {
+                Ok(output) => return frames[0].with_samples(output, &info),
+                Err(_) => anyhow::ensure!(N > 1, "a frame has been held back"),
+            }
+        }
+    }
+
+    fn send(&self, event: &gst::Event) {
+        for entry in &self.entries {
+            entry.push_event(event.clone());
+        }
     }
 
     fn read_bus(&self) -> Result<()> {
@@ -122,6 +143,22 @@ impl Drop for Stage {
         // There is nothing left to do about a failure.
         let _ = self.element.set_state(gst::State::Null);
     }
+}
+
+fn entry(sink: &gst::Pad, length: Length) -> Result<gst::Pad> {
+    let entry = gst::Pad::builder(gst::PadDirection::Src)
+        .event_function(|_, _, _| true)
+        .query_function(move |pad, parent, query| match query.view_mut() {
+            gst::QueryViewMut::Duration(query) if query.format() == gst::Format::Time => length
+                .get()
+                .map(|length| query.set(clock_time(length)))
+                .is_some(),
+            _ => gst::Pad::query_default(pad, parent, query),
+        })
+        .build();
+    entry.link(sink)?;
+    entry.set_active(true)?;
+    Ok(entry)
 }
 
 /// So that the filter writes frames as FFmpeg lays them out.

@@ -1,80 +1,190 @@
 //! Follows a stream's time, and works out each frame's settings from it.
 
-use std::sync::Arc;
-
-use gst::prelude::*;
 use gst_video::VideoInfo;
 
 use super::files::File;
 use super::panel::Panel;
-use super::settings::{Settings, TimeBase};
-use crate::picture::layout::Picture;
-use crate::time::keyframes::{Keyframes, KeyframesError};
+use super::settings::{Orders, Settings, TimeBase};
+use super::shot::Shot;
+use super::timing::Timing;
+use crate::time::cues::{CueSheet, Progress};
+use crate::time::keyframes::KeyframesError;
 use crate::time::schedule::Schedule;
-use crate::time::script::Script;
-use crate::time::timeline::{Nanos, SECOND, Timeline};
-use crate::warp::plan::{Plan, Term};
+use crate::time::script::{Envelope, Script};
+use crate::time::timeline::{Nanos, SECOND, Timeline, from_seconds};
 
-/// For buffers with no timestamp and no duration, in a stream with no frame rate.
+/// For buffers with no duration, in a stream with no frame rate.
 const FALLBACK_PERIOD: Nanos = SECOND / 30;
 
 #[derive(Default)]
 pub struct Animation {
+    /// Cues drive a mix's progress, and a filter's effect.
+    is_mix: bool,
     timeline: Timeline,
+    last_position: Option<Nanos>,
+    /// The position at which t is zero, unless a cue says otherwise.
+    origin: Nanos,
+    /// Where the last frame's t counted from.
+    last_start: Nanos,
     /// Whether a frame has passed.
     is_running: bool,
-    /// The keyframes in force, which `schedule` lays out on `duration`.
-    keyframes: Option<Arc<Keyframes>>,
-    duration: Option<Nanos>,
+    /// What is in force, which `schedule` and `sheet` lay out on `durations`.
+    timing: Timing,
+    /// Of the stream, and what `end` means to the keyframes.
+    durations: [Option<Nanos>; 2],
     schedule: Schedule,
+    sheet: CueSheet,
     /// How long the last frame lasted, if it said.
     last_duration: Option<Nanos>,
 }
 
-/// What is in force for one frame.
-pub struct Shot<'a> {
-    pub settings: Settings,
-    script: Script<'a>,
-    t: Nanos,
-}
-
-impl Shot<'_> {
-    pub fn plan(&self, picture: Picture) -> Plan {
-        let look = &self.settings.look;
-        Plan::new(
-            picture,
-            look,
-            [Term::new(&picture, look, &self.script, self.t)],
-        )
-    }
+/// Where the cues put a frame.
+struct Standing {
+    /// The position at which t is 0.
+    start: Nanos,
+    pace: f64,
+    first_key: Nanos,
+    envelope: Envelope,
+    progress: Progress,
 }
 
 impl Animation {
-    /// Forgets restarts and changes of speed, so that a position shows its usual picture again.
-    pub fn flush(&mut self) {
-        self.timeline = Timeline::default();
+    pub fn of_mix() -> Self {
+        Self {
+            is_mix: true,
+            ..Self::default()
+        }
     }
 
-    /// Follows `keyframes` from now on; after an error the old ones stay.
-    ///
-    /// The duration is asked for anew for each frame, as demuxers refine it while they read.
-    fn follow(
+    /// Forgets restarts, triggers and changes of speed, so that a position shows its usual picture again.
+    pub fn flush(&mut self) {
+        (self.timeline, self.last_position, self.origin) = Default::default();
+        self.sheet.forget_triggers();
+    }
+
+    /// Moves on to the frame in `buffer`.
+    pub fn advance(
         &mut self,
-        keyframes: &Arc<Keyframes>,
+        panel: Panel,
         query_duration: impl FnOnce() -> Option<gst::ClockTime>,
-    ) -> Result<(), KeyframesError> {
-        let is_relative = keyframes.first_relative_key.is_some();
-        let queried = is_relative.then(query_duration).flatten();
-        let duration = queried
-            .filter(|duration| !duration.is_zero())
-            .map(nanos)
-            .or(self.duration);
-        if !keyframes.is(&self.keyframes) || duration != self.duration {
-            self.schedule = Schedule::new(keyframes, duration)?;
-            self.keyframes = Some(keyframes.clone());
-            self.duration = duration;
+        buffer: &gst::BufferRef,
+        segment: &gst::Segment,
+        info: &VideoInfo,
+    ) -> Result<Shot<'_>, KeyframesError> {
+        if !self.is_running {
+            // The first frame waits for a file, however late it was set.
+            File::ALL.into_iter().for_each(|file| panel.read(file));
         }
-        Ok(())
+        let (mut settings, orders) = {
+            let mut shared = panel.lock();
+            (shared.settings.clone(), std::mem::take(&mut shared.orders))
+        };
+        self.follow_or_keep(panel, query_duration, &mut settings)?;
+        self.is_running = true;
+        let position = self.position(buffer, segment, info, settings.time_base);
+        self.obey(orders, position, &settings);
+
+        let standing = self.standing(position, &settings);
+        if std::mem::replace(&mut self.last_start, standing.start) != standing.start {
+            self.timeline = Timeline::default();
+        }
+        let t = match position.saturating_sub(standing.start) {
+            elapsed if standing.pace == 1.0 => elapsed,
+            elapsed => (elapsed as f64 * standing.pace).round() as Nanos,
+        };
+        let speed = settings.speed(panel.has_bound_warp());
+        self.timeline
+            .advance(t, speed, settings.noise_speed, settings.phase_speed);
+        if self.is_mix {
+            let is_driven = standing.progress.rate != 0.0 || settings.timing.has_cues();
+            panel.lock().driven_progress = is_driven.then(|| standing.progress.after(t));
+        }
+        let script = Script {
+            dials: settings.dials,
+            schedule: &self.schedule,
+            easing: settings.easing,
+            repeat: settings.repeat,
+            ramps: self.timeline.ramps,
+            first_key: standing.first_key,
+            envelope: standing.envelope,
+        };
+        settings.look.filter.blurs = script.ever_blurs();
+        let period = period(info)
+            .or(self.last_duration)
+            .unwrap_or(FALLBACK_PERIOD);
+        Ok(Shot {
+            settings,
+            script,
+            t,
+            period: period as f64 * standing.pace,
+            progress: standing.progress,
+        })
+    }
+
+    fn obey(&mut self, orders: Orders, position: Nanos, settings: &Settings) {
+        let takes_cues = self.is_mix || settings.timing.has_cues();
+        if orders.restart || orders.trigger && !takes_cues {
+            (self.origin, self.timeline) = (position, Timeline::default());
+            self.sheet.forget_triggers();
+        }
+        if orders.set_progress && !settings.timing.has_cues() {
+            self.sheet.forget_triggers();
+        }
+        if orders.trigger && takes_cues {
+            self.sheet.trigger(position);
+        }
+    }
+
+    fn standing(&self, position: Nanos, settings: &Settings) -> Standing {
+        let (has_cues, manner) = (settings.timing.has_cues(), settings.manner(&self.schedule));
+        let resting = Progress {
+            value: if has_cues { 0.0 } else { settings.progress },
+            rate: 0.0,
+        };
+        let free = Standing {
+            start: self.origin,
+            pace: 1.0,
+            first_key: 0,
+            envelope: Envelope::Full,
+            progress: resting,
+        };
+        if self.is_mix {
+            return match self
+                .sheet
+                .progress_at(position, resting.value, manner.length)
+            {
+                Some((start, progress)) => Standing {
+                    start,
+                    progress,
+                    ..free
+                },
+                None => free,
+            };
+        }
+        match (
+            has_cues.then(|| self.sheet.cue_at(position, &manner)),
+            manner.keys,
+        ) {
+            (None, _) => free,
+            (Some(None), _) => Standing {
+                envelope: Envelope::Silent,
+                ..free
+            },
+            (Some(Some(cue)), Some([first_key, _])) => Standing {
+                start: cue.start,
+                pace: cue.pace,
+                first_key,
+                ..free
+            },
+            (Some(Some(cue)), None) => Standing {
+                start: cue.start,
+                envelope: Envelope::Eased {
+                    length: cue.length,
+                    ramp: manner.ramp,
+                },
+                ..free
+            },
+        }
     }
 
     /// The frame's place on the clock `base`.
@@ -87,82 +197,67 @@ impl Animation {
     ) -> Nanos {
         let last_duration =
             std::mem::replace(&mut self.last_duration, buffer.duration().map(nanos));
-        timestamp(buffer, segment, base).unwrap_or_else(|| {
-            let period = match (info.fps().numer(), info.fps().denom()) {
-                (0, _) => last_duration.unwrap_or(FALLBACK_PERIOD),
-                (frames, seconds) => SECOND * Nanos::from(seconds) / Nanos::from(frames),
-            };
+        let position = timestamp(buffer, segment, base).unwrap_or_else(|| {
+            let period = period(info).or(last_duration).unwrap_or(FALLBACK_PERIOD);
             let backward = base == TimeBase::Stream && segment.rate() < 0.0;
-            self.timeline
-                .next_position(if backward { -period } else { period })
-        })
+            let step = if backward { -period } else { period };
+            self.last_position
+                .map_or(0, |last| last.saturating_add(step))
+        });
+        *self.last_position.insert(position)
     }
 
-    /// Moves on to the frame in `buffer`, which arrived at `pad`.
-    pub fn advance(
-        &mut self,
-        panel: Panel,
-        pad: &gst::Pad,
-        buffer: &gst::BufferRef,
-        segment: &gst::Segment,
-        info: &VideoInfo,
-    ) -> Result<Shot<'_>, KeyframesError> {
-        if !self.is_running {
-            // The first frame waits for a file, however late it was set.
-            File::ALL.into_iter().for_each(|file| panel.read(file));
-        }
-        let (mut settings, restart) = {
-            let mut shared = panel.lock();
-            (shared.settings.clone(), std::mem::take(&mut shared.restart))
-        };
-        self.follow_or_keep(panel, pad, &mut settings)?;
-        let position = self.position(buffer, segment, info, settings.time_base);
-        if restart {
-            self.timeline.restart_at(position);
-        }
-        self.is_running = true;
-        let speed = settings.speed(panel.has_bound_warp());
-        let t = self
-            .timeline
-            .advance(position, speed, settings.noise_speed, settings.phase_speed);
-        let script = Script {
-            dials: settings.dials,
-            schedule: &self.schedule,
-            easing: settings.easing,
-            repeat: settings.repeat,
-            ramps: self.timeline.ramps,
-        };
-        Ok(Shot {
-            settings,
-            script,
-            t,
-        })
-    }
-
-    /// Keyframes that need an unknown duration are an error, unless frames have passed already.
+    /// Times that need an unknown duration are an error, unless frames have passed already.
     fn follow_or_keep(
         &mut self,
         panel: Panel,
-        pad: &gst::Pad,
+        query_duration: impl FnOnce() -> Option<gst::ClockTime>,
         settings: &mut Settings,
     ) -> Result<(), KeyframesError> {
-        let Some(keyframes) = &settings.keyframes else {
-            return Ok(());
-        };
-        match self.follow(keyframes, || pad.peer_query_duration()) {
+        match self.follow(settings, query_duration) {
             Err(error) if self.is_running => {
                 let mut shared = panel.lock();
-                if keyframes.is(&shared.settings.keyframes) {
-                    shared.settings.keyframes.clone_from(&self.keyframes);
+                if shared.settings.timing.is(&settings.timing) {
+                    shared.settings.timing.clone_from(&self.timing);
                 }
                 drop(shared);
-                settings.keyframes.clone_from(&self.keyframes);
-                panel.warn_kept(error);
+                let refused = std::mem::replace(&mut settings.timing, self.timing.clone());
+                if !refused.is(&self.timing) {
+                    panel.warn_kept(error);
+                }
                 Ok(())
             }
             result => result,
         }
     }
+
+    /// The duration is asked for anew for each frame, as demuxers refine it while they read.
+    fn follow(
+        &mut self,
+        settings: &Settings,
+        query_duration: impl FnOnce() -> Option<gst::ClockTime>,
+    ) -> Result<(), KeyframesError> {
+        let timing = &settings.timing;
+        let queried = timing.is_relative().then(query_duration).flatten();
+        let duration = queried
+            .filter(|duration| !duration.is_zero())
+            .map(nanos)
+            .or(self.durations[0]);
+        let cue_length = Some(from_seconds(settings.cue_length))
+            .filter(|&length| length > 0 && timing.has_cues());
+        let durations = [duration, duration.or(cue_length)];
+        if !timing.is(&self.timing) || durations != self.durations {
+            let listed = timing.listed(duration)?;
+            self.schedule = timing.schedule(durations[1])?;
+            self.sheet.list(listed);
+            (self.timing, self.durations) = (timing.clone(), durations);
+        }
+        Ok(())
+    }
+}
+
+fn period(info: &VideoInfo) -> Option<Nanos> {
+    (SECOND * Nanos::from(info.fps().denom())).checked_div(info.fps().numer().into())
 }
 
 fn timestamp(buffer: &gst::BufferRef, segment: &gst::Segment, base: TimeBase) -> Option<Nanos> {

@@ -5,6 +5,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::maps;
+use crate::time::keyframes::{self, Keyframes, Problem};
+use crate::time::keyframes_file;
 use crate::warp::formula::{self, Formula};
 use crate::warp::map::DisplacementMap;
 
@@ -12,21 +14,24 @@ use crate::warp::map::DisplacementMap;
 pub enum File {
     Map,
     Formula,
+    Keyframes,
 }
 
 /// What has been read from a file, or `None` once no file is named.
 pub enum Content {
     Map(Option<Arc<DisplacementMap>>),
     Formula(Option<Arc<Formula>>),
+    Keyframes(Option<Arc<Keyframes>>),
 }
 
 impl File {
-    pub const ALL: [Self; 2] = [Self::Map, Self::Formula];
+    pub const ALL: [Self; 3] = [Self::Map, Self::Formula, Self::Keyframes];
 
     pub fn nothing(self) -> Content {
         match self {
             Self::Map => Content::Map(None),
             Self::Formula => Content::Formula(None),
+            Self::Keyframes => Content::Keyframes(None),
         }
     }
 
@@ -49,6 +54,25 @@ impl File {
                     .parse()
                     .map_err(|error| format!("Bad formula in \"{name}\", {error}"))?;
                 Ok(Content::Formula(Some(Arc::new(formula))))
+            }
+            Self::Keyframes => {
+                let name = path.display();
+                let text = text(path, keyframes::MAX_BYTES);
+                let text =
+                    text.map_err(|error| format!("Cannot read the keyframes \"{name}\": {error}"))?;
+                let keyframes = keyframes_file::parse(&text).map_err(|(line, error)| {
+                    let is_no_key = matches!(error.problem, Problem::NotAKey);
+                    let hint = if is_no_key {
+                        "; a table needs a column called time"
+                    } else {
+                        ""
+                    };
+                    format!(
+                        "Bad keyframes in \"{name}\", line {line}, at \"{}\": {}{hint}",
+                        error.part, error.problem
+                    )
+                })?;
+                Ok(Content::Keyframes(Some(Arc::new(keyframes))))
             }
         }
     }

@@ -8,8 +8,12 @@ mod panel;
 pub mod presets;
 pub mod properties;
 mod settings;
+mod shot;
 pub mod signals;
+mod table;
+mod timing;
 
 pub use animation::Animation;
 pub use panel::{Controlled, Panel};
 pub use settings::Store;
+pub use table::Table;

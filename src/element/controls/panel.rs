@@ -10,7 +10,7 @@ use gst::subclass::prelude::*;
 use super::super::log::CAT;
 use super::files::File;
 use super::settings::{Settings, Shared, Store, WARPING_DIALS};
-use crate::backend::Active;
+use crate::backend::{Active, Renderer};
 use crate::time::timeline::Speed;
 
 pub const ACTIVE_BACKEND: &str = "active-backend";
@@ -39,8 +39,8 @@ impl<'a> Panel<'a> {
         self.store.lock()
     }
 
-    /// Checks what could not be reported when it was set.
-    pub fn prepare(self) -> Result<Settings, gst::ErrorMessage> {
+    /// Checks what could not be reported when it was set. From now on, a bad value is a warning at once.
+    pub fn start(self) -> Result<Renderer, gst::ErrorMessage> {
         let warnings = std::mem::take(&mut self.lock().early_warnings);
         warnings
             .iter()
@@ -52,12 +52,17 @@ impl<'a> Panel<'a> {
             .into_iter()
             .try_for_each(|file| self.store.read(file));
         read.map_err(|error| gst::error_msg!(gst::ResourceError::OpenRead, ("{error}")))?;
-        Ok(self.lock().settings.clone())
+        let choice = self.lock().settings.choice.clone();
+        let renderer = Renderer::new(&choice)
+            .map_err(|error| gst::error_msg!(gst::ResourceError::NotFound, ("{error}")))?;
+        self.set_active(renderer.active());
+        self.lock().is_started = true;
+        Ok(renderer)
     }
 
-    /// While it is started, a bad value is a warning at once.
-    pub fn set_started(self, is_started: bool) {
-        self.lock().is_started = is_started;
+    pub fn stop(self) {
+        let mut shared = self.lock();
+        (shared.is_started, shared.driven_progress) = (false, None);
     }
 
     /// To be called with no lock held, as the notification runs the application's code.
@@ -124,14 +129,6 @@ impl<'a> Panel<'a> {
     pub(super) fn read(self, file: File) {
         let result = self.store.read(file);
         result.unwrap_or_else(|error| self.warn_kept(error));
-    }
-
-    pub(super) fn unset(self, property: &'static str) {
-        if let Some(spec) = self.element.find_property(property) {
-            self.element
-                .set_property_from_value(property, spec.default_value());
-        }
-        self.lock().mark(property, false);
     }
 
     pub(super) fn warn_kept(self, error: impl Display) {

@@ -1,61 +1,21 @@
-//! The table of properties. The command's flags and the reference page are made from it too.
+//! The properties. The command's flags and the reference page are made from them too.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
-use glib::value::FromValue;
-use glib::{ParamSpec, Value};
 use gst::prelude::*;
 
 use super::files::File;
-use super::panel::{ACTIVE_BACKEND, Panel};
+use super::panel::ACTIVE_BACKEND;
 use super::settings::Settings;
-use crate::time::dials::{DIALS, Dial, Dials};
+use super::table::{
+    Property, assign, choice, described, dial, field, file, number, parsed, switch, text,
+};
+use crate::time::cues::Cues;
+use crate::time::dials::DIALS;
 use crate::time::keyframes::Keyframes;
 use crate::time::timeline::DEFAULT_SPEED;
 use crate::warp::formula::Formula;
 use crate::warp::named::Warp;
-
-type Getter = Box<dyn Fn(Panel) -> Value + Send + Sync>;
-type Setter = Box<dyn Fn(Panel, &Value) + Send + Sync>;
-
-pub struct Property {
-    pub spec: ParamSpec,
-    get: Getter,
-    set: Setter,
-    /// Whether it can refuse a value, and so marks itself as set.
-    is_parsed: bool,
-}
-
-/// The properties of one class. No two classes can share a `ParamSpec`, so each makes its own.
-pub struct Table {
-    pub specs: Vec<ParamSpec>,
-    properties: Vec<Property>,
-}
-
-impl Table {
-    pub fn new(properties: impl Iterator<Item = Property>) -> Self {
-        let properties = Vec::from_iter(properties);
-        let specs = properties
-            .iter()
-            .map(|property| property.spec.clone())
-            .collect();
-        Self { specs, properties }
-    }
-
-    /// GObject counts ids from 1.
-    pub fn get(&self, panel: Panel, id: usize) -> Value {
-        (self.properties[id - 1].get)(panel)
-    }
-
-    pub fn set(&self, panel: Panel, id: usize, value: &Value) {
-        let property = &self.properties[id - 1];
-        (property.set)(panel, value);
-        if !property.is_parsed {
-            panel.lock().mark(property.spec.name(), true);
-        }
-    }
-}
 
 /// Those that say how the result looks.
 pub fn effect() -> impl Iterator<Item = Property> {
@@ -65,9 +25,10 @@ pub fn effect() -> impl Iterator<Item = Property> {
         .chain(time())
         .chain(look())
         .chain(distortion())
+        .chain(cues())
 }
 
-fn time() -> [Property; 5] {
+fn time() -> [Property; 6] {
     let speed = glib::ParamSpecDouble::builder("speed")
         .minimum(-100.0)
         .maximum(100.0);
@@ -86,9 +47,19 @@ fn time() -> [Property; 5] {
             "keyframes",
             "Seconds=radians for rotation, then other properties' tracks, \
              as in 0=0,1=8,end=0;fade:end-1=0,end=1",
-            |s| s.keyframes.as_ref().map_or("", |keyframes| &keyframes.text),
+            |s| {
+                s.timing
+                    .keyframes
+                    .as_ref()
+                    .map_or("", |keyframes| &keyframes.text)
+            },
             |text| text.parse::<Keyframes>().map_err(|error| error.to_string()),
-            |s, keyframes| s.keyframes = Some(Arc::new(keyframes)),
+            |s, keyframes| s.timing.keyframes = Some(Arc::new(keyframes)),
+        ),
+        file(
+            "keyframes-file",
+            "Path of more keyframes, as text or as a CSV table with a column called time",
+            File::Keyframes,
         ),
         choice("easing", "How values move between keyframes", |s| {
             &mut s.easing
@@ -104,21 +75,18 @@ fn time() -> [Property; 5] {
     ]
 }
 
-fn look() -> [Property; 9] {
-    let defaults = Settings::default();
-    let noise_speed = glib::ParamSpecDouble::builder("noise-speed")
-        .minimum(0.0)
-        .maximum(100.0);
-    let noise_speed = noise_speed.default_value(defaults.noise_speed);
+fn look() -> [Property; 10] {
     let seed = glib::ParamSpecUInt::builder("noise-seed");
-    let color = glib::ParamSpecUInt::builder("color").default_value(defaults.look.color);
+    let color = glib::ParamSpecUInt::builder("color").default_value(Settings::default().look.color);
     [
         choice("mode", "How the turn varies with distance", |s| {
             &mut s.look.mode
         }),
         choice("shape", "The shape of the swirl", |s| &mut s.look.shape),
-        field(
-            described(noise_speed, "Noise changes per second").build(),
+        number(
+            "noise-speed",
+            "Noise changes per second",
+            0.0..=100.0,
             |s| &mut s.noise_speed,
         ),
         field(
@@ -139,6 +107,9 @@ fn look() -> [Property; 9] {
             "Filter where the warp squeezes the picture",
             |s| &mut s.look.filter.antialias,
         ),
+        choice("fade-shape", "Where the fade begins", |s| {
+            &mut s.look.fade_shape
+        }),
         choice("edge", "What lies outside the frame", |s| {
             &mut s.look.filter.edge
         }),
@@ -151,10 +122,6 @@ fn look() -> [Property; 9] {
 
 fn distortion() -> [Property; 4] {
     let warp = glib::ParamSpecEnum::builder::<Warp>("warp");
-    let phase_speed = glib::ParamSpecDouble::builder("phase-speed")
-        .minimum(-100.0)
-        .maximum(100.0);
-    let phase_speed = phase_speed.default_value(Settings::default().phase_speed);
     [
         Property::new(
             described(warp, "A named distortion").build(),
@@ -182,11 +149,63 @@ fn distortion() -> [Property; 4] {
             "Path of a file with a formula, which wins over the formula property",
             File::Formula,
         ),
-        field(
-            described(phase_speed, "Cycles added to the phase each second").build(),
+        number(
+            "phase-speed",
+            "Cycles added to the phase each second",
+            -100.0..=100.0,
             |s| &mut s.phase_speed,
         ),
     ]
+}
+
+fn cues() -> [Property; 3] {
+    [
+        parsed(
+            "cues",
+            "When the effect plays, as in 12,47.5,end-3; with manual, only the trigger signal plays it",
+            |s| s.timing.cues.as_ref().map_or("", |cues| &cues.text),
+            |text| text.parse::<Cues>().map_err(|error| error.to_string()),
+            |s, cues| s.timing.cues = Some(Arc::new(cues)),
+        ),
+        number(
+            "cue-length",
+            "Seconds that a cue lasts; 0 is the effect's own length",
+            0.0..=86_400.0,
+            |s| &mut s.cue_length,
+        ),
+        number(
+            "cue-ramp",
+            "Seconds in which a steady effect eases in and out on a cue",
+            0.0..=60.0,
+            |s| &mut s.cue_ramp,
+        ),
+    ]
+}
+
+/// Only a mix has it.
+pub fn progress() -> Property {
+    let spec = glib::ParamSpecDouble::builder("progress")
+        .minimum(0.0)
+        .maximum(1.0);
+    Property::new(
+        described(
+            spec.controllable(),
+            "The way from sink_0 to sink_1; cues and triggers drive it",
+        )
+        .build(),
+        |panel| {
+            let shared = panel.lock();
+            shared
+                .driven_progress
+                .unwrap_or(shared.settings.progress)
+                .to_value()
+        },
+        |panel, value| {
+            let mut shared = panel.lock();
+            assign(&mut shared.settings.progress, value);
+            (shared.orders.set_progress, shared.driven_progress) = (true, None);
+        },
+    )
 }
 
 /// Those that say how the work is done.
@@ -228,111 +247,4 @@ pub fn machine() -> [Property; 5] {
             |_, _| {},
         ),
     ]
-}
-
-impl Property {
-    fn new(
-        spec: ParamSpec,
-        get: impl Fn(Panel) -> Value + Send + Sync + 'static,
-        set: impl Fn(Panel, &Value) + Send + Sync + 'static,
-    ) -> Self {
-        Self {
-            spec,
-            get: Box::new(get),
-            set: Box::new(set),
-            is_parsed: false,
-        }
-    }
-}
-
-/// Whatever can be set can be set while playing.
-fn described<'a, B: GstParamSpecBuilderExt<'a>>(builder: B, blurb: &'a str) -> B {
-    builder.blurb(blurb).mutable_playing()
-}
-
-fn dial(dial: &'static Dial) -> Property {
-    let spec = glib::ParamSpecDouble::builder(dial.name)
-        .minimum(*dial.range.start())
-        .maximum(*dial.range.end())
-        .default_value(*(dial.field)(&mut Dials::default()))
-        .controllable();
-    Property::new(
-        described(spec, dial.blurb).build(),
-        |panel| (dial.field)(&mut panel.lock().settings.dials).to_value(),
-        |panel, value| assign((dial.field)(&mut panel.lock().settings.dials), value),
-    )
-}
-
-/// A property that is nothing but a field of the settings.
-fn field<T>(spec: ParamSpec, field: fn(&mut Settings) -> &mut T) -> Property
-where
-    T: ToValue + for<'a> FromValue<'a> + 'static,
-{
-    Property::new(
-        spec,
-        move |panel| field(&mut panel.lock().settings).to_value(),
-        move |panel, value| assign(field(&mut panel.lock().settings), value),
-    )
-}
-
-/// A text that can be wrong.
-fn parsed<T: 'static>(
-    name: &'static str,
-    blurb: &str,
-    get: fn(&Settings) -> &str,
-    parse: fn(&str) -> Result<T, String>,
-    keep: fn(&mut Settings, T),
-) -> Property {
-    let spec = glib::ParamSpecString::builder(name).default_value(Some(""));
-    let property = Property::new(
-        described(spec, blurb).build(),
-        move |panel| get(&panel.lock().settings).to_value(),
-        move |panel, value| panel.set_text(name, parse(&text(value)), keep),
-    );
-    Property {
-        is_parsed: true,
-        ..property
-    }
-}
-
-fn file(name: &str, blurb: &str, file: File) -> Property {
-    Property::new(
-        described(glib::ParamSpecString::builder(name), blurb).build(),
-        move |panel| panel.lock().path(file).to_value(),
-        move |panel, value| panel.set_path(file, path(value)),
-    )
-}
-
-fn switch(name: &str, blurb: &str, place: fn(&mut Settings) -> &mut bool) -> Property {
-    field(
-        described(glib::ParamSpecBoolean::builder(name), blurb).build(),
-        place,
-    )
-}
-
-fn choice<T>(name: &str, blurb: &str, place: fn(&mut Settings) -> &mut T) -> Property
-where
-    T: ToValue + for<'a> FromValue<'a> + StaticType + Copy + 'static,
-    T: glib::translate::FromGlib<i32> + glib::translate::IntoGlib<GlibType = i32>,
-{
-    let default = *place(&mut Settings::default());
-    let spec = glib::ParamSpecEnum::builder_with_default(name, default);
-    field(described(spec, blurb).build(), place)
-}
-
-/// A panic here would abort the host, and GObject has checked the type already.
-fn assign<T: for<'a> FromValue<'a>>(place: &mut T, value: &Value) {
-    if let Ok(value) = value.get() {
-        *place = value;
-    }
-}
-
-/// Read as a path, since reading it as a string panics on bytes that are not UTF-8.
-fn path(value: &Value) -> Option<PathBuf> {
-    value.get().ok().flatten()
-}
-
-fn text(value: &Value) -> String {
-    let bytes = path(value).unwrap_or_default();
-    bytes.to_string_lossy().into_owned()
 }

@@ -4,11 +4,12 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::files::{Content, File};
+use super::timing::Timing;
 use crate::backend::{Active, Choice};
+use crate::time::cues::Manner;
 use crate::time::dials::{Dials, ROTATION, ZOOM};
-use crate::time::keyframes::Keyframes;
-use crate::time::schedule::Easing;
-use crate::time::timeline::{DEFAULT_SPEED, Speed};
+use crate::time::schedule::{Easing, Schedule};
+use crate::time::timeline::{DEFAULT_SPEED, Speed, from_seconds};
 use crate::warp::formula::Formula;
 use crate::warp::look::Look;
 use crate::warp::named::Warp;
@@ -36,8 +37,12 @@ pub struct Settings {
     pub formulas: Formulas,
     /// Whether a property has been set that asks for a warp other than the default spin.
     pub has_own_warp: bool,
-    /// `None` until the property is set.
-    pub keyframes: Option<Arc<Keyframes>>,
+    pub timing: Timing,
+    /// Seconds.
+    pub cue_length: f64,
+    pub cue_ramp: f64,
+    /// Of a mix.
+    pub progress: f64,
     pub easing: Easing,
     pub repeat: bool,
     pub time_base: TimeBase,
@@ -63,7 +68,10 @@ impl Default for Settings {
             phase_speed: 1.0,
             formulas: Formulas::default(),
             has_own_warp: false,
-            keyframes: None,
+            timing: Timing::default(),
+            cue_length: 0.0,
+            cue_ramp: 0.3,
+            progress: 0.0,
             easing: Easing::default(),
             repeat: false,
             time_base: TimeBase::default(),
@@ -76,7 +84,13 @@ impl Default for Settings {
 pub const WARPING_DIALS: [&str; 2] = [ROTATION, ZOOM];
 
 /// So does setting one of these, to any value.
-const OTHER_WARPS: [&str; 4] = ["warp", "formula", "formula-file", "keyframes"];
+const OTHER_WARPS: [&str; 5] = [
+    "warp",
+    "formula",
+    "formula-file",
+    "keyframes",
+    "keyframes-file",
+];
 
 impl Settings {
     pub fn change_formulas(&mut self, change: impl FnOnce(&mut Formulas)) {
@@ -93,10 +107,19 @@ impl Settings {
 
     fn take(&mut self, content: Content) {
         match content {
+            Content::Keyframes(keyframes) => self.timing.from_file = keyframes,
             Content::Map(map) => self.look.map = map,
             Content::Formula(formula) => {
                 self.change_formulas(|formulas| formulas.from_file = formula)
             }
+        }
+    }
+
+    pub fn manner(&self, schedule: &Schedule) -> Manner {
+        Manner {
+            keys: schedule.span().filter(|_| !self.repeat),
+            length: from_seconds(self.cue_length),
+            ramp: from_seconds(self.cue_ramp),
         }
     }
 
@@ -109,12 +132,22 @@ impl Settings {
     }
 }
 
+/// What the next frame is to act on.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Orders {
+    pub restart: bool,
+    pub trigger: bool,
+    pub set_progress: bool,
+}
+
 /// The settings, and what is on its way into them.
 #[derive(Debug, Default)]
 pub struct Shared {
     pub settings: Settings,
     pub is_started: bool,
-    pub restart: bool,
+    pub orders: Orders,
+    /// Of a mix, while cues drive it.
+    pub driven_progress: Option<f64>,
     pub active: Option<Active>,
     /// Why the element cannot start, each until its property is set to a better text.
     pub bad_texts: Vec<(&'static str, String)>,

@@ -4,15 +4,23 @@ use glib::subclass::Signal;
 use gst::subclass::prelude::*;
 
 use super::panel::Controlled;
+use super::settings::Orders;
 
 pub fn all<T: Controlled>() -> Vec<Signal> {
-    let restart = Signal::builder("restart")
+    vec![
+        action::<T>("restart", |orders| &mut orders.restart),
+        action::<T>("trigger", |orders| &mut orders.trigger),
+    ]
+}
+
+fn action<T: Controlled>(name: &str, order: fn(&mut Orders) -> &mut bool) -> Signal {
+    let signal = Signal::builder(name)
         .action()
-        .class_handler(|arguments| {
+        .class_handler(move |arguments| {
             let element = arguments[0].get::<glib::Object>().ok()?;
             let element = glib::object::Cast::dynamic_cast::<T::Type>(element).ok()?;
-            T::from_obj(&element).store().lock().restart = true;
+            *order(&mut T::from_obj(&element).store().lock().orders) = true;
             None
         });
-    vec![restart.build()]
+    signal.build()
 }

@@ -12,12 +12,11 @@ use gst_base::subclass::base_transform::{
 use gst_video::subclass::prelude::*;
 use once_cell::sync::Lazy;
 
-use super::super::controls::properties::{self, Table};
-use super::super::controls::{Controlled, Store, presets, signals};
+use super::super::controls::{Controlled, Store, Table, presets, properties, signals};
 use super::super::log::CAT;
+use super::super::video::caps;
+use super::metas;
 use super::stream::Stream;
-use super::{caps, metas};
-use crate::backend::Renderer;
 use crate::picture::layout::MAX_PIXELS;
 
 glib::wrapper! {
@@ -169,18 +168,12 @@ impl BaseTransformImpl for Filter {
     const TRANSFORM_IP_ON_PASSTHROUGH: bool = false;
 
     fn start(&self) -> Result<(), gst::ErrorMessage> {
-        self.with_panel(|panel| {
-            let renderer = Renderer::new(&panel.prepare()?.choice)
-                .map_err(|error| gst::error_msg!(gst::ResourceError::NotFound, ("{error}")))?;
-            panel.set_active(renderer.active());
-            *self.stream.lock().unwrap() = Some(Stream::new(renderer));
-            panel.set_started(true);
-            Ok(())
-        })
+        *self.stream.lock().unwrap() = Some(Stream::new(self.with_panel(|panel| panel.start())?));
+        Ok(())
     }
 
     fn stop(&self) -> Result<(), gst::ErrorMessage> {
-        self.with_panel(|panel| panel.set_started(false));
+        self.with_panel(|panel| panel.stop());
         *self.stream.lock().unwrap() = None;
         Ok(())
     }

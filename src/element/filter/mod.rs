@@ -1,8 +1,5 @@
 //! The `screenwarp` element.
 
-mod caps;
-mod frames;
-mod framing;
 mod imp;
 mod metas;
 mod stream;

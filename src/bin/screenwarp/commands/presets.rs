@@ -109,9 +109,7 @@ fn exists(name: &str) -> bool {
 
 fn list() -> Result<()> {
     let presets = effect::presets();
-    let mut names = presets.preset_names();
-    names.sort();
-    for name in names {
+    for name in effect::preset_names() {
         let comment = presets.meta(&name, "comment");
         writeln!(
             std::io::stdout(),
@@ -149,9 +147,12 @@ fn save(
     force: bool,
     effect: &Effect,
 ) -> Result<()> {
-    if effect.sets("strength") {
+    if let Some(name) = ["strength", "cues", "cue-length", "cue-ramp"]
+        .into_iter()
+        .find(|name| effect.sets(name))
+    {
         return Err(usage!(
-            "a preset does not store --strength; give it beside --preset instead"
+            "a preset does not store --{name}; give it beside --preset instead"
         ));
     }
     effect.check()?;

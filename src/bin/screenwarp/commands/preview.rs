@@ -1,11 +1,13 @@
 //! `screenwarp preview`.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use image::{ColorType, GenericImage, RgbImage};
 
+use crate::advice;
 use crate::effect::Effect;
 use crate::flags::{self, Encoding, Preparation, Results};
 use crate::input::{Clip, Input};
@@ -39,9 +41,9 @@ pub struct Arguments {
     /// Pictures on the sheet
     #[arg(long, default_value_t = 12, value_parser = clap::value_parser!(u32).range(1..=100))]
     frames: u32,
-    /// The time of the first picture
-    #[arg(long, value_name = "SECONDS", default_value = "0", value_parser = flags::seconds)]
-    from: Nanos,
+    /// The time of the first picture [default: 0; with --cues and no --to, the cues are shown]
+    #[arg(long, value_name = "SECONDS", value_parser = flags::seconds)]
+    from: Option<Nanos>,
     /// The time of the last picture [default: the last frame's]
     #[arg(long, value_name = "SECONDS", value_parser = flags::seconds)]
     to: Option<Nanos>,
@@ -72,7 +74,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let container = Container::of(&output).filter(|container| container.is_still());
     let container =
         container.ok_or_else(|| usage!("{} must end in .png or .jpg", output.display()))?;
-    if arguments.to.is_some_and(|to| arguments.from > to) {
+    if arguments.to.is_some_and(|to| arguments.from > Some(to)) {
         return Err(usage!("--from lies after --to"));
     }
     let effect = arguments.effect.check()?;
@@ -101,7 +103,10 @@ fn sheet(input: &Input, arguments: &Arguments, log: &Log) -> Result<RgbImage> {
     )?;
     let (rate, length, shape) = (clip.reel.rate, clip.length.clone(), clip.reel.first.shape());
     let last = (length.get().context("its length is unknown")? - frame_time(1, rate)).max(0);
-    let (from, to) = (arguments.from, arguments.to.unwrap_or(last).min(last));
+    let (from, to) = (
+        arguments.from.unwrap_or(0),
+        arguments.to.unwrap_or(last).min(last),
+    );
     ensure!(from <= to, "--from lies after its end");
     if let Some(colour) = shape.unusual_colour() {
         log.warn(format!("a sheet cannot keep {colour}"));
@@ -119,15 +124,26 @@ fn sheet(input: &Input, arguments: &Arguments, log: &Log) -> Result<RgbImage> {
         count.div_ceil(columns) * (height + GAP) + GAP,
     );
 
-    let mut warp = Stage::new(arguments.effect.element()?, rate, length.clone(), log)?;
+    let element = arguments.effect.element()?;
+    let mut warp = Stage::new(element.clone(), rate, length.clone(), log)?;
+    let whole = length.get().unwrap_or(0);
+    advice::on_flags(&arguments.effect)?
+        .iter()
+        .for_each(|advice| log.warn(advice));
+    advice::on_cues(&element, whole, log);
+    let shows_cues = arguments.from.or(arguments.to).is_none();
+    let cued = shows_cues.then(|| times_in(&gstscreenwarp::cues(&element, whole), last, count));
     let mut label = Stage::new(pipeline::element(LABEL)?, rate, length, log)?;
     let (mut converter, mut shown) = (Converter::default(), clip.reel.first.clone().at(0..0));
     let skips = frame_count(to, rate).saturating_mul((shape.size[0] * shape.size[1]).into())
         > MAX_DECODED_PIXELS;
     log.progress.set_length(count.into());
     for index in 0..count {
-        let time =
-            from + ((to - from) as f64 * f64::from(index) / f64::from((count - 1).max(1))) as Nanos;
+        let share = f64::from(index) / f64::from((count - 1).max(1));
+        let cued = cued.as_ref().and_then(|times| times.get(index as usize));
+        let time = cued
+            .copied()
+            .unwrap_or(from + ((to - from) as f64 * share) as Nanos);
         if skips && clip.skip_to(time) {
             shown = next_frame(&mut clip)?.unwrap_or(shown);
         } else {
@@ -151,6 +167,28 @@ fn sheet(input: &Input, arguments: &Arguments, log: &Log) -> Result<RgbImage> {
         log.progress.inc(1);
     }
     Ok(sheet)
+}
+
+/// `count` times that are shared out evenly between the cues up to `last`, or none if there are none.
+fn times_in(cues: &[Range<Nanos>], last: Nanos, count: u32) -> Vec<Nanos> {
+    let ends = cues.iter().skip(1).map(|next| next.start).chain([last]);
+    let cues = cues
+        .iter()
+        .zip(ends)
+        .map(|(cue, end)| cue.start.max(0)..cue.end.min(end).min(last));
+    let cues = Vec::from_iter(cues.filter(|cue| cue.start <= cue.end));
+    let time = |index: u32| {
+        let place = (f64::from(index) + 0.5) / f64::from(count) * cues.len() as f64;
+        let cue = cues.get(place as usize)?;
+        // With a picture or less for each, that is its middle.
+        let share = if cues.len() < count as usize {
+            place.fract()
+        } else {
+            0.5
+        };
+        Some(cue.start + ((cue.end - cue.start) as f64 * share) as Nanos)
+    };
+    (0..count).filter_map(time).collect()
 }
 
 fn next_frame(clip: &mut Clip) -> Result<Option<Frame>> {

@@ -6,6 +6,7 @@ use std::sync::Mutex;
 
 use anyhow::{Result, bail};
 
+use crate::advice;
 use crate::batch::{Batch, Job};
 use crate::effect::Effect;
 use crate::flags::{self, Encoding, Piping, Preparation, Results};
@@ -18,7 +19,8 @@ use crate::time::Nanos;
 
 const EXAMPLES: &str = "\
 Examples:
-  screenwarp render clip.mp4 --preset dream
+  screenwarp render clip.mp4 --preset daydream
+  screenwarp render clip.mp4 --preset teleport --cues 12,47.5 --cue-length 2 --strength 0.7
   screenwarp render photo.jpg -o swirl.gif --duration 2 --keyframes 0=0,1=6,2=0
   screenwarp render videos/ extra.mov -o warped/ --keyframes end-1=0,end=12 --jobs 2
   screenwarp render clip.mp4 -o small.gif --trim 2..5 --size 480x --fps 15
@@ -58,6 +60,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let effect = arguments.effect.check()?;
+    let advice = advice::on_flags(&arguments.effect)?;
     let pipe = Path::new("-");
     let output = arguments
         .output
@@ -89,6 +92,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
             scope.spawn(|| {
                 while let Some(job) = next() {
                     report.file(&job.names[0], &job.names[1], |log| {
+                        advice.iter().for_each(|advice| log.warn(advice));
                         render(job, piped, arguments, log)
                     });
                 }

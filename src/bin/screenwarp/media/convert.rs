@@ -14,22 +14,43 @@ use super::shape::Shape;
 const LEAST_BORDERS: u32 = 4;
 
 #[derive(Default)]
-pub struct Converter(Filter);
+pub struct Converter {
+    scaler: Filter,
+    cropper: Filter,
+}
 
 impl Converter {
+    /// Cuts off what sticks out, if the outlines differ.
+    pub fn cover(&mut self, frame: Frame, shape: &Shape) -> Result<Frame> {
+        let own = frame.shape();
+        let [width, height] = inner_size(shape, &own);
+        // A row stays in its field.
+        let top = (own.size[1] - height) / 8 * 4;
+        let mut frame = match [width, height] == own.size {
+            true => frame,
+            false => self
+                .cropper
+                .apply(&format!("crop={width}:{height}:y={top}"), frame)?,
+        };
+        frame.label(&own);
+        self.fill(frame, shape, shape.size)
+    }
+
     /// With black borders, if the outlines differ. Primaries and gamma are only relabelled.
     pub fn fit(&mut self, frame: Frame, shape: &Shape) -> Result<Frame> {
+        let size = inner_size(&frame.shape(), shape);
+        self.fill(frame, shape, size)
+    }
+
+    /// The picture takes up `size` in the middle.
+    fn fill(&mut self, frame: Frame, shape: &Shape, size: [u32; 2]) -> Result<Frame> {
         Shape::check_size(shape.size)?;
-        let inner = Shape {
-            size: inner_size(&frame.shape(), shape),
-            ..*shape
-        };
-        let mut frame = match scaling(&frame.shape(), shape, inner.size) {
-            Some(chain) => self.0.apply(&chain, frame)?,
+        let mut frame = match scaling(&frame.shape(), shape, size) {
+            Some(chain) => self.scaler.apply(&chain, frame)?,
             None => frame,
         };
         frame.label(shape);
-        match inner.size == shape.size {
+        match size == shape.size {
             true => Ok(frame),
             false => with_borders(&frame, shape),
         }

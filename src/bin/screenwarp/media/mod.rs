@@ -3,7 +3,6 @@
 //! Times are in nanoseconds throughout. The `unsafe` code reaches what the bindings leave out.
 
 mod audit;
-mod blend;
 mod bridge;
 mod choice;
 mod codec;

@@ -3,7 +3,7 @@
 use ffmpeg::color::{Primaries, Range, Space, TransferCharacteristic as Transfer};
 use ffmpeg::format::Pixel;
 
-use super::pixel::{Model, PLANAR, Traits};
+use super::pixel::{Model, Traits};
 
 /// The element's limits.
 const MAX_SIDE: u32 = 32767;
@@ -112,11 +112,6 @@ impl Shape {
             range,
             ..self
         }
-    }
-
-    /// In a format whose frames can be blended.
-    pub fn planar(self) -> Self {
-        self.with_pixel(self.traits().closest(PLANAR).unwrap_or(self.pixel))
     }
 
     /// What a viewer that takes it for sRGB would get wrong.

@@ -8,7 +8,6 @@ use image::ImageFormat;
 use super::destination::Destination;
 use super::stills::Stills;
 use crate::input::{Clip, Origin};
-use crate::interrupt;
 use crate::media::{
     Codec, Container, Event, Gif, Model, Movie, Palette, Recipe, Reel, Sink, Writer,
 };
@@ -16,6 +15,7 @@ use crate::report::Log;
 use crate::sequence::Pattern;
 use crate::stage::Stage;
 use crate::time::{Length, frame_count};
+use crate::{advice, interrupt};
 
 pub struct Film {
     pub reel: Reel,
@@ -50,16 +50,19 @@ impl Film {
             log.progress
                 .set_length(frame_count(length, self.reel.rate).max(1) as u64);
         }
-        let mut stage = Stage::new(self.warp, self.reel.rate, self.length, log)?;
+        let mut stage = Stage::new(self.warp.clone(), self.reel.rate, self.length, log)?;
+        let mut end = 0;
         for event in self.events {
             writer.write(match event? {
                 Event::Frame(frame) => {
                     log.progress.inc(1);
+                    end = frame.end();
                     Event::Frame(stage.pass(frame)?)
                 }
                 other => other,
             })?;
         }
+        advice::on_cues(&self.warp, end, log);
         writer.finish()
     }
 

@@ -136,8 +136,14 @@ impl Writer for Stills {
         let name = match &self.names {
             Names::Numbered(pattern, first) => pattern.name(first.saturating_add(count)),
             Names::Single(name, before) => {
-                if before.clone().into_image(self.color, &mut self.converter)? == image {
+                let before = before.clone().into_image(self.color, &mut self.converter)?;
+                if before == image {
                     self.log.warn("nothing has changed: a still shows the effect at time 0, so try --rotation 3");
+                } else if is_flat(&image) && !is_flat(&before) {
+                    self.log.warn(
+                        "the fade covers all of it: a still shows the effect at time 0, so try \
+                         --duration 2 with -o clip.mp4, or `screenwarp preview`",
+                    );
                 }
                 name.clone()
             }
@@ -164,6 +170,14 @@ impl Writer for Stills {
         }
         Ok(())
     }
+}
+
+fn is_flat(image: &DynamicImage) -> bool {
+    let mut pixels = image
+        .as_bytes()
+        .chunks(image.color().bytes_per_pixel().into());
+    let first = pixels.next();
+    pixels.all(|pixel| Some(pixel) == first)
 }
 
 /// With the colour profile and EXIF data of `source`. The result is yet to be committed.

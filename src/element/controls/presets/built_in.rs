@@ -1,6 +1,7 @@
 //! The presets that need no file.
 
-use std::ffi::CStr;
+/// The look that a mix starts with.
+pub const MIX_LOOK: &str = "teleport";
 
 pub struct BuiltIn {
     pub name: &'static str,
@@ -10,6 +11,106 @@ pub struct BuiltIn {
 }
 
 pub const BUILT_INS: &[BuiltIn] = &[
+    BuiltIn {
+        name: "daydream",
+        comment: "A sharp middle, edges streaked into warm white, and a drift that repeats every 4 seconds",
+        values: &[
+            ("zoom", "1.07"),
+            ("streak", "1"),
+            ("warp", "wave"),
+            ("amount", "0.16"),
+            ("frequency", "1.3"),
+            ("phase-speed", "0.25"),
+            ("fade", "0.38"),
+            ("fade-shape", "edges"),
+            ("color", "0xfffff2e0"),
+            ("edge", "mirror"),
+        ],
+    },
+    BuiltIn {
+        name: "memory",
+        comment: "The wavy lines of a television flashback, in and out in 3 seconds",
+        values: &[
+            ("keyframes", "strength:0=0,1.3=1,1.7=1,3=0"),
+            ("warp", "wave"),
+            ("amount", "1.6"),
+            ("frequency", "5"),
+            ("phase-speed", "1.4"),
+            ("zoom", "1.08"),
+            ("streak", "0.2"),
+            ("fade", "0.45"),
+            ("fade-shape", "edges"),
+            ("color", "0xfffff0d8"),
+            ("edge", "mirror"),
+        ],
+    },
+    BuiltIn {
+        name: "teleport",
+        comment: "Sucked into a blurred vortex with light at its heart, and back out, in 1.5 seconds",
+        values: &[
+            ("keyframes", "strength:0=0,0.75=1,1.5=0"),
+            ("mode", "swirl"),
+            ("shape", "circle"),
+            ("radius", "1.3"),
+            ("rotation", "9"),
+            ("zoom", "1.8"),
+            ("streak", "0.25"),
+            ("fade", "0.45"),
+            ("fade-shape", "center"),
+            ("color", "0xfffff6e8"),
+            ("edge", "mirror"),
+        ],
+    },
+    BuiltIn {
+        name: "shockwave",
+        comment: "A ring of force that crosses the frame in 1.5 seconds",
+        values: &[
+            ("keyframes", "strength:0=0,0.1=1,1.2=1,1.5=0"),
+            ("warp", "shockwave"),
+            ("radius", "1.35"),
+            ("amount", "0.7"),
+            ("phase-speed", "0.6666"),
+            ("streak", "0.15"),
+            ("edge", "mirror"),
+        ],
+    },
+    BuiltIn {
+        name: "heat-haze",
+        comment: "Rising air that shimmers, repeating every 2 seconds",
+        values: &[
+            ("shape", "circle"),
+            (
+                "formula",
+                "let a = TAU * phase; \
+                 let low = smoothstep(-0.8, 0.4, p.y / frame.y); \
+                 let x = sin(110 * p.y + 5 * a + 2.5 * sin(37 * p.x + a) + 2 * sin(13 * p.x - a)); \
+                 let y = sin(71 * p.y + 3 * a + 3 * sin(53 * p.x - 2 * a)); \
+                 p + 0.003 * amount * low * vec2f(x, y)",
+            ),
+            ("phase-speed", "0.5"),
+            ("edge", "mirror"),
+        ],
+    },
+    BuiltIn {
+        name: "dizzy",
+        comment: "The room sways and trails, repeating every 4 seconds",
+        values: &[
+            ("shape", "circle"),
+            (
+                "formula",
+                "let a = TAU * phase; \
+                 let lean = 0.12 * amount * sin(a); \
+                 let turned = cos(lean) * p + sin(lean) * vec2f(p.y, -p.x); \
+                 turned * (0.84 + 0.03 * sin(2 * a)) + 0.03 * amount * vec2f(cos(a), 0.5 * sin(2 * a + 1))",
+            ),
+            ("phase-speed", "0.25"),
+            ("shutter", "5"),
+            ("fade", "0.3"),
+            ("fade-shape", "edges"),
+            ("color", "0xff000000"),
+            ("edge", "mirror"),
+        ],
+    },
     BuiltIn {
         name: "dream",
         comment: "A slow sway with a soft ripple and a pale haze, repeating every 8 seconds",
@@ -85,7 +186,6 @@ pub const BUILT_INS: &[BuiltIn] = &[
     },
 ];
 
-pub fn built_in(name: &CStr) -> Option<&'static BuiltIn> {
-    let mut presets = BUILT_INS.iter();
-    presets.find(|preset| preset.name.as_bytes() == name.to_bytes())
+pub fn built_in(name: &str) -> Option<&'static BuiltIn> {
+    BUILT_INS.iter().find(|preset| preset.name == name)
 }

@@ -3,8 +3,20 @@
 use glib::translate::{ToGlibPtr, ToGlibPtrMut};
 use glib::{ParamSpec, Value};
 use gst::prelude::*;
+use once_cell::sync::Lazy;
 
 use super::super::panel::Panel;
+use super::super::properties;
+
+/// They say when and how much, and are no part of a look.
+const LEFT_OUT: [&str; 4] = ["strength", "cues", "cue-length", "cue-ramp"];
+
+/// Those that presets store, with a filter's defaults.
+pub fn look_properties() -> impl Iterator<Item = &'static ParamSpec> {
+    static SPECS: Lazy<Vec<ParamSpec>> =
+        Lazy::new(|| properties::effect().map(|property| property.spec).collect());
+    SPECS.iter().filter(|spec| !LEFT_OUT.contains(&spec.name()))
+}
 
 /// `values` are as a launch line would have them.
 pub fn load<'a>(panel: Panel, preset: &str, values: impl Iterator<Item = (&'static str, &'a str)>) {
@@ -26,7 +38,7 @@ pub fn load<'a>(panel: Panel, preset: &str, values: impl Iterator<Item = (&'stat
     {
         match value {
             Some(value) => element.set_property_from_value(name, &value),
-            None => panel.unset(name),
+            None => unset(panel, name),
         }
     }
     for (name, value) in values {
@@ -40,6 +52,15 @@ pub fn load<'a>(panel: Panel, preset: &str, values: impl Iterator<Item = (&'stat
         element.set_property_from_value(name, &value);
         panel.lock().before_preset.push((name, before));
     }
+}
+
+fn unset(panel: Panel, name: &'static str) {
+    if let Some(spec) = look_properties().find(|spec| spec.name() == name) {
+        panel
+            .element
+            .set_property_from_value(name, spec.default_value());
+    }
+    panel.lock().mark(name, false);
 }
 
 fn parse(spec: &ParamSpec, text: &str) -> Option<Value> {

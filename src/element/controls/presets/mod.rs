@@ -4,43 +4,22 @@
 
 mod built_in;
 mod loading;
+mod stored;
 
 use std::ffi::{CStr, c_char};
-use std::sync::OnceLock;
+use std::sync::mpsc;
 
 use glib::ffi::{GFALSE, GTRUE, gboolean, gpointer};
 use glib::translate::{IntoGlib, ToGlibPtr};
-use glib::{StrV, gobject_ffi};
+use glib::{GString, StrV, gobject_ffi};
 use gst::ffi::{GstPreset, GstPresetInterface};
 use gst::prelude::*;
 use gst::subclass::prelude::*;
-use once_cell::sync::Lazy;
 
-use super::panel::Controlled;
-use super::properties;
-use crate::time::dials::STRENGTH;
-use built_in::{BUILT_INS, BuiltIn, built_in};
-
-/// Within the user's data folder.
-const USER_FILE: &str = "gstreamer-1.0/presets/GstScreenWarp.prs";
-
-/// GStreamer's own methods, which keep presets in files.
-struct FileMethods {
-    names: unsafe extern "C" fn(*mut GstPreset) -> *mut *mut c_char,
-    load: unsafe extern "C" fn(*mut GstPreset, *const c_char) -> gboolean,
-    meta: unsafe extern "C" fn(
-        *mut GstPreset,
-        *const c_char,
-        *const c_char,
-        *mut *mut c_char,
-    ) -> gboolean,
-}
-
-static FILES: OnceLock<FileMethods> = OnceLock::new();
-
-fn files() -> &'static FileMethods {
-    FILES.get().expect("set before our methods enter the table")
-}
+use super::panel::{Controlled, Panel};
+use built_in::{BUILT_INS, BuiltIn, MIX_LOOK, built_in};
+use loading::look_properties;
+use stored::{OWNER, StandIn};
 
 /// To be called while `type_` is being registered.
 pub fn add_interface<T: Controlled>(type_: glib::Type) {
@@ -54,31 +33,36 @@ pub fn add_interface<T: Controlled>(type_: glib::Type) {
     unsafe { gobject_ffi::g_type_add_interface_static(type_.into_glib(), interface, &info) };
 }
 
+/// The defaults of a mix, where they are not those of a filter.
+pub fn mix_look() -> impl Iterator<Item = (&'static str, &'static str)> {
+    let values = built_in(MIX_LOOK)
+        .into_iter()
+        .flat_map(|preset| preset.values);
+    values
+        .copied()
+        .filter(|value| value.0 != "keyframes")
+        .chain([("speed", "0")])
+}
+
+/// As a preset, so that the next one replaces it whole. The speed stays.
+pub fn load_mix_look(panel: Panel) {
+    panel.element.set_property("speed", 0.0);
+    loading::load(panel, MIX_LOOK, mix_look());
+}
+
 unsafe extern "C" fn init<T: Controlled>(table: gpointer, _: gpointer) {
     // SAFETY: GLib passes this type's own copy of the interface's default table.
     let table = unsafe { &mut *table.cast::<GstPresetInterface>() };
-    if let (Some(names), Some(load), Some(meta)) =
-        (table.get_preset_names, table.load_preset, table.get_meta)
-    {
-        FILES.get_or_init(|| FileMethods { names, load, meta });
-        table.get_preset_names = Some(preset_names);
-        table.load_preset = Some(load_preset::<T>);
-        table.get_meta = Some(preset_meta);
-        table.get_property_names = Some(property_names);
-    }
+    stored::adopt(table);
+    table.get_preset_names = Some(preset_names);
+    table.get_property_names = Some(property_names);
+    table.load_preset = Some(load_preset::<T>);
+    table.save_preset = Some(save_preset::<T>);
+    table.get_meta = Some(preset_meta);
 }
 
-/// # Safety
-///
-/// `preset` is a live instance.
-unsafe fn saved_names(preset: *mut GstPreset) -> StrV {
-    // SAFETY: the method gives away a list of strings, or null.
-    unsafe { StrV::from_glib_full((files().names)(preset)) }
-}
-
-unsafe extern "C" fn preset_names(preset: *mut GstPreset) -> *mut *mut c_char {
-    // SAFETY: GStreamer calls this on a live instance.
-    let mut names = unsafe { saved_names(preset) };
+extern "C" fn preset_names(_: *mut GstPreset) -> *mut *mut c_char {
+    let mut names = StandIn::new().names();
     for BuiltIn { name, .. } in BUILT_INS {
         if !names.contains(*name) {
             names.push((*name).into());
@@ -87,32 +71,25 @@ unsafe extern "C" fn preset_names(preset: *mut GstPreset) -> *mut *mut c_char {
     names.into_raw()
 }
 
-/// `strength` says how much of a look to show, and is no part of it.
-fn look_properties() -> impl Iterator<Item = &'static str> {
-    static NAMES: Lazy<Vec<&str>> = Lazy::new(|| {
-        properties::effect()
-            .map(|property| property.spec.name())
-            .collect()
-    });
-    NAMES.iter().copied().filter(|name| *name != STRENGTH)
+extern "C" fn property_names(_: *mut GstPreset) -> *mut *mut c_char {
+    let names = look_properties().map(|spec| GString::from(spec.name()));
+    names.collect::<StrV>().into_raw()
 }
 
-extern "C" fn property_names(_: *mut GstPreset) -> *mut *mut c_char {
-    look_properties()
-        .map(glib::GString::from)
-        .collect::<StrV>()
-        .into_raw()
+/// A saved preset wins over a built-in one of the same name.
+fn unshadowed(name: &str) -> Option<&'static BuiltIn> {
+    built_in(name).filter(|preset| !StandIn::new().names().contains(preset.name))
 }
 
 /// A preset from the user's file. GStreamer escapes text twice when it saves, but unescapes it once
 /// when it loads, which would break keyframes and paths.
-fn saved_values(name: &str) -> Option<Vec<(&'static str, glib::GString)>> {
-    let file = glib::KeyFile::new();
-    file.load_from_file(
-        glib::user_data_dir().join(USER_FILE),
-        glib::KeyFileFlags::NONE,
-    )
-    .ok()?;
+fn saved_values(name: &str) -> Option<Vec<(&'static str, GString)>> {
+    let (file, path) = (
+        glib::KeyFile::new(),
+        format!("gstreamer-1.0/presets/{OWNER}.prs"),
+    );
+    file.load_from_file(glib::user_data_dir().join(path), glib::KeyFileFlags::NONE)
+        .ok()?;
     let value = |key| {
         Some((
             key,
@@ -121,51 +98,89 @@ fn saved_values(name: &str) -> Option<Vec<(&'static str, glib::GString)>> {
                 .ok()?,
         ))
     };
-    file.has_group(name)
-        .then(|| look_properties().filter_map(value).collect())
+    file.has_group(name).then(|| {
+        look_properties()
+            .filter_map(|spec| value(spec.name()))
+            .collect()
+    })
 }
 
-/// A saved preset wins over a built-in one of the same name.
+/// One that the system or the application has installed.
+fn installed_values(name: &CStr) -> Option<Vec<(&'static str, GString)>> {
+    let (stand_in, (sender, changes)) = (StandIn::new(), mpsc::channel());
+    stand_in
+        .0
+        .connect_notify(None, move |_, spec| sender.send(spec.name()).unwrap_or(()));
+    // SAFETY: it is a string.
+    let is_found = unsafe { stand_in.load(name.as_ptr()) } != GFALSE;
+    let value = |name| Some((name, stand_in.0.property_value(name).serialize().ok()?));
+    is_found.then(|| changes.try_iter().filter_map(value).collect())
+}
+
 unsafe extern "C" fn load_preset<T: Controlled>(
     preset: *mut GstPreset,
     name: *const c_char,
 ) -> gboolean {
     // SAFETY: GStreamer calls this with a live instance of `T` and a string.
-    unsafe {
-        let (element, own_name) = ((*preset.cast::<T::Instance>()).imp(), CStr::from_ptr(name));
-        let text = own_name.to_string_lossy();
-        match (saved_values(&text), built_in(own_name)) {
-            (Some(values), _) => {
-                let values = values.iter().map(|(key, value)| (*key, value.as_str()));
-                element.with_panel(|panel| loading::load(panel, &text, values));
-            }
-            (None, Some(built_in)) if !saved_names(preset).contains(built_in.name) => {
-                element.with_panel(|panel| {
-                    loading::load(panel, &text, built_in.values.iter().copied())
-                });
-            }
-            _ => return (files().load)(preset, name),
-        }
-    }
+    let (element, own_name) =
+        unsafe { ((*preset.cast::<T::Instance>()).imp(), CStr::from_ptr(name)) };
+    let name = own_name.to_string_lossy();
+    let built_in = || {
+        Some(
+            unshadowed(&name)?
+                .values
+                .iter()
+                .map(|&(key, value)| (key, value.into()))
+                .collect(),
+        )
+    };
+    let Some(values) = saved_values(&name)
+        .or_else(built_in)
+        .or_else(|| installed_values(own_name))
+    else {
+        return GFALSE;
+    };
+    let values = values.iter().map(|(key, value)| (*key, value.as_str()));
+    element.with_panel(|panel| loading::load(panel, &name, values));
     GTRUE
 }
 
-unsafe extern "C" fn preset_meta(
+unsafe extern "C" fn save_preset<T: Controlled>(
     preset: *mut GstPreset,
+    name: *const c_char,
+) -> gboolean {
+    // SAFETY: GStreamer calls this with a live instance of `T` and a string.
+    let (element, stand_in) = (
+        unsafe { (*preset.cast::<T::Instance>()).imp() }.obj(),
+        StandIn::new(),
+    );
+    for name in look_properties().map(glib::ParamSpec::name) {
+        stand_in
+            .0
+            .set_property_from_value(name, &element.property_value(name));
+    }
+    // SAFETY: likewise.
+    unsafe { stand_in.save(name) }
+}
+
+unsafe extern "C" fn preset_meta(
+    _: *mut GstPreset,
     name: *const c_char,
     tag: *const c_char,
     value: *mut *mut c_char,
 ) -> gboolean {
-    // SAFETY: GStreamer calls this with a live instance, two strings and a place for a third.
+    // SAFETY: GStreamer calls this with two strings and a place for a third.
     unsafe {
-        match built_in(CStr::from_ptr(name)).filter(|_| CStr::from_ptr(tag) == c"comment") {
-            Some(built_in) if !saved_names(preset).contains(built_in.name) => {
+        match unshadowed(&CStr::from_ptr(name).to_string_lossy())
+            .filter(|_| CStr::from_ptr(tag) == c"comment")
+        {
+            Some(built_in) => {
                 *value = built_in.comment.to_glib_full();
                 GTRUE
             }
             // GStreamer reports success for a tag that is not there, which crashes the bindings.
-            _ if (files().meta)(preset, name, tag, value) == GFALSE || (*value).is_null() => GFALSE,
-            _ => GTRUE,
+            None if StandIn::new().meta(name, tag, value) == GFALSE || (*value).is_null() => GFALSE,
+            None => GTRUE,
         }
     }
 }

@@ -8,21 +8,22 @@ use gst_video::NavigationEvent;
 
 use crate::console::say;
 
-pub const HELP: &str =
-    "Keys: + and - change the speed, m the mode, w the warp, r restarts, q quits";
+pub const HELP: &str = "Keys: space triggers, 1 to 9 pick a preset, b bypasses, + and - change the speed, \
+                        m the mode, w the warp, r restarts, q quits";
 
-/// Radians a second.
-const SPEED_STEP: f64 = 0.25;
+pub enum Order {
+    Key(char),
+    Line(String),
+}
 
 /// Restores the terminal when dropped.
 pub struct Keys {
-    warp: gst::Element,
-    pressed: Receiver<char>,
+    pub orders: Receiver<Order>,
 }
 
 impl Keys {
     pub fn new(warp: &gst::Element) -> Self {
-        let (sender, pressed) = channel();
+        let (sender, orders) = channel();
         let from_input = sender.clone();
         let pad = warp.static_pad("src").expect("a filter has a source pad");
         pad.add_probe(gst::PadProbeType::EVENT_UPSTREAM, move |_, info| {
@@ -30,12 +31,13 @@ impl Keys {
                 info.event().map(|event| NavigationEvent::parse(event))
             {
                 let key = match key.as_str() {
-                    "plus" | "equal" | "Up" | "KP_Add" => '+',
-                    "minus" | "Down" | "KP_Subtract" => '-',
-                    "Escape" => 'q',
-                    other => other.parse().unwrap_or(' '),
+                    "plus" | "equal" | "Up" | "KP_Add" => Some('+'),
+                    "minus" | "Down" | "KP_Subtract" => Some('-'),
+                    "space" => Some(' '),
+                    "Escape" => Some('q'),
+                    other => other.trim_start_matches("KP_").parse().ok(),
                 };
-                let _ = sender.send(key);
+                let _ = key.map(|key| sender.send(Order::Key(key)));
             }
             gst::PadProbeReturn::Ok
         });
@@ -44,46 +46,7 @@ impl Keys {
         } else if crossterm::terminal::enable_raw_mode().is_ok() {
             std::thread::spawn(move || read_terminal(&from_input));
         }
-        Self {
-            warp: warp.clone(),
-            pressed,
-        }
-    }
-
-    /// Acts on the keys pressed so far, and returns whether one was to quit.
-    pub fn handle(&self) -> bool {
-        for key in self.pressed.try_iter() {
-            match key.to_ascii_lowercase() {
-                '+' | '=' => self.change_speed(SPEED_STEP),
-                '-' => self.change_speed(-SPEED_STEP),
-                'm' => self.next_choice("mode"),
-                'w' => self.next_choice("warp"),
-                'r' => {
-                    self.warp.emit_by_name::<()>("restart", &[]);
-                    tell("restarted");
-                }
-                'q' => return true,
-                _ => {}
-            }
-        }
-        false
-    }
-
-    fn change_speed(&self, change: f64) {
-        let speed = (self.warp.property::<f64>("speed") + change).clamp(-100.0, 100.0);
-        self.warp.set_property("speed", speed);
-        tell(&format!("speed {speed}"));
-    }
-
-    fn next_choice(&self, property: &str) {
-        let value = self.warp.property_value(property);
-        if let Some((class, choice)) = glib::EnumValue::from_value(&value) {
-            let next = class
-                .value(choice.value() + 1)
-                .unwrap_or(&class.values()[0]);
-            self.warp.set_property_from_str(property, next.nick());
-            tell(&format!("{property} {}", next.nick()));
-        }
+        Self { orders }
     }
 }
 
@@ -94,16 +57,19 @@ impl Drop for Keys {
 }
 
 /// A line of one character is that key. The end of the input means nothing.
-fn read_lines(keys: &Sender<char>) {
+fn read_lines(orders: &Sender<Order>) {
     for line in std::io::stdin().lock().split(b'\n').map_while(Result::ok) {
-        if let Ok(key) = String::from_utf8_lossy(&line).trim().parse() {
-            let _ = keys.send(key);
-        }
+        let line = String::from_utf8_lossy(&line).replace(['\r', '\u{feff}', '\0'], "");
+        let _ = match line.parse().or_else(|_| line.trim().parse()) {
+            Ok(key) => orders.send(Order::Key(key)),
+            Err(_) if line.trim().is_empty() => continue,
+            Err(_) => orders.send(Order::Line(line.trim().into())),
+        };
     }
 }
 
 /// A terminal that has been closed quits.
-fn read_terminal(keys: &Sender<char>) {
+fn read_terminal(keys: &Sender<Order>) {
     const CONTROL_C: u8 = 3;
     const ESCAPE: u8 = 0x1b;
     let mut bytes = [0; 64];
@@ -117,9 +83,9 @@ fn read_terminal(keys: &Sender<char>) {
         };
         typed
             .iter()
-            .for_each(|&key| keys.send(key.into()).unwrap_or(()));
+            .for_each(|&key| keys.send(Order::Key(key.into())).unwrap_or(()));
     }
-    let _ = keys.send('q');
+    let _ = keys.send(Order::Key('q'));
 }
 
 /// A raw terminal does not go back to the left by itself.

@@ -1,8 +1,10 @@
 //! `screenwarp live`.
 
 pub mod camera;
+mod desk;
 mod keys;
 mod recording;
+mod source;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -15,26 +17,29 @@ use gst::prelude::*;
 use crate::console::say;
 use crate::effect::Effect;
 use crate::flags::{self, Encoding};
-use crate::interrupt;
+use crate::input::Size;
 use crate::media::{Container, Recipe};
 use crate::output::destination;
 use crate::pipeline::{self, Pipeline};
 use crate::time::Nanos;
 use crate::usage::usage;
+use crate::{advice, interrupt};
+use desk::Desk;
 use keys::{Keys, tell};
 use recording::Recording;
+use source::NEWEST;
 
 /// A spin that only grows soon turns to noise.
 const DEFAULT_PRESET: &str = "dream";
-/// Holds the newest frame only.
-const NEWEST: &str = "queue leaky=downstream max-size-buffers=1 max-size-bytes=0 max-size-time=0";
+const PRESET_FOR_CUES: &str = "teleport";
 const POLL: gst::ClockTime = gst::ClockTime::from_mseconds(50);
 /// Seconds without a frame. They are counted in polls, which stand still while the process does.
 const PATIENCE: u32 = 60;
 
 const EXAMPLES: &str = "\
 Examples:
-  screenwarp live --preset underwater
+  screenwarp live --preset daydream
+  screenwarp live --cues manual
   screenwarp live -o recording.mp4 --audio
   screenwarp live --to /dev/video10 --no-window";
 
@@ -55,6 +60,12 @@ pub struct Arguments {
     /// Part of the camera's name or path (see `screenwarp devices`)
     #[arg(long)]
     device: Option<String>,
+    /// Play this file or stream in place of a camera
+    #[arg(long, conflicts_with_all = ["source", "device"])]
+    uri: Option<PathBuf>,
+    /// Scale to 640x or x360, or fit into 640x360 with borders
+    #[arg(long, value_name = "WIDTHxHEIGHT", value_parser = flags::size)]
+    size: Option<Size>,
     /// Record to this file too
     #[arg(short, long, allow_hyphen_values = true)]
     output: Option<PathBuf>,
@@ -81,35 +92,35 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let effect = match arguments.effect.is_plain() {
+        true if arguments.effect.sets("cues") => arguments.effect.with_preset(PRESET_FOR_CUES),
         true => arguments.effect.with_preset(DEFAULT_PRESET),
         false => arguments.effect.clone(),
     };
     let checked = effect.check()?;
-    effect.check_endless()?;
-    destination::refuse_inputs(arguments.output.clone(), &checked.files())?;
-    let (source, modes) = match arguments.source {
-        Source::Camera => camera::open(arguments.device.as_deref())?,
-        Source::Test => camera::test_source()?,
-    };
-    let mode = camera::best_mode(&modes)?;
+    if arguments.uri.is_none() {
+        effect.check_endless()?;
+    }
+    let inputs = [
+        checked.files(),
+        Vec::from_iter(arguments.uri.as_deref().map(source::as_path)),
+    ]
+    .concat();
+    destination::refuse_inputs(arguments.output.clone(), &inputs)?;
+    advice::on_flags(&effect)?
+        .iter()
+        .for_each(|advice| say!("warning: {advice}"));
     let (pipeline, warp, tee) = (
         Pipeline::new(),
         effect.element()?,
         pipeline::element("tee")?,
     );
-    let mut chain = vec![
-        source,
-        pipeline::caps_filter(&mode)?,
-        pipeline::element(NEWEST)?,
-    ];
-    if mode.iter().any(|fields| fields.name() == "image/jpeg") {
-        chain.push(pipeline::element("jpegdec")?);
-    }
-    chain.extend([
-        pipeline::element("videoconvert")?,
-        warp.clone(),
-        tee.clone(),
-    ]);
+    let mut chain = match (&arguments.uri, arguments.source) {
+        (Some(uri), _) => source::of_uri(uri)?,
+        (None, Source::Camera) => source::of_camera(camera::open(arguments.device.as_deref())?)?,
+        (None, Source::Test) => source::of_camera(camera::test_source()?)?,
+    };
+    chain.extend(source::sized(arguments.size)?);
+    chain.extend([warp.clone(), tee.clone()]);
     pipeline.add(&chain)?;
 
     let window = window(arguments)?;
@@ -129,18 +140,32 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         .map(|path| record(&pipeline, &tee, path, arguments))
         .transpose()?;
 
+    let (what, hint) = match arguments.uri {
+        Some(_) => ("stream", ""),
+        None => ("camera", " (is the camera busy or unplugged?)"),
+    };
+    let desk = Desk::new(&warp, effect.preset());
     pipeline
         .start(gst::State::Playing)
-        .context("cannot start the camera or its outputs")?;
-    let result = play(&pipeline, &warp, arguments.duration, recording.as_ref());
+        .with_context(|| format!("cannot start the {what} or its outputs"))?;
+    let result = play(
+        &pipeline,
+        (&warp, desk),
+        arguments.duration,
+        recording.as_ref(),
+    );
+    let result = result.with_context(|| format!("the video stopped{hint}"));
     // Whatever ended it, what has been recorded is kept.
     let saved = recording.map_or(Ok(()), |recording| recording.finish(pipeline));
-    saved.and(result)
+    match (saved, result) {
+        (Err(saving), Err(playing)) => Err(anyhow::anyhow!("{playing:#}; {saving:#}")),
+        (saved, result) => saved.and(result),
+    }
 }
 
 fn play(
     pipeline: &Pipeline,
-    warp: &gst::Element,
+    (warp, mut desk): (&gst::Element, Desk),
     duration: Option<Nanos>,
     recording: Option<&Recording>,
 ) -> Result<()> {
@@ -155,7 +180,7 @@ fn play(
         gst::PadProbeReturn::Ok
     });
     let (keys, started) = (Keys::new(warp), Instant::now());
-    let step = || -> Result<bool> {
+    let mut step = || -> Result<bool> {
         let has_ended = pipeline::poll(&pipeline.bus, POLL, &mut |warning| {
             tell(&format!("warning: {warning}"))
         })?;
@@ -168,7 +193,7 @@ fn play(
             .is_some_and(|duration| started.elapsed() >= Duration::from_nanos(duration as u64));
         Ok(has_ended
             || is_due
-            || keys.handle()
+            || keys.orders.try_iter().any(|order| desk.obey(order))
             || interrupt::happened()
             || recording.is_some_and(Recording::has_ended))
     };
@@ -187,7 +212,7 @@ fn play(
         {
             Ok(())
         }
-        result => result.context("the video stopped (is the camera busy or unplugged?)"),
+        result => result,
     }
 }
 

@@ -6,7 +6,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::mixer::{Fades, Mixer, share};
+use super::crossing::Crossing;
+use super::mixer::{Fades, Mixer};
+use crate::effect::Effect;
 use crate::input::{Clip, Input, Wishes};
 use crate::media::{Converter, Event, Form, Frame, MIX_RATE, Samples, Shape, SoundDecoder};
 use crate::report::Log;
@@ -14,6 +16,32 @@ use crate::time::{Nanos, Rate, SECOND, frame_count, frame_time};
 
 /// How long sound is waited for, after the picture of the same moment.
 const MAX_LAG: Nanos = 8 * SECOND;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Fit {
+    /// Shows all of it, with black borders
+    Borders,
+    /// Fills the frame, and cuts off what sticks out
+    Crop,
+}
+
+/// What all the parts are made to be.
+pub struct Style {
+    pub shape: Shape,
+    pub rate: Rate,
+    pub fit: Fit,
+    /// `None` only cross-fades.
+    pub look: Option<Effect>,
+}
+
+impl Style {
+    fn fit(&self, frame: Frame, converter: &mut Converter) -> Result<Frame> {
+        match self.fit {
+            Fit::Borders => converter.fit(frame, &self.shape),
+            Fit::Crop => converter.cover(frame, &self.shape),
+        }
+    }
+}
 
 pub struct Part {
     pub name: PathBuf,
@@ -42,23 +70,23 @@ pub struct Joint {
     playing: Vec<Player>,
     /// Of the film.
     frames: Range<i64>,
-    shape: Shape,
-    rate: Rate,
+    style: Style,
+    crossing: Option<Crossing>,
     mixer: Mixer,
     has_sound: bool,
     log: Log,
 }
 
 impl Joint {
-    pub fn new(parts: Vec<Part>, shape: Shape, rate: Rate, has_sound: bool, log: &Log) -> Self {
+    pub fn new(parts: Vec<Part>, style: Style, has_sound: bool, log: &Log) -> Self {
         let frames = 0..parts.last().map_or(0, |last| last.span.end);
         let (waiting, mixer, log) = (parts.into(), Mixer::default(), log.clone());
         Self {
             waiting,
             playing: Vec::new(),
             frames,
-            shape,
-            rate,
+            style,
+            crossing: None,
             mixer,
             has_sound,
             log,
@@ -66,7 +94,7 @@ impl Joint {
     }
 
     fn sample(&self, frame: i64) -> i64 {
-        frame_count(frame_time(frame, self.rate), MIX_RATE)
+        frame_count(frame_time(frame, self.style.rate), MIX_RATE)
     }
 
     fn start(&self, part: Part) -> Result<Player> {
@@ -74,7 +102,7 @@ impl Joint {
         let clip = Clip::open(
             &part.input,
             &Wishes {
-                rate: Some(self.rate),
+                rate: Some(self.style.rate),
                 ..Wishes::default()
             },
             &log,
@@ -98,7 +126,7 @@ impl Joint {
         let mut converter = Converter::default();
         Ok(Player {
             sound: sound.transpose()?,
-            shown: converter.fit(clip.reel.first.clone(), &self.shape)?,
+            shown: self.style.fit(clip.reel.first.clone(), &mut converter)?,
             fades: Fades {
                 rise: start..risen,
                 fall: falls..end,
@@ -123,20 +151,24 @@ impl Joint {
         }
         for player in &mut self.playing {
             player
-                .advance(index, &self.shape, &mut self.mixer)
+                .advance(index, &self.style, &mut self.mixer)
                 .with_context(|| player.part.name.display().to_string())?;
         }
         let frame = match &self.playing[..] {
             [only] => only.shown.clone(),
-            [first, second] => first.shown.blend(
-                &second.shown,
-                share(index, &(second.part.span.start..first.part.span.end)),
-            )?,
+            [first, second] => {
+                if index == second.part.span.start {
+                    let (look, span) = (self.style.look.as_ref(), index..first.part.span.end);
+                    self.crossing = Some(Crossing::new(look, span, self.style.rate, &self.log)?);
+                }
+                let crossing = self.crossing.as_mut().context("no crossing")?;
+                crossing.pass(index, [first.shown.clone(), second.shown.clone()])?
+            }
             _ => anyhow::bail!("the clips do not meet"),
         };
         self.playing
             .retain(|player| player.part.span.end > index + 1);
-        Ok(frame.at(frame_time(index, self.rate)..frame_time(index + 1, self.rate)))
+        Ok(frame.at(frame_time(index, self.style.rate)..frame_time(index + 1, self.style.rate)))
     }
 
     /// What no clip can add to any more.
@@ -168,12 +200,12 @@ impl Iterator for Joint {
 
 impl Player {
     /// Reads up to the film's frame `index`. After its last, it reads on for the rest of its sound.
-    fn advance(&mut self, index: i64, shape: &Shape, mixer: &mut Mixer) -> Result<()> {
+    fn advance(&mut self, index: i64, style: &Style, mixer: &mut Mixer) -> Result<()> {
         let (is_last, mut has_frame) = (index + 1 == self.part.span.end, false);
         while is_last || !has_frame {
             let packet = match self.clip.next().transpose()? {
                 Some(Event::Frame(frame)) if !has_frame => {
-                    (self.shown, has_frame) = (self.converter.fit(frame, shape)?, true);
+                    (self.shown, has_frame) = (style.fit(frame, &mut self.converter)?, true);
                     continue;
                 }
                 Some(Event::Packet(packet)) => Some(packet),

@@ -9,12 +9,17 @@ use crate::media::Samples;
 /// Samples in each piece of the mix.
 const PIECE: i64 = 4800;
 
-/// The later clip's share at `index`, which can count frames or samples. The change happens in the
-/// middle half of the overlap, where the swirl is at its height.
-pub fn share(index: i64, overlap: &Range<i64>) -> f32 {
+/// How far the cross-fade has come at `index`, which can count frames or samples. It takes the middle
+/// half of the overlap, where the swirl is at its height.
+pub fn fade_progress(index: i64, overlap: &Range<i64>) -> f32 {
     let progress = (index - overlap.start) as f32 / (overlap.end - overlap.start) as f32;
-    let share = (2.0 * progress - 0.5).clamp(0.0, 1.0);
-    share * share * (3.0 - 2.0 * share)
+    (2.0 * progress - 0.5).clamp(0.0, 1.0)
+}
+
+/// Of the later clip.
+fn share(index: i64, overlap: &Range<i64>) -> f32 {
+    let progress = fade_progress(index, overlap);
+    progress * progress * (3.0 - 2.0 * progress)
 }
 
 /// Where a clip is heard, in samples of the film. A fade that it does not have is empty.

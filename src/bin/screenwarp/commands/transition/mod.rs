@@ -1,6 +1,7 @@
-//! `screenwarp transition`. The clips are cross-faded first and warped as one film, so the angle
-//! cannot jump.
+//! `screenwarp transition`. A look that came with `screenwarpmix` is drawn by that element. For a plain
+//! swirl, the clips are cross-faded first and warped as one film, so the angle cannot jump.
 
+mod crossing;
 mod joint;
 mod mixer;
 
@@ -17,10 +18,11 @@ use crate::flags::{self, Encoding, Piping, Results};
 use crate::input::{Clip, Input, Origin, Wishes};
 use crate::media::{Container, Model, Reel, Track};
 use crate::output::{Film, destination};
+use crate::pipeline;
 use crate::report::{Log, Outcome, Report};
 use crate::time::{Length, Nanos, Rate, frame_count, frame_time, seconds};
 use crate::usage::usage;
-use joint::{Joint, Part};
+use joint::{Fit, Joint, Part, Style};
 
 /// The look, unless a preset or a flag says otherwise.
 const LOOK: [(&str, &str); 4] = [
@@ -31,12 +33,33 @@ const LOOK: [(&str, &str); 4] = [
 ];
 const PEAK_RADIANS: f64 = 14.0;
 
-const MORE_HELP: &str = "\
---rotation, --zoom, --amount, --noise, --displacement and --fade are the values at the \
-height of each swirl. --keyframes replaces that timing, with times in the joined film.
+/// With one of these, the look is that of `screenwarpmix`.
+const MIX_PROPERTIES: [&str; 13] = [
+    "zoom",
+    "warp",
+    "formula",
+    "formula-file",
+    "amount",
+    "frequency",
+    "phase",
+    "phase-speed",
+    "strength",
+    "shutter",
+    "streak",
+    "fade-shape",
+    "keyframes-file",
+];
 
-Example:
-  screenwarp transition today.mp4 ten-years-ago.mp4 -o joined.mp4 --duration 1.5";
+const MORE_HELP: &str = "\
+With --preset teleport, or any look that has a zoom, a warp, blur, --strength or --fade-shape, the \
+picture is screenwarpmix's: the flags change the teleport's look, and another preset replaces it.
+
+Otherwise it is a plain swirl. --rotation, --noise, --displacement and --fade are the values at its \
+height, and --keyframes replaces that timing, with times in the joined film.
+
+Examples:
+  screenwarp transition today.mp4 ten-years-ago.mp4 -o joined.mp4 --preset teleport --duration 1.5
+  screenwarp transition a.mp4 b.mp4 c.mp4 -o joined.mp4 --preset memory --duration 1,2.5 --fit crop";
 
 /// Join clips: each winds up, and the next unwinds out of it
 #[derive(clap::Args)]
@@ -48,9 +71,12 @@ pub struct Arguments {
     /// The joined film; its ending picks the container, and - is standard output
     #[arg(short, long, allow_hyphen_values = true)]
     output: PathBuf,
-    /// How long the clips overlap
-    #[arg(long, value_name = "SECONDS", default_value = "1", value_parser = flags::duration)]
-    duration: Nanos,
+    /// How long the clips overlap: one length for all cuts, or one for each, as in 1,2.5
+    #[arg(long, value_name = "SECONDS", default_value = "1", value_delimiter = ',', action = clap::ArgAction::Set, value_parser = flags::duration)]
+    duration: Vec<Nanos>,
+    /// How a clip of another shape is fitted to the first
+    #[arg(long, default_value = "borders", ignore_case = true)]
+    fit: Fit,
     #[command(flatten)]
     piping: Piping,
     #[command(flatten)]
@@ -87,6 +113,20 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     }
     if names.iter().filter(|name| *name == Path::new("-")).count() > 1 {
         return Err(usage!("standard input can be only one of the clips"));
+    }
+    let (lengths, cuts) = (arguments.duration.len(), names.len() - 1);
+    if lengths != 1 && lengths != cuts {
+        return Err(usage!(
+            "--duration has {lengths} lengths for {cuts} cut(s); the decimal mark is a point"
+        ));
+    }
+    if let Some(name) = ["cues", "cue-length", "cue-ramp"]
+        .into_iter()
+        .find(|name| arguments.effect.sets(name))
+    {
+        return Err(usage!(
+            "--{name} has no use here: each cut is a cue, and --duration is its length"
+        ));
     }
     let effect = arguments.effect.check()?;
     let target = Job::new(&names[0], output.clone(), false)?.target;
@@ -125,16 +165,19 @@ fn join(inputs: &[Input], arguments: &Arguments, log: &Log) -> Result<Film> {
             .length
             .get()
             .with_context(|| format!("the length of {name} is unknown"))?;
-        let (length, shared) = (
-            frame_count(duration, reel.rate),
-            frame_count(arguments.duration, reel.rate).max(1),
-        );
-        let overlaps = i64::from(index > 0) + i64::from(index + 1 < inputs.len());
+        let [before, after] = [
+            index.checked_sub(1),
+            Some(index).filter(|_| index + 1 < inputs.len()),
+        ]
+        .map(|cut| cut.map(|cut| arguments.duration[cut % arguments.duration.len()]));
+        let frames =
+            |overlap: Option<Nanos>| overlap.map_or(0, |time| frame_count(time, reel.rate).max(1));
+        let (length, shared) = (frame_count(duration, reel.rate), frames(before));
         ensure!(
-            length >= overlaps * shared,
+            length >= shared + frames(after),
             "{name} lasts {:.2} s, which is shorter than the {:.2} s that it must overlap; lower --duration",
             seconds(duration),
-            seconds(arguments.duration * overlaps),
+            seconds(before.unwrap_or(0) + after.unwrap_or(0)),
         );
         warn_of_losses(&clip.reel, reel, path, log);
         has_sound |= clip.reel.sound().is_some();
@@ -148,20 +191,25 @@ fn join(inputs: &[Input], arguments: &Arguments, log: &Log) -> Result<Film> {
     let (mut reel, origin) = model.context("there are no clips")?;
     reel.tracks = Vec::from_iter(has_sound.then(Track::mixed_sound));
     reel.metadata.chapters.clear();
+    let look = is_for_mix(&arguments.effect)?.then(|| arguments.effect.clone());
+    let warp = match look {
+        Some(_) => pipeline::element("screenwarp strength=0")?,
+        None => swirl(&arguments.effect, &parts, reel.rate, log)?,
+    };
+    let style = Style {
+        shape: reel.first.shape().lendable(),
+        rate: reel.rate,
+        fit: arguments.fit,
+        look,
+    };
     Ok(Film {
         length: Length::known(
             parts
                 .last()
                 .map(|last| frame_time(last.span.end, reel.rate)),
         ),
-        warp: warp(&arguments.effect, &parts, reel.rate, log)?,
-        events: Box::new(Joint::new(
-            parts,
-            reel.first.shape().planar(),
-            reel.rate,
-            has_sound,
-            log,
-        )),
+        warp,
+        events: Box::new(Joint::new(parts, style, has_sound, log)),
         reel,
         origin,
     })
@@ -212,11 +260,22 @@ fn warn_of_losses(own: &Reel, model: &Reel, path: &Path, log: &Log) {
     }
 }
 
-fn warp(effect: &Effect, parts: &[Part], rate: Rate, log: &Log) -> Result<gst::Element> {
+/// A preset that an element has saved names every property, so only its values tell.
+fn is_for_mix(effect: &Effect) -> Result<bool> {
+    let (own, plain) = (effect.element()?, pipeline::element("screenwarp")?);
+    let differs = |name| {
+        own.property_value(name).serialize().ok() != plain.property_value(name).serialize().ok()
+    };
+    Ok(MIX_PROPERTIES
+        .into_iter()
+        .any(|name| effect.sets(name) || differs(name)))
+}
+
+fn swirl(effect: &Effect, parts: &[Part], rate: Rate, log: &Log) -> Result<gst::Element> {
     let element = effect.element()?;
     for (name, value) in LOOK
         .into_iter()
-        .filter(|(name, _)| !effect.has_preset() && !effect.sets(name))
+        .filter(|(name, _)| effect.preset().is_none() && !effect.sets(name))
     {
         element.set_property_from_str(name, value);
     }
@@ -224,18 +283,11 @@ fn warp(effect: &Effect, parts: &[Part], rate: Rate, log: &Log) -> Result<gst::E
         return Ok(element);
     }
     if !element.property::<String>("keyframes").is_empty() {
-        log.warn("the preset gives the look, but not its keyframes; --rotation, --zoom, --noise and --fade set the height");
+        log.warn("the preset gives the look, but not its keyframes; --rotation, --noise and --fade set the height");
     }
     let time = |frame| seconds(frame_time(frame, rate));
     let mut keyframes = String::new();
-    for (name, rest) in [
-        ("rotation", 0),
-        ("zoom", 1),
-        ("amount", 0),
-        ("noise", 0),
-        ("displacement", 0),
-        ("fade", 0),
-    ] {
+    for name in ["rotation", "noise", "displacement", "fade"] {
         let peak = if name == "rotation" && !effect.sets(name) {
             PEAK_RADIANS
         } else {
@@ -246,7 +298,7 @@ fn warp(effect: &Effect, parts: &[Part], rate: Rate, log: &Log) -> Result<gst::E
             let (start, end) = (time(pair[1].span.start), time(pair[0].span.end));
             write!(
                 keyframes,
-                "{start}={rest},{}={peak},{end}={rest},",
+                "{start}=0,{}={peak},{end}=0,",
                 start.midpoint(end)
             )?;
         }

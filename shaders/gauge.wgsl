@@ -1,0 +1,23 @@
+// Measures the gap between the terms of a blur, as src/warp/exposure.rs describes.
+
+// At the first term of each exposure, sets what `read` goes by for all its terms.
+fn gauge(sample: vec2u, number: u32) {
+    let pairs = job.terms[number].gauge;
+    if pairs.x == 0u {
+        return;
+    }
+    var longest = vec2f();
+    var step = vec2f();
+    // The bytes of x and y give a pair each, and the last of x the count of terms.
+    for (var rest = pairs; rest.x > 0xffu; rest >>= vec2u(8u)) {
+        longest = select(longest, step, dot(step, step) >= dot(longest, longest));
+        take_term(rest.x & 0xffu);
+        step = source_position(sample);
+        take_term(rest.y & 0xffu);
+        step -= source_position(sample);
+    }
+    let count = pairs.x >> 24u;
+    let cell = f32(count) * abs(longest.x * step.y - longest.y * step.x);
+    smear = max(length(longest) + length(step), sqrt(cell)) / SHARP_GAP;
+    smear_per_reach = select(0.0, 1.0 / BLURRED_REACH, count > 1u);
+}

@@ -1,0 +1,98 @@
+//! Keeps an input that has an offset at its place in the film through a seek.
+//!
+//! The base class sends each input to the same position, and the pad then delays it by the whole
+//! offset again.
+
+use std::sync::atomic::{AtomicI64, Ordering};
+
+use gst::prelude::*;
+use gst::{ClockTime, GenericFormattedValue};
+
+#[derive(Default)]
+pub struct Offset {
+    /// Nanoseconds of running time that the last seek has taken off the pad's offset.
+    passed: AtomicI64,
+}
+
+fn offset(pad: &gst::Pad) -> ClockTime {
+    ClockTime::from_nseconds(pad.offset().try_into().unwrap_or(0))
+}
+
+/// When the input of `pad` ends in the film.
+pub fn end(pad: &gst::Pad) -> Option<ClockTime> {
+    Some(
+        pad.peer_query_duration::<ClockTime>()?
+            .saturating_add(offset(pad)),
+    )
+}
+
+impl Offset {
+    pub fn reset(&self) {
+        self.passed.store(0, Ordering::Relaxed);
+    }
+
+    /// Moves `seek` on its way up from `pad`, until the probe is removed from the pad that is returned.
+    pub fn redirect(
+        &self,
+        pad: &gst::Pad,
+        seek: &gst::event::Seek,
+    ) -> Option<(gst::Pad, gst::PadProbeId)> {
+        let (rate, flags, start_type, start, stop_type, stop) = seek.get();
+        let (GenericFormattedValue::Time(Some(start)), GenericFormattedValue::Time(stop)) =
+            (start, stop)
+        else {
+            return None;
+        };
+        let offset = offset(pad);
+        if offset.is_zero() || rate < 0.0 || start_type != gst::SeekType::Set {
+            return None;
+        }
+        let wait = offset.saturating_sub(start).nseconds() as f64 / rate;
+        self.passed
+            .store(pad.offset() - wait as i64, Ordering::Relaxed);
+
+        let own = |time: ClockTime| time.saturating_sub(offset);
+        let moved = gst::event::Seek::builder(
+            rate,
+            flags,
+            start_type,
+            Some(own(start)),
+            stop_type,
+            stop.map(own),
+        );
+        let (moved, peer) = (moved.seqnum(seek.seqnum()).build(), pad.peer()?);
+        let probe = peer.add_probe(gst::PadProbeType::EVENT_UPSTREAM, move |_, info| {
+            if info
+                .event()
+                .is_some_and(|event| event.type_() == gst::EventType::Seek)
+            {
+                info.data = Some(gst::PadProbeData::Event(moved.clone()));
+            }
+            gst::PadProbeReturn::Ok
+        });
+        Some((peer, probe?))
+    }
+
+    /// For an event that comes down to the pad.
+    pub fn correct(&self, event: gst::Event) -> gst::Event {
+        let passed = self.passed.load(Ordering::Relaxed);
+        let gst::EventView::Segment(own) = event.view() else {
+            return event;
+        };
+        let mut segment = own
+            .segment()
+            .clone()
+            .downcast::<ClockTime>()
+            .ok()
+            .filter(|_| passed != 0);
+        match segment
+            .as_mut()
+            .map(|segment| segment.offset_running_time(-passed).map(|()| segment))
+        {
+            Some(Ok(segment)) => gst::event::Segment::builder(segment)
+                .seqnum(event.seqnum())
+                .build(),
+            _ => event,
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! Cues, advice on flags, the looks of `screenwarpmix`, and orders to `live`.
+
+use crate::workshop::{H264, PICTURE, Run, Workshop, mean_error};
+
+const FRAME: usize = 160 * 96;
+
+fn with_long_clip() -> Workshop {
+    let shop = Workshop::new();
+    shop.ffmpeg(&format!(
+        "{PICTURE} -vf loop=5:25 -c:v ffv1 -pix_fmt yuv420p long.mkv"
+    ));
+    shop
+}
+
+#[test]
+fn only_the_frames_in_a_cue_change() {
+    let shop = with_long_clip();
+    shop.screenwarp("render long.mkv -o out.mkv --preset teleport --cues 1,4,47.5 --cue-length 0.8 --strength 0.7").ends(0, &["cue at 47.5 s is past its end"]);
+    let [before, after] = ["long.mkv", "out.mkv"].map(|file| shop.pixels(file, "null", "gray"));
+    let errors = Vec::from_iter(
+        before
+            .chunks(FRAME)
+            .zip(after.chunks(FRAME))
+            .map(|(a, b)| mean_error(a, b)),
+    );
+    for (frame, error) in errors.iter().enumerate() {
+        assert_eq!(
+            *error > 0.0,
+            (26..45).contains(&frame) || (101..120).contains(&frame),
+            "frame {frame}"
+        );
+    }
+    assert!(errors[35] > 20.0);
+}
+
+#[test]
+fn a_preview_shows_the_cues() {
+    let shop = with_long_clip();
+    shop.screenwarp("preview long.mkv --fade 1 --rotation 0 --color #ff00ff --cues 1,4 --cue-length 0.2 --cue-ramp 0 --frames 4 -o sheet.png").succeeds_quietly();
+    let sheet = image::open(shop.path("sheet.png")).unwrap().into_rgb8();
+    assert!(
+        (0..4).all(|index| mean_error(&sheet[(200 + 404 * index, 50)].0, &[255, 0, 255]) < 3.0)
+    );
+}
+
+#[test]
+fn flags_that_surprise_name_the_one_that_was_meant() {
+    let shop = Workshop::with_clip();
+    shop.ffmpeg("-i clip.mp4 -frames 1 still.png");
+    for (flags, advice) in [
+        (
+            "clip.mp4 --preset flashback --keyframes 0=0,1=1",
+            ["rotation, noise, fade", "--cues"],
+        ),
+        (
+            "clip.mp4 --preset teleport-out --rotation 5",
+            ["rotation track", "--strength"],
+        ),
+        ("clip.mp4 --noise 0.1", ["also spins", "--rotation 0"]),
+        (
+            "clip.mp4 --displacement-map still.png",
+            ["also spins", "--rotation 0"],
+        ),
+        (
+            "still.png --preset teleport-in",
+            ["the fade covers", "--duration"],
+        ),
+    ] {
+        shop.screenwarp(&format!("render --force {flags}"))
+            .ends(0, &advice);
+    }
+    shop.screenwarp("render --force clip.mp4 --noise 0.1 --speed 1 --preset teleport --rotation 3 --strength 0.5").succeeds_quietly();
+}
+
+#[test]
+fn a_transition_with_a_new_look_is_the_mixs_picture() {
+    let shop = Workshop::new();
+    for (name, filter) in [("a", "null"), ("b", "negate,vflip")] {
+        shop.ffmpeg(&format!("{PICTURE} -vf {filter} -c:v ffv1 -pix_fmt yuv420p {name}.mkv -vf {filter} -pix_fmt yuv420p {name}.yuv"));
+    }
+    let input = |name| format!("filesrc location={name}.yuv ! rawvideoparse width=160 height=96");
+    for (flags, properties) in [
+        ("--preset teleport", ""),
+        ("--preset memory", "@preset=memory"),
+        ("--strength 0.5 --rotation 3", "strength=0.5 rotation=3"),
+    ] {
+        shop.screenwarp(&format!(
+            "transition a.mkv b.mkv -o out.mkv --force --duration 0.8 {flags}"
+        ))
+        .succeeds_quietly();
+        let line = format!(
+            "screenwarpmix name=mix {properties} cues=0.2 cue-length=0.8 sink_1::offset=200000000 ! filesink location=mix.yuv {} ! mix.sink_0 {} ! mix.sink_1",
+            input("a"),
+            input("b")
+        );
+        Run::of(&mut shop.with_plugin("gst-launch-1.0", &line)).ends(0, &[]);
+        assert!(
+            mean_error(
+                &shop.pixels("out.mkv", "null", "yuv420p"),
+                &shop.read("mix.yuv")
+            ) < 0.05,
+            "{flags}"
+        );
+    }
+}
+
+#[test]
+fn each_cut_has_its_length_and_a_clip_can_be_cropped_to_fit() {
+    let shop = Workshop::with_clip();
+    shop.ffmpeg(&format!(
+        "{PICTURE} -vf scale=160:192,setsar=1,loop=1:25 {H264} tall.mp4"
+    ));
+    shop.screenwarp("transition clip.mp4 tall.mp4 clip.mp4 -o out.mkv --codec ffv1 --duration 0.2,0.8 --fit crop").succeeds_quietly();
+    let (output, cropped) = (
+        shop.pixels("out.mkv", "null", "gray"),
+        shop.pixels("tall.mp4", "crop=160:96", "gray"),
+    );
+    assert_eq!(output.len(), (100 - 5 - 20) * FRAME);
+    assert!(
+        mean_error(
+            &output[25 * FRAME..50 * FRAME],
+            &cropped[5 * FRAME..30 * FRAME]
+        ) < 0.5
+    );
+    shop.screenwarp("transition clip.mp4 clip.mp4 -o two.mp4 --duration 1,5")
+        .ends(2, &["2 lengths for 1 cut"]);
+    shop.screenwarp("transition clip.mp4 clip.mp4 -o two.mp4 --cues 1")
+        .ends(2, &["each cut is a cue"]);
+}
+
+#[test]
+fn live_waits_for_its_cue_and_takes_orders_on_standard_input() {
+    let shop = Workshop::new();
+    shop.ffmpeg(&format!("-f lavfi -i color=black:size=320x192:duration=3 -f lavfi -i sine=duration=3 {H264} a#%20.mp4"));
+    let live =
+        "screenwarp live --uri 'a#%20.mp4' --size 160x --no-window --codec ffv1 --cues manual";
+    let levels = |file| shop.pixels(file, "scale=1:1", "gray");
+    shop.shell(&format!("{live} -o idle.mkv --duration 1"))
+        .succeeds_quietly();
+    assert!(levels("idle.mkv").iter().all(|&level| level == 0));
+    assert_eq!(shop.stream("idle.mkv", "v:0")["height"], 96);
+
+    let orders = r"set fade 9\ndance\npreset nothing\n1\npreset teleport\nSET fade-shape flat\nset fade 1\nb\nb\ntrigger\n";
+    let told = [
+        "from 0 to 1",
+        "\"dance\" is not an order",
+        "no preset \"nothing\"",
+        "preset daydream",
+        "bypassed",
+    ];
+    shop.shell(&format!("printf '{orders}' | {live} -o cued.mkv"))
+        .ends(0, &told);
+    let levels = levels("cued.mkv");
+    assert!(
+        levels.iter().any(|&level| level > 150) && levels.last() == Some(&0),
+        "{levels:?}"
+    );
+    shop.screenwarp("live --uri absent.mp4 -o out.mkv")
+        .ends(1, &["absent.mp4"]);
+}
+
+#[test]
+fn what_a_mix_saves_every_element_loads() {
+    let shop = Workshop::new();
+    let script = "\
+import gi
+gi.require_version('Gst', '1.0')
+from gi.repository import Gst
+Gst.init(None)
+mix = Gst.ElementFactory.make('screenwarpmix')
+mix.set_property('formula', 'let a = 1;\\np * a')
+mix.set_property('cues', '3')
+assert mix.save_preset('mine')";
+    Run::of(shop.installed("/usr/bin/python3", "-c").arg(script)).ends(0, &[]);
+    let shown = shop
+        .screenwarp("presets show mine")
+        .succeeds_quietly()
+        .stdout;
+    assert!(
+        shown.contains("rotation=9")
+            && shown.contains("let a = 1;\np * a")
+            && !shown.contains("cue"),
+        "{shown}"
+    );
+}
