@@ -20,7 +20,7 @@ build:
 	@scripts/setup build run
 	cargo build $(CARGO_FLAGS)
 
-# Swirls the file INPUT, or else a scene of our own.
+# Warps the file INPUT, or else a scene of our own.
 demo: build
 	@scripts/demo
 

@@ -13,7 +13,7 @@ def main() -> None:
     Gst.init(None)
     pipeline = Gst.parse_launch(
         "videotestsrc is-live=true pattern=smpte75 num-buffers=90"
-        " ! screenwarp name=warp rotation=0 mode=twist"
+        " ! screenwarp name=warp @preset=teleport cues=manual"
         " ! jpegenc ! matroskamux ! filesink location=trigger.mkv"
     )
     warp = pipeline.get_by_name("warp")
@@ -21,8 +21,7 @@ def main() -> None:
 
     # A second in, as if the player had stepped on a teleporter.
     time.sleep(1)
-    warp.emit("restart")
-    warp.set_property("keyframes", "0=0,0.75=12,1.5=0")
+    warp.emit("trigger")
 
     ends = Gst.MessageType.EOS | Gst.MessageType.ERROR
     end = pipeline.get_bus().timed_pop_filtered(Gst.CLOCK_TIME_NONE, ends)

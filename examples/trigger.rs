@@ -11,7 +11,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     gstscreenwarp::plugin_register_static()?;
     let pipeline = gst::parse::launch(
         "videotestsrc is-live=true pattern=smpte75 num-buffers=90 \
-         ! screenwarp name=warp rotation=0 mode=twist \
+         ! screenwarp name=warp @preset=teleport cues=manual \
          ! jpegenc ! matroskamux ! filesink location=trigger.mkv",
     )?;
     let bin = pipeline.downcast_ref::<gst::Bin>().ok_or("no bin")?;
@@ -21,8 +21,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     // A second in, as if the player had stepped on a teleporter.
     std::thread::sleep(std::time::Duration::from_secs(1));
-    warp.emit_by_name::<()>("restart", &[]);
-    warp.set_property("keyframes", "0=0,0.75=12,1.5=0");
+    warp.emit_by_name::<()>("trigger", &[]);
 
     let end = bus.timed_pop_filtered(None, &[gst::MessageType::Eos, gst::MessageType::Error]);
     pipeline.set_state(gst::State::Null)?;

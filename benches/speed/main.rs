@@ -219,6 +219,10 @@ fn blur(i420: Video) {
             "shutter=0.5 streak=0.2 antialias=true".into(),
         ),
         (
+            "both, with antialias, at 100 rad",
+            "speed=0.1 rotation=100 edge=mirror shutter=0.1 streak=0.001 antialias=true".into(),
+        ),
+        (
             "short, with strong noise",
             format!("speed=0 shutter=0.01 streak=0.001 {STRONG_NOISE}"),
         ),

@@ -7,13 +7,14 @@
 use smallvec::SmallVec;
 
 use super::fade::Fade;
-use super::look::Look;
+use super::look::{Interpolation, Look};
 use super::term::Term;
 use crate::picture::layout::Picture;
 use crate::time::script::Script;
 use crate::time::timeline::Nanos;
 
-/// Terms for a blur along one axis, without anti-aliasing and with it.
+/// Terms for a blur along one axis: usually, and where each is so dear that more would break the bound
+/// on a frame's cost.
 const LINE: [usize; 2] = [8, 6];
 
 /// Likewise along both: their count, and the step through the strengths for each step in time. Such
@@ -48,10 +49,12 @@ impl Exposure {
         };
         let middle = term(0.0, 0.0);
         let varies = |other: Term| other != middle && !(other.is_idle() && middle.is_idle());
-        let (line, (lattice, stride)) = (
-            LINE[usize::from(look.filter.antialias)],
-            LATTICE[usize::from(look.filter.antialias)],
-        );
+        let is_plain = look.filter.interpolation != Interpolation::Bicubic
+            && !script.ever_ripples()
+            && look.map.is_none()
+            && look.program.is_none();
+        let is_dear = usize::from(look.filter.antialias && !is_plain);
+        let (line, (lattice, stride)) = (LINE[is_dear], LATTICE[is_dear]);
         let has_times =
             shutter > 0.0 && (0..line).any(|index| varies(term(spread(index, line), 0.0)));
         let has_strengths = streak > 0.0

@@ -177,7 +177,7 @@ assert mix.save_preset('mine')";
         .succeeds_quietly()
         .stdout;
     assert!(
-        shown.contains("rotation=9")
+        shown.contains("rotation=10")
             && shown.contains("let a = 1;\np * a")
             && !shown.contains("cue"),
         "{shown}"

@@ -8,9 +8,9 @@ use crate::commands::{live, presets, preview, render, transition, warps};
 
 const EXAMPLES: &str = "\
 Examples:
-  screenwarp render clip.mp4 -o out.mp4 --preset dream
+  screenwarp render clip.mp4 -o out.mp4 --preset daydream
   screenwarp render videos/ -o warped/ --keyframes \"end-1=0,end=12\" --jobs 2
-  screenwarp transition today.mp4 ten-years-ago.mp4 -o joined.mp4 --duration 1.5
+  screenwarp transition today.mp4 ten-years-ago.mp4 -o joined.mp4 --preset teleport --duration 1.5
   screenwarp preview clip.mp4 -o sheet.png --mode twist --speed 2
   screenwarp render clip.mp4 -o out.mp4 --warp ripple --amount 0.5
   screenwarp live --preset underwater

@@ -15,7 +15,7 @@ pub const BUILT_INS: &[BuiltIn] = &[
         name: "daydream",
         comment: "A sharp middle, edges streaked into warm white, and a drift that repeats every 4 seconds",
         values: &[
-            ("zoom", "1.07"),
+            ("zoom", "1.06"),
             ("streak", "1"),
             ("warp", "wave"),
             ("amount", "0.16"),
@@ -33,11 +33,11 @@ pub const BUILT_INS: &[BuiltIn] = &[
         values: &[
             ("keyframes", "strength:0=0,1.3=1,1.7=1,3=0"),
             ("warp", "wave"),
-            ("amount", "1.6"),
+            ("amount", "2"),
             ("frequency", "5"),
             ("phase-speed", "1.4"),
             ("zoom", "1.08"),
-            ("streak", "0.2"),
+            ("streak", "0.5"),
             ("fade", "0.45"),
             ("fade-shape", "edges"),
             ("color", "0xfffff0d8"),
@@ -52,12 +52,12 @@ pub const BUILT_INS: &[BuiltIn] = &[
             ("mode", "swirl"),
             ("shape", "circle"),
             ("radius", "1.3"),
-            ("rotation", "9"),
-            ("zoom", "1.8"),
-            ("streak", "0.25"),
-            ("fade", "0.45"),
+            ("rotation", "10"),
+            ("zoom", "1.4"),
+            ("streak", "0.08"),
+            ("fade", "0.47"),
             ("fade-shape", "center"),
-            ("color", "0xfffff6e8"),
+            ("color", "0xfffffaf0"),
             ("edge", "mirror"),
         ],
     },
@@ -70,8 +70,8 @@ pub const BUILT_INS: &[BuiltIn] = &[
             ("radius", "1.35"),
             ("amount", "0.7"),
             ("phase-speed", "0.6666"),
-            ("streak", "0.15"),
             ("edge", "mirror"),
+            ("antialias", "true"),
         ],
     },
     BuiltIn {
@@ -85,7 +85,7 @@ pub const BUILT_INS: &[BuiltIn] = &[
                  let low = smoothstep(-0.8, 0.4, p.y / frame.y); \
                  let x = sin(110 * p.y + 5 * a + 2.5 * sin(37 * p.x + a) + 2 * sin(13 * p.x - a)); \
                  let y = sin(71 * p.y + 3 * a + 3 * sin(53 * p.x - 2 * a)); \
-                 p + 0.003 * amount * low * vec2f(x, y)",
+                 p + 0.0024 * amount * low * vec2f(x, y)",
             ),
             ("phase-speed", "0.5"),
             ("edge", "mirror"),
@@ -95,16 +95,15 @@ pub const BUILT_INS: &[BuiltIn] = &[
         name: "dizzy",
         comment: "The room sways and trails, repeating every 4 seconds",
         values: &[
+            ("mode", "rotate"),
             ("shape", "circle"),
             (
-                "formula",
-                "let a = TAU * phase; \
-                 let lean = 0.12 * amount * sin(a); \
-                 let turned = cos(lean) * p + sin(lean) * vec2f(p.y, -p.x); \
-                 turned * (0.84 + 0.03 * sin(2 * a)) + 0.03 * amount * vec2f(cos(a), 0.5 * sin(2 * a + 1))",
+                "keyframes",
+                "0=-0.12,2=0.12,4=-0.12;zoom:0=1.18,1=1.27,2=1.18,3=1.27,4=1.18;\
+                 x-center:0=0.5,0.9=0.64,2.9=0.36,4=0.5",
             ),
-            ("phase-speed", "0.25"),
-            ("shutter", "5"),
+            ("repeat", "true"),
+            ("shutter", "6"),
             ("fade", "0.3"),
             ("fade-shape", "edges"),
             ("color", "0xff000000"),
