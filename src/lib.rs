@@ -17,6 +17,8 @@
 mod backend;
 mod cpu;
 mod element;
+#[cfg(feature = "gl")]
+mod gl;
 mod gpu;
 mod picture;
 mod shader;

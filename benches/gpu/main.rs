@@ -61,9 +61,18 @@ fn main() {
         width: 1920,
         height: 1080,
     };
-    if let Some(twirl) = gpu.is_software.then(|| gl_twirl::gl_twirl(rgba)).flatten() {
+    let twirl = || gl_twirl::gl_filter(gl_twirl::TWIRL, rgba);
+    if !gpu.is_software {
+        let rate = gl_twirl::rate_at_4k(10_000);
+        println!("  glscreenwarp at 4K, in frames a second: {rate:.0?}");
+    } else if let (Some(first), Some(second), Some(in_gl)) = (
+        twirl(),
+        twirl(),
+        gl_twirl::gl_filter("glscreenwarp speed=1", rgba),
+    ) {
         let ours = through(on_gpu("speed=1", &rgba.caps()).harness, rgba);
-        race::race("RGBA 1920x1080, over gleffects' twirl", 21, ours, twirl);
+        race::race("RGBA 1920x1080, over gleffects' twirl", 21, ours, first);
+        race::race("glscreenwarp, over gleffects' twirl", 21, in_gl, second);
     }
 
     let rounds = if gpu.is_software { 3 } else { 101 };

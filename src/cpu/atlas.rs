@@ -157,6 +157,10 @@ impl Atlas {
     }
 }
 
+/// Writes a number of plain texels, from those with the given indices on, or returns them if they
+/// exist already.
+type Maker<'a, 'b> = dyn Fn([usize; 2], usize, &mut [u8]) -> Option<&'b [u8]> + 'a;
+
 /// Some rows of a level.
 pub struct Chunk<'a> {
     sheet: &'a Sheet,
@@ -194,14 +198,7 @@ impl Chunk<'_> {
         }
     }
 
-    /// `make` writes a number of plain texels, from those with the given indices on, or returns
-    /// them if they exist already.
-    fn fill_inside<'b>(
-        &mut self,
-        isa: Isa,
-        columns: Range<usize>,
-        make: &dyn Fn([usize; 2], usize, &mut [u8]) -> Option<&'b [u8]>,
-    ) {
+    fn fill_inside<'b>(&mut self, isa: Isa, columns: Range<usize>, make: &Maker<'_, 'b>) {
         let (sheet, form) = (self.sheet, self.sheet.form);
         let height = level_size(sheet.size, self.level)[1];
         let [mut above, mut below] = [[0; RUN_BYTES + unpack::BLOCK]; 2];

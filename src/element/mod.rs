@@ -2,6 +2,8 @@
 
 mod controls;
 mod filter;
+#[cfg(feature = "gl")]
+mod gl_filter;
 mod log;
 mod mix;
 mod video;
@@ -12,6 +14,8 @@ pub fn register(plugin: &gst::Plugin) -> Result<(), glib::BoolError> {
     let elements = [
         ("screenwarp", filter::ScreenWarp::static_type()),
         ("screenwarpmix", mix::ScreenWarpMix::static_type()),
+        #[cfg(feature = "gl")]
+        ("glscreenwarp", gl_filter::GlScreenWarp::static_type()),
     ];
     elements.into_iter().try_for_each(|(name, kind)| {
         gst::Element::register(Some(plugin), name, gst::Rank::NONE, kind)

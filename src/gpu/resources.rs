@@ -16,7 +16,6 @@ use crate::shader::texels::{JOB_BINDING, Packing, input_binding, output_binding}
 use crate::warp::footprint::LEVELS;
 use crate::warp::map::DisplacementMap;
 use crate::warp::plan::Plan;
-use crate::warp::stage::Stage;
 
 /// What copies to textures ask of rows, and the most that any adapter asks of bindings.
 const ALIGNMENT: usize = wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as usize;
@@ -171,7 +170,7 @@ pub struct MapTexture {
 
 impl MapTexture {
     pub fn new(device: &Device, plan: &Plan) -> Result<Self, GpuError> {
-        let map = map_of(plan);
+        let map = plan.map();
         let packing = Packing {
             sample_bytes: 2,
             channels: 2,
@@ -200,18 +199,8 @@ impl MapTexture {
                 .as_ref()
                 .is_some_and(|map| Arc::ptr_eq(map, wanted))
         };
-        map_of(plan).is_none_or(has)
+        plan.map().is_none_or(has)
     }
-}
-
-fn map_of(plan: &Plan) -> Option<&Arc<DisplacementMap>> {
-    plan.exposures[0].terms[0]
-        .stages
-        .iter()
-        .find_map(|stage| match stage {
-            Stage::Map(map, _) => Some(map),
-            _ => None,
-        })
 }
 
 fn within(limit: u64, needed: usize, what: &'static str) -> Result<(), GpuError> {

@@ -19,10 +19,6 @@ use crate::shader::texels::Packing;
 use crate::warp::look::Filter;
 use crate::warp::plan::Plan;
 
-/// The most texels that one submission may load. Drivers reset a GPU that is busy with one for
-/// about two seconds; at a billion loads a second, which is slow, this takes a seventh of one.
-const LOADS_PER_BAND: u64 = 1 << 27;
-
 /// Long enough for a software adapter on a busy machine; after that the GPU counts as hung.
 const TIMEOUT: Duration = Duration::from_secs(120);
 
@@ -61,7 +57,7 @@ impl Transfer<'_> {
         let mut encoder = new_encoder();
         self.upload(&mut encoder, plan, sources, layout)?;
 
-        let bands = bands(plan, &self.program.shape, layout);
+        let bands = self.program.shape.bands(plan, layout);
         self.record_band(&mut encoder, plan, layout, 0, bands);
         for band in 1..bands {
             self.submit_and_wait(encoder)?;
@@ -337,19 +333,4 @@ impl Transfer<'_> {
         download.unmap();
         Ok(())
     }
-}
-
-fn bands(plan: &Plan, shape: &Shape, layout: &Layout) -> usize {
-    let grids = layout.grids.iter();
-    let texels: usize = grids
-        .map(|grid| grid.size[0] * grid.size[1] * grid.layers.len())
-        .sum();
-    // An instruction counts as half a load, and anti-aliasing runs each three times.
-    let instructions = shape
-        .program()
-        .map_or(0, |program| program.instructions.len());
-    let work =
-        plan.filter.most_taps() + instructions * if plan.filter.antialias { 3 } else { 1 } / 2;
-    let loads = texels as u64 * (plan.terms().count() * work) as u64;
-    loads.div_ceil(LOADS_PER_BAND) as usize
 }

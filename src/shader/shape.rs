@@ -5,11 +5,16 @@ use std::sync::Arc;
 use arrayvec::ArrayVec;
 
 use crate::picture::format::Format;
+use crate::picture::layout::Layout;
 use crate::warp::look::{Filter, Interpolation, Mode};
 use crate::warp::plan::Plan;
 use crate::warp::program::Program;
 use crate::warp::stage::Stage;
 use crate::warp::term::MAX_STAGES;
+
+/// The most texels that one submission may load. Drivers reset a GPU that is busy with one for
+/// about two seconds; at a billion loads a second, which is slow, this takes a seventh of one.
+const LOADS_PER_BAND: u64 = 1 << 27;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Shape {
@@ -55,6 +60,21 @@ impl Shape {
             Step::Distortion(program) => Some(&**program),
             _ => None,
         })
+    }
+
+    /// How many submissions a frame should take.
+    pub fn bands(&self, plan: &Plan, layout: &Layout) -> usize {
+        let grids = layout.grids.iter();
+        let texels: usize = grids
+            .map(|grid| grid.size[0] * grid.size[1] * grid.layers.len())
+            .sum();
+        // An instruction counts as half a load, and anti-aliasing runs each three times.
+        let instructions = self
+            .program()
+            .map_or(0, |program| program.instructions.len());
+        let work =
+            self.filter.most_taps() + instructions * if self.filter.antialias { 3 } else { 1 } / 2;
+        (texels as u64 * (plan.terms().count() * work) as u64).div_ceil(LOADS_PER_BAND) as usize
     }
 
     /// What draws the levels of its pyramid, if it reads one.

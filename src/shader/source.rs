@@ -24,6 +24,14 @@ pub fn compute(shape: &Shape, grid: &Grid) -> String {
     text
 }
 
+/// The fragment shader that draws RGBA.
+#[cfg(feature = "gl")]
+pub fn fragment(shape: &Shape) -> String {
+    let mut text = String::from(piece!("fragment"));
+    write_shade(&mut text, shape).expect("a string takes any text");
+    text
+}
+
 /// Writes `shade`, which gives a sample's value. It needs `job`, `displacement_map` and `load`,
 /// and leaves open where those come from and where the value goes.
 fn write_shade(text: &mut String, shape: &Shape) -> fmt::Result {

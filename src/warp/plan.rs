@@ -1,12 +1,14 @@
 //! Everything that a back end needs to know about one frame: a weighted sum of exposures.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use arrayvec::ArrayVec;
 
 use super::exposure::{self, Exposure};
 use super::look::{FadeShape, Filter, Look};
-use super::stage::EVERYWHERE;
+use super::map::DisplacementMap;
+use super::stage::{EVERYWHERE, Stage};
 use super::term::{Term, union};
 use crate::picture::color;
 use crate::picture::format::{ALPHA, COMPONENTS};
@@ -71,6 +73,16 @@ impl Plan {
 
     pub fn terms(&self) -> impl Iterator<Item = &Term> {
         self.exposures.iter().flat_map(|exposure| &exposure.terms)
+    }
+
+    pub fn map(&self) -> Option<&Arc<DisplacementMap>> {
+        self.exposures[0].terms[0]
+            .stages
+            .iter()
+            .find_map(|stage| match stage {
+                Stage::Map(map, _) => Some(map),
+                _ => None,
+            })
     }
 
     /// Whether it is more than a warp of one source.

@@ -44,7 +44,13 @@ fn every_command_that_needs_no_hardware_succeeds() {
             for name in ["photo.jpg", "ripples.jpg"] {
                 shop.write(name, stock.read("photo.jpg"));
             }
-            let run = shop.shell(block);
+            let run = match block.contains("glimagesink") {
+                true => Run::of(
+                    shop.installed("xvfb-run", "--auto-servernum bash -e -c")
+                        .arg(block),
+                ),
+                false => shop.shell(block),
+            };
             assert_eq!(run.code, Some(0), "{page:?}:\n{block}{}", run.stderr);
             count += 1;
         }

@@ -269,7 +269,7 @@ fn antialias_turns_any_squeeze_of_noise_into_its_mean() {
         ),
     ] {
         let input = Picture::random(&caps(format, 301, 201, ""), 1);
-        let range = f64::from(input.max_code());
+        let range = input.max_code();
         for (backend, edge) in BACKENDS
             .into_iter()
             .zip(["mirror", "wrap"])

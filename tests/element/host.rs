@@ -13,7 +13,7 @@ use crate::support::rig::{GPU, Rig, element};
 
 /// Runs the calling test again for each set of variables, on a display of its own. Returns whether
 /// this is such a run.
-fn is_own_process(cases: &[&[(&str, &str)]]) -> bool {
+pub fn is_own_process(cases: &[&[(&str, &str)]]) -> bool {
     const MARK: &str = "SCREENWARP_OWN_PROCESS";
     if std::env::var_os(MARK).is_some() {
         return true;

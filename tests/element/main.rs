@@ -12,6 +12,8 @@ mod effects;
 mod fields;
 mod formulas;
 mod geometry;
+#[cfg(feature = "gl")]
+mod gl;
 mod host;
 mod keyframes;
 mod keyframes_file;

@@ -4,6 +4,7 @@
 mod animation;
 mod files;
 mod maps;
+mod object;
 mod panel;
 pub mod presets;
 pub mod properties;
@@ -14,6 +15,7 @@ mod table;
 mod timing;
 
 pub use animation::Animation;
+pub(crate) use object::controlled_object;
 pub use panel::{Controlled, Panel};
 pub use settings::Store;
 pub use table::Table;

@@ -40,7 +40,7 @@ impl<'a> Panel<'a> {
     }
 
     /// Checks what could not be reported when it was set. From now on, a bad value is a warning at once.
-    pub fn start(self) -> Result<Renderer, gst::ErrorMessage> {
+    pub fn start(self) -> Result<(), gst::ErrorMessage> {
         let warnings = std::mem::take(&mut self.lock().early_warnings);
         warnings
             .iter()
@@ -52,11 +52,18 @@ impl<'a> Panel<'a> {
             .into_iter()
             .try_for_each(|file| self.store.read(file));
         read.map_err(|error| gst::error_msg!(gst::ResourceError::OpenRead, ("{error}")))?;
+        self.lock().is_started = true;
+        Ok(())
+    }
+
+    /// Likewise, for an element that has a choice of back ends.
+    pub fn start_backend(self) -> Result<Renderer, gst::ErrorMessage> {
+        self.start()?;
         let choice = self.lock().settings.choice.clone();
         let renderer = Renderer::new(&choice)
+            .inspect_err(|_| self.stop())
             .map_err(|error| gst::error_msg!(gst::ResourceError::NotFound, ("{error}")))?;
         self.set_active(renderer.active());
-        self.lock().is_started = true;
         Ok(renderer)
     }
 

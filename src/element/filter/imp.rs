@@ -2,7 +2,6 @@
 
 use std::sync::{Arc, Mutex};
 
-use glib::subclass::Signal;
 use gst::prelude::*;
 use gst_base::prelude::*;
 use gst_base::subclass::BaseTransformMode;
@@ -12,10 +11,9 @@ use gst_base::subclass::base_transform::{
 use gst_video::subclass::prelude::*;
 use once_cell::sync::Lazy;
 
-use super::super::controls::{Controlled, Store, Table, presets, properties, signals};
+use super::super::controls::{Controlled, Store, Table, controlled_object, presets, properties};
 use super::super::log::CAT;
-use super::super::video::caps;
-use super::metas;
+use super::super::video::{caps, metas};
 use super::stream::Stream;
 use crate::picture::layout::MAX_PIXELS;
 
@@ -101,34 +99,14 @@ impl ObjectSubclass for Filter {
     type ParentType = gst_video::VideoFilter;
 
     fn type_init(_: &mut glib::subclass::InitializingType<Self>) {
-        presets::add_interface::<Self>(glib::Type::from_name(Self::NAME).expect("just registered"));
+        presets::add_interface::<Self>();
     }
 }
 
-impl ObjectImpl for Filter {
-    fn properties() -> &'static [glib::ParamSpec] {
-        &PROPERTIES.specs
-    }
-
-    fn set_property(&self, id: usize, value: &glib::Value, _: &glib::ParamSpec) {
-        self.with_panel(|panel| PROPERTIES.set(panel, id, value));
-    }
-
-    fn property(&self, id: usize, _: &glib::ParamSpec) -> glib::Value {
-        self.with_panel(|panel| PROPERTIES.get(panel, id))
-    }
-
-    fn signals() -> &'static [Signal] {
-        static SIGNALS: Lazy<Vec<Signal>> = Lazy::new(signals::all::<Filter>);
-        &SIGNALS
-    }
-
-    fn constructed(&self) {
-        self.parent_constructed();
-        // So that the gap flag is passed on.
-        self.obj().set_gap_aware(true);
-    }
-}
+// So that the gap flag is passed on.
+controlled_object!(Filter, PROPERTIES, |filter| filter
+    .obj()
+    .set_gap_aware(true));
 
 impl GstObjectImpl for Filter {}
 
@@ -146,16 +124,8 @@ impl ElementImpl for Filter {
     }
 
     fn pad_templates() -> &'static [gst::PadTemplate] {
-        static TEMPLATES: Lazy<[gst::PadTemplate; 2]> = Lazy::new(|| {
-            let pads = [
-                ("sink", gst::PadDirection::Sink),
-                ("src", gst::PadDirection::Src),
-            ];
-            pads.map(|(name, direction)| {
-                gst::PadTemplate::new(name, direction, gst::PadPresence::Always, &caps::template())
-                    .expect("the names and caps are constants")
-            })
-        });
+        static TEMPLATES: Lazy<[gst::PadTemplate; 2]> =
+            Lazy::new(|| caps::filter_templates(&caps::template()));
         &*TEMPLATES
     }
 }
@@ -168,7 +138,8 @@ impl BaseTransformImpl for Filter {
     const TRANSFORM_IP_ON_PASSTHROUGH: bool = false;
 
     fn start(&self) -> Result<(), gst::ErrorMessage> {
-        *self.stream.lock().unwrap() = Some(Stream::new(self.with_panel(|panel| panel.start())?));
+        *self.stream.lock().unwrap() =
+            Some(Stream::new(self.with_panel(|panel| panel.start_backend())?));
         Ok(())
     }
 

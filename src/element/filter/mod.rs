@@ -1,7 +1,6 @@
 //! The `screenwarp` element.
 
 mod imp;
-mod metas;
 mod stream;
 #[cfg(test)]
 mod tests;

@@ -6,8 +6,8 @@ use gst_video::VideoInfo;
 use super::super::controls::{Animation, Panel};
 use super::super::video::frames::{self, FrameError};
 use super::super::video::framing::{Framing, Part};
+use super::super::video::metas;
 use super::super::video::painter::{Fault, Painter};
-use super::metas;
 use crate::backend::Renderer;
 use crate::picture::layout::Picture;
 

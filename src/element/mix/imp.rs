@@ -3,7 +3,6 @@
 use std::sync::{Arc, Mutex};
 
 use arrayvec::ArrayVec;
-use glib::subclass::Signal;
 use gst::prelude::*;
 use gst_base::AggregatorPad;
 use gst_video::prelude::*;
@@ -12,7 +11,7 @@ use gst_video::subclass::prelude::*;
 use once_cell::sync::Lazy;
 
 use super::super::controls::{
-    Animation, Controlled, Panel, Store, Table, presets, properties, signals,
+    Animation, Controlled, Panel, Store, Table, controlled_object, presets, properties,
 };
 use super::super::log::CAT;
 use super::super::video::caps;
@@ -127,33 +126,12 @@ impl ObjectSubclass for Mix {
     type Interfaces = (gst::ChildProxy,);
 
     fn type_init(_: &mut glib::subclass::InitializingType<Self>) {
-        presets::add_interface::<Self>(glib::Type::from_name(Self::NAME).expect("just registered"));
+        presets::add_interface::<Self>();
     }
 }
 
-impl ObjectImpl for Mix {
-    fn properties() -> &'static [glib::ParamSpec] {
-        &PROPERTIES.specs
-    }
-
-    fn set_property(&self, id: usize, value: &glib::Value, _: &glib::ParamSpec) {
-        self.with_panel(|panel| PROPERTIES.set(panel, id, value));
-    }
-
-    fn property(&self, id: usize, _: &glib::ParamSpec) -> glib::Value {
-        self.with_panel(|panel| PROPERTIES.get(panel, id))
-    }
-
-    fn signals() -> &'static [Signal] {
-        static SIGNALS: Lazy<Vec<Signal>> = Lazy::new(signals::all::<Mix>);
-        &SIGNALS
-    }
-
-    fn constructed(&self) {
-        self.parent_constructed();
-        self.with_panel(presets::load_mix_look);
-    }
-}
+controlled_object!(Mix, PROPERTIES, |mix| mix
+    .with_panel(presets::load_mix_look));
 
 impl GstObjectImpl for Mix {}
 
@@ -235,8 +213,10 @@ impl ChildProxyImpl for Mix {
 impl AggregatorImpl for Mix {
     fn start(&self) -> Result<(), gst::ErrorMessage> {
         self.offsets.iter().for_each(Offset::reset);
-        *self.stream.lock().unwrap() =
-            Some((self.with_panel(|panel| panel.start())?, Animation::of_mix()));
+        *self.stream.lock().unwrap() = Some((
+            self.with_panel(|panel| panel.start_backend())?,
+            Animation::of_mix(),
+        ));
         self.parent_start()
     }
 

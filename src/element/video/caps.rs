@@ -27,6 +27,17 @@ pub fn template() -> gst::Caps {
     caps
 }
 
+pub fn filter_templates(caps: &gst::Caps) -> [gst::PadTemplate; 2] {
+    [
+        ("sink", gst::PadDirection::Sink),
+        ("src", gst::PadDirection::Src),
+    ]
+    .map(|(name, direction)| {
+        gst::PadTemplate::new(name, direction, gst::PadPresence::Always, caps)
+            .expect("the names are constants")
+    })
+}
+
 /// Caps cannot express a limit on width times height, so it is checked once both are fixed.
 fn has_too_many_pixels(structure: &gst::StructureRef) -> bool {
     let side = |name| structure.get::<i32>(name).map_or(1, i64::from);

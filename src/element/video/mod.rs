@@ -3,4 +3,5 @@
 pub mod caps;
 pub mod frames;
 pub mod framing;
+pub mod metas;
 pub mod painter;

@@ -35,7 +35,8 @@ fn documented_check_values_hold() {
 /// The first changes only a small part, which it reads from far away.
 #[test]
 fn a_formula_goes_with_every_other_setting() {
-    let cases: [(_, fn([f64; 2]) -> [f64; 2]); 2] = [
+    type Formula = fn([f64; 2]) -> [f64; 2];
+    let cases: [(_, Formula); 2] = [
         (
             "select(p, p * 3 + vec2f(0.41, -0.3), length(p) < 0.1031)",
             |[x, y]| match x.hypot(y) < 0.1031 {

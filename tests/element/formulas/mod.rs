@@ -9,6 +9,8 @@ mod warps;
 use gst::prelude::*;
 
 use crate::support::rig::Rig;
+#[cfg(feature = "gl")]
+pub use warps::names;
 
 /// A formula has spaces in it, which `properties` cannot.
 fn rig(properties: &str, formula: &str, caps: &gst::Caps) -> Rig {

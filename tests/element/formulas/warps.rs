@@ -8,7 +8,7 @@ use crate::support::rig::{BACKENDS, CPU, ENGINES, Rig, element};
 
 const TIME: Option<f64> = Some(0.4);
 
-fn names() -> Vec<String> {
+pub fn names() -> Vec<String> {
     let class = glib::EnumClass::with_type(element("").property_type("warp").unwrap()).unwrap();
     let names = Vec::from_iter(
         class.values()[1..]

@@ -21,8 +21,9 @@ use built_in::{BUILT_INS, BuiltIn, MIX_LOOK, built_in};
 use loading::look_properties;
 use stored::{OWNER, StandIn};
 
-/// To be called while `type_` is being registered.
-pub fn add_interface<T: Controlled>(type_: glib::Type) {
+/// To be called while `T` is being registered.
+pub fn add_interface<T: Controlled>() {
+    let type_ = glib::Type::from_name(T::NAME).expect("just registered");
     let info = gobject_ffi::GInterfaceInfo {
         interface_init: Some(init::<T>),
         interface_finalize: None,

@@ -1,0 +1,10 @@
+//! Draws a plan from one texture to another, in somebody else's OpenGL context.
+//!
+//! Every `unsafe` function here has one contract: that context is current on the calling thread.
+
+mod canvas;
+mod program;
+mod state;
+mod textures;
+
+pub use canvas::Canvas;

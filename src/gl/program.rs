@@ -1,0 +1,100 @@
+//! Has naga write a shape's shader as GLSL, and compiles that.
+
+use std::error::Error;
+
+use glow::HasContext;
+use naga::back::glsl;
+
+use crate::shader::shape::Shape;
+use crate::shader::source;
+
+pub const JOB_BINDING: u32 = 0;
+
+/// The texture units of the source and of the displacement map.
+pub const UNITS: [u32; 2] = [0, 1];
+
+/// One triangle that covers the viewport.
+const VERTICES: &str = "void main() { gl_Position = vec4(gl_VertexID == 1 ? 3 : -1, gl_VertexID == 2 ? 3 : -1, 0, 1); }";
+
+/// # Safety
+///
+/// See the module. It leaves the program in use.
+pub unsafe fn compile(gl: &glow::Context, shape: &Shape) -> Result<glow::Program, Box<dyn Error>> {
+    let module = naga::front::wgsl::parse_str(&source::fragment(shape))?;
+    let info = naga::valid::Validator::new(naga::valid::ValidationFlags::all(), Default::default())
+        .validate(&module)?;
+    let version = match gl.version().is_embedded {
+        true => glsl::Version::new_gles(300),
+        false => glsl::Version::Desktop(330),
+    };
+    let options = glsl::Options {
+        version,
+        ..Default::default()
+    };
+    let entry = glsl::PipelineOptions {
+        shader_stage: naga::ShaderStage::Fragment,
+        entry_point: "main".into(),
+        multiview: None,
+    };
+    let mut fragments = String::new();
+    let names = glsl::Writer::new(
+        &mut fragments,
+        &module,
+        &info,
+        &options,
+        &entry,
+        Default::default(),
+    )?
+    .write()?;
+
+    let vertices = format!("#version {version}\n{VERTICES}");
+    // SAFETY: by the contract.
+    unsafe {
+        let program = link(
+            gl,
+            [
+                (glow::VERTEX_SHADER, &vertices),
+                (glow::FRAGMENT_SHADER, &fragments),
+            ],
+        )?;
+        // These versions cannot state bindings in the text.
+        gl.use_program(Some(program));
+        for block in names
+            .uniforms
+            .values()
+            .filter_map(|name| gl.get_uniform_block_index(program, name))
+        {
+            gl.uniform_block_binding(program, block, JOB_BINDING);
+        }
+        for (name, mapping) in &names.texture_mapping {
+            let is_map = module.global_variables[mapping.texture].name.as_deref() != Some("source");
+            gl.uniform_1_i32(
+                gl.get_uniform_location(program, name).as_ref(),
+                UNITS[usize::from(is_map)] as i32,
+            );
+        }
+        Ok(program)
+    }
+}
+
+unsafe fn link(gl: &glow::Context, stages: [(u32, &str); 2]) -> Result<glow::Program, String> {
+    // SAFETY: by the contract. A shader lives for as long as its program.
+    unsafe {
+        let (program, mut log) = (gl.create_program()?, String::new());
+        for (stage, text) in stages {
+            let shader = gl.create_shader(stage)?;
+            gl.shader_source(shader, text);
+            gl.compile_shader(shader);
+            log += &gl.get_shader_info_log(shader);
+            gl.attach_shader(program, shader);
+            gl.delete_shader(shader);
+        }
+        gl.link_program(program);
+        if gl.get_program_link_status(program) {
+            return Ok(program);
+        }
+        log += &gl.get_program_info_log(program);
+        gl.delete_program(program);
+        Err(log)
+    }
+}
