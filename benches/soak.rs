@@ -23,13 +23,15 @@ const SIZES: [(usize, usize); 7] = [
 ];
 /// Large enough for threads, and so used seldom.
 const LARGE: (usize, usize) = (512, 288);
-const SETTINGS: [&str; 11] = [
+const SETTINGS: [&str; 13] = [
     "speed=2 noise=0 fade=0",
     "antialias=true",
     "antialias=false rotation=30 x-center=-0.4",
     "keyframes=0=0,1=8,2=0;fade:0=0,2=0.5 repeat=true",
     "noise=0.3 shape=circle instruction-set=sse4.2",
     "n-threads=1",
+    "warp=kaleidoscope formula=p*log(p.x) streak=0.5 shutter=1 fade=0.2 fade-shape=edges",
+    "warp=none formula= streak=0 shutter=0 fade-shape=flat",
     "keyframes= rotation=0 speed=0 noise=0",
     "speed=100 radius=0.1 instruction-set=avx2",
     "x-center=0.5 shape=frame n-threads=0",

@@ -19,8 +19,10 @@ fn shade(sample: vec2u) -> vec4f {
         for (var number = 0u; number < MAX_TERMS; number++) {
             gauge(sample, number);
             take_term(number);
-            sum += term.share * faded(sample);
-            if term.is_last != 0u {
+            // What is needed only afterwards is loaded then, to spare scalar registers.
+            let value = faded(sample);
+            sum += job.terms[number].share * value;
+            if job.terms[number].is_last != 0u {
                 break;
             }
         }
@@ -42,8 +44,9 @@ fn take_term(number: u32) {
 fn faded(sample: vec2u) -> vec4f {
     let value = read(sample);
     if HAS_SHAPED_FADE {
-        let distance = length(term.fade_origin + term.fade_step * vec2f(sample));
-        let share = smoothstep(0.0, 1.0, term.fade_base + term.fade_slope * distance);
+        let own = job.terms[term_number];
+        let distance = length(own.fade_origin + own.fade_step * vec2f(sample));
+        let share = smoothstep(0.0, 1.0, own.fade_base + own.fade_slope * distance);
         return (1.0 - share) * value + share * job.fill;
     }
     return value;

@@ -29,7 +29,7 @@ use element::register;
 
 gst::plugin_define!(
     screenwarp,
-    "Swirls video by a rotation that time drives",
+    "Warps video, for dreams, flashbacks and teleports",
     register,
     concat!(env!("CARGO_PKG_VERSION"), "-", env!("COMMIT_ID")),
     "MIT/X11",

@@ -78,7 +78,7 @@ fn main() {
         if seen.insert(shader.clone()) {
             let statistics = compiler.compile(&shader.0, shader.1);
             if statistics.spills > 0 {
-                println!("  {shape:?}: {statistics}");
+                println!("  {}, {:?}: {statistics}", shape.format.name, shape.filter);
             }
             worst = worst.max(statistics);
         }

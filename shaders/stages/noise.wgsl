@@ -1,9 +1,10 @@
 // Pushes the point by eight plane waves.
 
-// They are loaded here, as keeping them in `term` would take too many registers.
 fn noise(trace: ptr<function, Trace>) {
-    trace.push += push_of(job.terms[term_number].waves[0], trace.index);
-    trace.push += push_of(job.terms[term_number].waves[1], trace.index);
+    // Loaded here and counted from a variable, so that with many terms only four take up registers.
+    for (var four = term_number; four < term_number + 2u; four++) {
+        trace.push += push_of(job.terms[term_number].waves[four - term_number], trace.index);
+    }
 }
 
 fn push_of(waves: FourWaves, index: vec2f) -> vec2f {

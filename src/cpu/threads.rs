@@ -3,13 +3,12 @@
 //! A frame never waits for a helper to arrive: only for one that has taken some of its work.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError, RwLock, Weak};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError, RwLock, Weak};
 
-use once_cell::sync::Lazy;
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
-static CORES: Lazy<usize> =
-    Lazy::new(|| std::thread::available_parallelism().map_or(1, Into::into));
+static CORES: LazyLock<usize> =
+    LazyLock::new(|| std::thread::available_parallelism().map_or(1, Into::into));
 
 /// Weak, so that the threads end when the last element stops.
 static POOL: Mutex<Weak<ThreadPool>> = Mutex::new(Weak::new());

@@ -1,8 +1,8 @@
 //! The debug category.
 
-use once_cell::sync::Lazy;
+use std::sync::LazyLock;
 
-pub static CAT: Lazy<gst::DebugCategory> = Lazy::new(|| {
+pub static CAT: LazyLock<gst::DebugCategory> = LazyLock::new(|| {
     let description = Some("Swirling video filter");
     gst::DebugCategory::new("screenwarp", gst::DebugColorFlags::empty(), description)
 });

@@ -32,7 +32,9 @@ impl<Key: PartialEq> Slot<Key> {
     ) -> Result<glow::Texture, String> {
         // SAFETY: by the contract.
         unsafe {
-            if let Some((_, texture)) = self.0.as_ref().filter(|(own, _)| *own == key) {
+            if let Some((own, texture)) = self.0.as_mut().filter(|(own, _)| *own == key) {
+                // An equal map is then the same one, and is not compared again.
+                *own = key;
                 gl.bind_texture(glow::TEXTURE_2D, Some(*texture));
                 return Ok(*texture);
             }

@@ -1,8 +1,7 @@
 //! The adapters of this machine, found once per process.
 
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, LazyLock, Mutex, Weak};
 
-use once_cell::sync::Lazy;
 use wgpu::{Backends, DeviceType};
 
 use super::device::Device;
@@ -21,7 +20,7 @@ pub struct Adapter {
 /// There is one instance for the whole process, because drivers crash when several start at once.
 /// It is made on a thread of its own, as that takes over the thread's current GL context.
 pub fn adapters() -> &'static [Adapter] {
-    static ADAPTERS: Lazy<Vec<Adapter>> = Lazy::new(|| {
+    static ADAPTERS: LazyLock<Vec<Adapter>> = LazyLock::new(|| {
         let thread = std::thread::Builder::new().spawn(enumerate).ok();
         thread
             .and_then(|thread| thread.join().ok())

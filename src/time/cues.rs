@@ -146,6 +146,11 @@ impl CueSheet {
         self.all.clone_from(&self.listed);
     }
 
+    pub fn forget_triggers_after(&mut self, position: Nanos) {
+        self.all
+            .retain(|cue| *cue <= position || self.listed.binary_search(cue).is_ok());
+    }
+
     fn up_to(&self, position: Nanos) -> &[Nanos] {
         &self.all[..self.all.partition_point(|&cue| cue <= position)]
     }

@@ -11,7 +11,7 @@ pub const MAX_BYTES: usize = 64 << 20;
 const MAX_SECONDS: f64 = 1e9;
 const MAX_QUOTED_CHARS: usize = 60;
 const EXAMPLE: &str = "0=0,1.5=8,3=0;fade:2.5=0,3=1";
-const CUES_EXAMPLE: &str = "12, 47.5, end-3";
+const CUES_EXAMPLE: &str = "12, 47.5, 1:30";
 
 #[derive(Debug, Default)]
 pub struct Keyframes {

@@ -63,7 +63,7 @@ fn flags_that_surprise_name_the_one_that_was_meant() {
         ),
         (
             "still.png --preset teleport-in",
-            ["the fade covers", "--duration"],
+            ["a fade covers", "--duration"],
         ),
     ] {
         shop.screenwarp(&format!("render --force {flags}"))
@@ -138,6 +138,7 @@ fn live_waits_for_its_cue_and_takes_orders_on_standard_input() {
     shop.shell(&format!("{live} -o idle.mkv --duration 1"))
         .succeeds_quietly();
     assert!(levels("idle.mkv").iter().all(|&level| level == 0));
+    assert!(levels("idle.mkv").len() < 32);
     assert_eq!(shop.stream("idle.mkv", "v:0")["height"], 96);
 
     let orders = r"set fade 9\ndance\npreset nothing\n1\npreset teleport\nSET fade-shape flat\nset fade 1\nb\nb\ntrigger\n";
@@ -154,6 +155,15 @@ fn live_waits_for_its_cue_and_takes_orders_on_standard_input() {
     assert!(
         levels.iter().any(|&level| level > 150) && levels.last() == Some(&0),
         "{levels:?}"
+    );
+    let line = r"printf 'preset teleport-out\nset formula p *\nset fade 0.8\n' | screenwarp live --source test --no-window -o kept.mkv --duration 1";
+    shop.shell(line).ends(
+        0,
+        &[
+            "teleport-out is not loaded",
+            "Bad formula",
+            "keyframes drive fade",
+        ],
     );
     shop.screenwarp("live --uri absent.mp4 -o out.mkv")
         .ends(1, &["absent.mp4"]);

@@ -253,6 +253,6 @@ fn a_colour_that_could_be_decimal_is_warned_of() {
     let shop = with_still();
     shop.screenwarp("render still.png --fade 1 --color 16777215")
         .ends(0, &["\"16777215\"", "hexadecimal"]);
-    shop.screenwarp("render still.png --fade 1 --color 0x16777215 --force")
+    shop.screenwarp("render still.png --fade 0.5 --color 0x16777215 --force")
         .succeeds_quietly();
 }

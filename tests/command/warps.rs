@@ -12,7 +12,8 @@ fn with_still() -> Workshop {
 fn what_warps_show_prints_draws_the_same_in_a_file_and_in_a_preset() {
     let shop = with_still();
     let list = shop.screenwarp("warps").ends(0, &[]).stdout;
-    assert_eq!(list.lines().count(), 16);
+    let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders/warps"));
+    assert_eq!(list.lines().count(), files.unwrap().count());
     assert!(list.starts_with("bulge "));
     shop.shell(
         r#"screenwarp warps show ripple >mine.wgsl

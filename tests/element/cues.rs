@@ -133,6 +133,30 @@ fn trigger_plays_from_the_next_frame_until_a_restart_or_a_seek() {
 }
 
 #[test]
+fn a_trigger_does_not_fire_again_when_time_starts_over() {
+    let mut rig = meter(&format!("{ONE_SHOT} cues=20"));
+    rig.element.emit_by_name::<()>("trigger", &[]);
+    assert_levels(
+        &mut rig,
+        &[(2.0, 0.2), (2.5, 0.6), (0.0, 0.0), (2.5, 0.0), (20.5, 0.6)],
+    );
+}
+
+#[test]
+fn no_frame_shows_a_preset_half_loaded() {
+    let mut rig = meter("fade=0.5");
+    assert_levels(&mut rig, &[(0.0, 0.5)]);
+    let presets = rig.element.clone().dynamic_cast::<gst::Preset>().unwrap();
+    let (rig, (sender, levels)) = (std::sync::Mutex::new(rig), std::sync::mpsc::channel());
+    let watch = presets.connect_notify(Some("fade"), move |_, _| {
+        sender.send(level(&mut rig.lock().unwrap(), 0.0)).unwrap();
+    });
+    presets.load_preset("daydream").unwrap();
+    presets.disconnect(watch);
+    assert!((levels.recv().unwrap() - 0.5).abs() < 1e-3);
+}
+
+#[test]
 fn bad_cues_are_quoted() {
     assert!(start_error(&element("cues=1,soon")).contains("Bad cues at \"soon\""));
     let mut rig = meter("fade=1 cues=1");

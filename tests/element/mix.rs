@@ -2,6 +2,7 @@
 
 use gst::prelude::*;
 use gst_check::Harness;
+use gst_controller::prelude::*;
 
 use crate::blur::{assert_near, ordinary};
 use crate::support::picture::{Picture, caps};
@@ -170,6 +171,19 @@ fn cues_and_triggers_run_the_progress_and_turn_it_back() {
 }
 
 #[test]
+fn a_control_binding_moves_the_progress() {
+    let (mut desk, source) = (
+        Desk::meter(""),
+        gst_controller::InterpolationControlSource::new(),
+    );
+    source.set_mode(gst_controller::InterpolationMode::Linear);
+    assert!(source.set(seconds(0.0), 0.0) && source.set(seconds(1.0), 1.0));
+    let binding = gst_controller::DirectControlBinding::new(&desk.mix, "progress", &source);
+    desk.mix.add_control_binding(&binding).unwrap();
+    desk.assert_progress_after(16, 0.5);
+}
+
+#[test]
 fn its_defaults_are_the_teleports_until_another_preset_replaces_them() {
     let (mix, filter) = (mix(""), element(""));
     for name in ["teleport", "underwater"] {
@@ -309,6 +323,34 @@ fn the_second_file_begins_at_its_offset_at_the_faster_rate_and_after_seeks() {
             .unwrap();
         check(film.play(), position);
     }
+    let (flush, exactly) = (gst::SeekFlags::FLUSH, gst::SeekType::Set);
+    assert!(
+        film.pipeline
+            .seek(-1.0, flush, exactly, seconds(0.0), exactly, seconds(3.0))
+            .is_err()
+    );
+}
+
+#[test]
+fn an_offset_waits_for_a_decoder_and_a_gap_is_black() {
+    let folder = tempfile::tempdir().unwrap();
+    let inputs = [
+        counting(folder.path(), 50, 2, 10),
+        counting(folder.path(), 100, 2, 10),
+    ];
+    let film = Film::new("sink_1::offset=400000000", [&inputs[0], &inputs[1]]);
+    assert_eq!(
+        Vec::from_iter(film.play().into_iter().map(|frame| frame.1)),
+        [50, 51, 0, 0, 100, 101]
+    );
+
+    let late = Film::new("sink_1::offset=7", [&inputs[0], "fakesrc ! decodebin"]);
+    let pad = late
+        .pipeline
+        .by_name("mix")
+        .unwrap()
+        .request_pad_simple("sink_1");
+    assert_eq!(pad.unwrap().offset(), 7);
 }
 
 #[test]

@@ -17,7 +17,7 @@ Examples:
 
 Exit status: 0 on success (with warnings too), 1 if any input failed, 2 on bad usage.";
 
-/// Swirl video, like the dream or teleport effect in games
+/// Warp video, like the dream or teleport effect in games
 #[derive(Parser)]
 #[command(name = "screenwarp", version, after_help = EXAMPLES)]
 pub struct Cli {

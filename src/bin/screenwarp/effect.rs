@@ -14,7 +14,7 @@ use crate::media::Frame;
 use crate::pipeline;
 use crate::report::Log;
 use crate::stage::Stage;
-use crate::time::{FALLBACK_RATE, Length};
+use crate::time::{FALLBACK_RATE, Length, Nanos, nanos};
 use crate::usage::usage;
 
 const HEADING: &str = "Effect";
@@ -161,15 +161,18 @@ impl Effect {
 
     /// That it can do a frame of a stream that has no end.
     pub fn check_endless(&self) -> Result<()> {
-        let frame = Frame::from_image(image::GrayImage::new(4, 4).into())?;
-        let stage = Stage::new(
-            self.element()?,
-            FALLBACK_RATE,
-            Length::known(None),
-            &Log::hidden(),
-        );
-        let passed = stage.and_then(|mut stage| stage.pass(frame));
-        passed.map(drop).map_err(|error| usage!("{error}"))
+        try_frame(self.element()?, None)
+    }
+
+    /// Applies it to an element that is playing, unless any of it would fail there.
+    pub fn apply_whole(&self, playing: &gst::Element) -> Result<()> {
+        let trial = pipeline::element("screenwarp backend=cpu")?;
+        for name in ["cues", "cue-length"] {
+            trial.set_property_from_value(name, &playing.property_value(name));
+        }
+        self.apply(&trial)?;
+        try_frame(trial, playing.query_duration().map(nanos))?;
+        self.apply(playing)
     }
 
     /// A preset's track would otherwise win over the flag for the same property.
@@ -184,6 +187,18 @@ impl Effect {
     }
 }
 
+fn try_frame(element: gst::Element, length: Option<Nanos>) -> Result<()> {
+    let frame = Frame::from_image(image::GrayImage::new(4, 4).into())?;
+    let stage = Stage::new(
+        element,
+        FALLBACK_RATE,
+        Length::known(length),
+        &Log::hidden(),
+    );
+    let passed = stage.and_then(|mut stage| stage.pass(frame));
+    passed.map(drop).map_err(|error| usage!("{error}"))
+}
+
 /// Each one's property and text.
 pub fn tracks(keyframes: &str) -> impl Iterator<Item = (&'static str, &str)> {
     let tracks = keyframes
@@ -191,8 +206,11 @@ pub fn tracks(keyframes: &str) -> impl Iterator<Item = (&'static str, &str)> {
         .filter(|track| !track.trim().is_empty());
     tracks.map(|track| {
         let name = track.split(':').next().unwrap_or_default();
-        let name = name.trim().to_lowercase().replace('_', "-");
-        let spec = specs().into_iter().find(|spec| spec.name() == name);
+        // As the element compares them.
+        let bare = |name: &str| name.trim().to_lowercase().replace(['_', '-'], "");
+        let spec = specs()
+            .into_iter()
+            .find(|spec| bare(spec.name()) == bare(name));
         (spec.map_or("rotation", |spec| spec.name()), track)
     })
 }

@@ -77,11 +77,17 @@ impl Animation {
         }
         let (mut settings, orders) = {
             let mut shared = panel.lock();
-            (shared.settings.clone(), std::mem::take(&mut shared.orders))
+            let settings = shared.held.as_ref().unwrap_or(&shared.settings).clone();
+            (settings, std::mem::take(&mut shared.orders))
         };
         self.follow_or_keep(panel, query_duration, &mut settings)?;
         self.is_running = true;
+        let last_position = self.last_position;
         let position = self.position(buffer, segment, info, settings.time_base);
+        // Time starts again with each input of a `concat`, and each round of a loop.
+        if last_position > Some(position) && segment.rate() > 0.0 {
+            self.sheet.forget_triggers_after(position);
+        }
         self.obey(orders, position, &settings);
 
         let standing = self.standing(position, &settings);

@@ -144,6 +144,8 @@ pub struct Orders {
 #[derive(Debug, Default)]
 pub struct Shared {
     pub settings: Settings,
+    /// What frames go by while a preset is half loaded.
+    pub held: Option<Settings>,
     pub is_started: bool,
     pub orders: Orders,
     /// Of a mix, while cues drive it.

@@ -52,7 +52,7 @@ impl Shot<'_> {
         )
     }
 
-    /// The source as it is, or else nothing but `color`.
+    /// The source as it is, or else nothing but black.
     pub fn unwarped(&self, picture: Picture, is_covered: bool) -> Plan {
         let script = Script {
             dials: Dials {
@@ -64,10 +64,7 @@ impl Shot<'_> {
             envelope: Envelope::Full,
             ..self.script
         };
-        let look = Look {
-            color: self.settings.look.color,
-            ..Look::default()
-        };
+        let look = Look::default();
         Plan::new(
             picture,
             &look,

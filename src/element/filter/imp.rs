@@ -1,6 +1,6 @@
 //! The GObject: its properties, its life cycle and its negotiation.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use gst::prelude::*;
 use gst_base::prelude::*;
@@ -9,7 +9,6 @@ use gst_base::subclass::base_transform::{
     GenerateOutputSuccess, InputBuffer, PrepareOutputBufferSuccess,
 };
 use gst_video::subclass::prelude::*;
-use once_cell::sync::Lazy;
 
 use super::super::controls::{Controlled, Store, Table, controlled_object, presets, properties};
 use super::super::log::CAT;
@@ -23,8 +22,8 @@ glib::wrapper! {
         @implements gst::Preset;
 }
 
-static PROPERTIES: Lazy<Table> =
-    Lazy::new(|| Table::new(properties::effect().chain(properties::machine())));
+static PROPERTIES: LazyLock<Table> =
+    LazyLock::new(|| Table::new(properties::effect().chain(properties::machine())));
 
 /// Properties never wait for `stream`, which is held for a whole frame.
 #[derive(Default)]
@@ -112,11 +111,11 @@ impl GstObjectImpl for Filter {}
 
 impl ElementImpl for Filter {
     fn metadata() -> Option<&'static gst::subclass::ElementMetadata> {
-        static METADATA: Lazy<gst::subclass::ElementMetadata> = Lazy::new(|| {
+        static METADATA: LazyLock<gst::subclass::ElementMetadata> = LazyLock::new(|| {
             gst::subclass::ElementMetadata::new(
                 "Screen warp",
                 "Filter/Effect/Video",
-                "Swirls video by a rotation that time drives",
+                "Warps video by a swirl, a named warp or a formula that time drives",
                 "The screenwarp authors",
             )
         });
@@ -124,8 +123,8 @@ impl ElementImpl for Filter {
     }
 
     fn pad_templates() -> &'static [gst::PadTemplate] {
-        static TEMPLATES: Lazy<[gst::PadTemplate; 2]> =
-            Lazy::new(|| caps::filter_templates(&caps::template()));
+        static TEMPLATES: LazyLock<[gst::PadTemplate; 2]> =
+            LazyLock::new(|| caps::filter_templates(&caps::template()));
         &*TEMPLATES
     }
 }

@@ -1,6 +1,6 @@
 //! The GObject: its properties, its pads, and the way of a frame.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use arrayvec::ArrayVec;
 use gst::prelude::*;
@@ -8,7 +8,6 @@ use gst_base::AggregatorPad;
 use gst_video::prelude::*;
 use gst_video::subclass::AggregateFramesToken;
 use gst_video::subclass::prelude::*;
-use once_cell::sync::Lazy;
 
 use super::super::controls::{
     Animation, Controlled, Panel, Store, Table, controlled_object, presets, properties,
@@ -27,7 +26,7 @@ glib::wrapper! {
         @implements gst::ChildProxy, gst::Preset;
 }
 
-static PROPERTIES: Lazy<Table> = Lazy::new(|| {
+static PROPERTIES: LazyLock<Table> = LazyLock::new(|| {
     let look = properties::effect().map(|property| property.with_default_from(presets::mix_look()));
     Table::new(
         look.chain([properties::progress()])
@@ -53,6 +52,7 @@ impl Mix {
         output: &mut gst::BufferRef,
     ) -> Result<(), Fault> {
         let element = self.obj();
+        panel.sync(output, &element.src_pad().segment());
         let mut guard = self.stream.lock().unwrap();
         let (renderer, animation) = guard
             .as_mut()
@@ -70,7 +70,7 @@ impl Mix {
             .iter()
             .zip(shown)
             .filter_map(|(frame, is_shown)| frame.as_deref().filter(|_| is_shown));
-        // With no frame at all, `color` covers one that is empty.
+        // With no frame at all, black covers one that is empty.
         let empty =
             (shown == [false; 2]).then(|| gst::Buffer::from_slice(vec![0; input.info.size()]));
         let sources = ArrayVec::<_, 2>::from_iter(sources.chain(empty.as_deref()));
@@ -93,6 +93,10 @@ impl Mix {
         drop(guard);
         panel.set_active(active);
         Ok(())
+    }
+
+    fn offset(&self, pad: &gst::Pad) -> &Offset {
+        &self.offsets[usize::from(pad.name() == PAD_NAMES[1])]
     }
 
     fn duration(&self) -> Option<gst::ClockTime> {
@@ -137,7 +141,7 @@ impl GstObjectImpl for Mix {}
 
 impl ElementImpl for Mix {
     fn metadata() -> Option<&'static gst::subclass::ElementMetadata> {
-        static METADATA: Lazy<gst::subclass::ElementMetadata> = Lazy::new(|| {
+        static METADATA: LazyLock<gst::subclass::ElementMetadata> = LazyLock::new(|| {
             gst::subclass::ElementMetadata::new(
                 "Screen warp mix",
                 "Filter/Editor/Video/Compositor",
@@ -150,7 +154,7 @@ impl ElementImpl for Mix {
 
     fn pad_templates() -> &'static [gst::PadTemplate] {
         use gst::{PadDirection, PadPresence};
-        static TEMPLATES: Lazy<[gst::PadTemplate; 2]> = Lazy::new(|| {
+        static TEMPLATES: LazyLock<[gst::PadTemplate; 2]> = LazyLock::new(|| {
             let pads = [
                 (
                     "sink_%u",
@@ -185,11 +189,13 @@ impl ElementImpl for Mix {
             .filter(|name| element.static_pad(name).is_none());
         let name = free.find(|name| wanted.is_none_or(|wanted| wanted == *name))?;
         let pad = self.parent_request_new_pad(template, Some(name), caps)?;
+        self.offset(&pad).adopt(&pad);
         element.child_added(&pad, name);
         Some(pad)
     }
 
     fn release_pad(&self, pad: &gst::Pad) {
+        self.offset(pad).remember(pad);
         self.obj().child_removed(pad, &pad.name());
         self.parent_release_pad(pad);
     }
@@ -270,6 +276,10 @@ impl AggregatorImpl for Mix {
     fn src_event(&self, event: gst::Event) -> bool {
         let mut probes = Vec::new();
         if let gst::EventView::Seek(seek) = event.view() {
+            // Backward, an offset would have to count from the other end. The base class plays for ever.
+            if seek.get().0 < 0.0 && self.obj().sink_pads().iter().any(|pad| pad.offset() != 0) {
+                return false;
+            }
             for (name, offset) in PAD_NAMES.into_iter().zip(&self.offsets) {
                 probes.extend(
                     self.obj()
@@ -290,7 +300,7 @@ impl AggregatorImpl for Mix {
         pad: &AggregatorPad,
         event: gst::Event,
     ) -> Result<gst::FlowSuccess, gst::FlowError> {
-        let offset = &self.offsets[usize::from(pad.name() == PAD_NAMES[1])];
+        let offset = self.offset(pad.upcast_ref());
         self.parent_sink_event_pre_queue(pad, offset.correct(event))
     }
 }

@@ -12,6 +12,9 @@ use gst::{ClockTime, GenericFormattedValue};
 pub struct Offset {
     /// Nanoseconds of running time that the last seek has taken off the pad's offset.
     passed: AtomicI64,
+    /// That of a pad which was released unused. A launch line sets it on a pad that it only tries, and
+    /// asks for another once a decoder is ready.
+    unused: AtomicI64,
 }
 
 fn offset(pad: &gst::Pad) -> ClockTime {
@@ -27,6 +30,19 @@ pub fn end(pad: &gst::Pad) -> Option<ClockTime> {
 }
 
 impl Offset {
+    pub fn remember(&self, released: &gst::Pad) {
+        let offset = if released.has_current_caps() {
+            0
+        } else {
+            released.offset()
+        };
+        self.unused.store(offset, Ordering::Relaxed);
+    }
+
+    pub fn adopt(&self, new: &gst::Pad) {
+        new.set_offset(self.unused.swap(0, Ordering::Relaxed));
+    }
+
     pub fn reset(&self) {
         self.passed.store(0, Ordering::Relaxed);
     }
@@ -44,7 +60,7 @@ impl Offset {
             return None;
         };
         let offset = offset(pad);
-        if offset.is_zero() || rate < 0.0 || start_type != gst::SeekType::Set {
+        if offset.is_zero() || start_type != gst::SeekType::Set {
             return None;
         }
         let wait = offset.saturating_sub(start).nseconds() as f64 / rate;

@@ -87,8 +87,13 @@ pub fn lower(wrapper: &Wrapper) -> Result<(Graph, [Id; 2]), Fault> {
 
 /// naga's notes list every overload, with types that no formula has.
 fn explained(error: &naga::front::wgsl::ParseError) -> String {
-    let message = error.message();
+    // The place says as much, and the semicolon may be ours.
+    let message = error.message().trim_end_matches(", found \";\"");
     let hints = [
+        (
+            "arguments passed to `atan`",
+            "; expected one, or atan2(y, x)",
+        ),
         (
             "passed as argument",
             "; expected f32s, or vectors of one size, as in max(p, vec2f(0))",

@@ -13,6 +13,7 @@ const MAX_DEPTH: usize = 64;
 const OPERATORS: [&str; 14] = [
     "<=", ">=", "==", "!=", "&&", "||", "+", "-", "*", "/", "%", "<", ">", "!",
 ];
+const POWER: &str = "expected an operator; for a power, write pow(x, y)";
 const PUNCTUATION: &str = "(),.;:=";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -92,6 +93,8 @@ fn next(text: &str, first: char) -> (usize, Result<Kind, &'static str>) {
         )
     } else if is_in_word(first) {
         (length(Box::new(is_in_word)), Ok(Kind::Name))
+    } else if text.starts_with("**") {
+        (2, Err(POWER))
     } else if let Some(operator) = OPERATORS
         .iter()
         .find(|operator| text.starts_with(**operator))
@@ -100,7 +103,7 @@ fn next(text: &str, first: char) -> (usize, Result<Kind, &'static str>) {
     } else {
         let kind = match first {
             _ if PUNCTUATION.contains(first) => Ok(Kind::Punctuation),
-            '^' => Err("expected an operator; for a power, write pow(x, y)"),
+            '^' => Err(POWER),
             '?' => Err("expected an operator; for a choice, write select(no, yes, condition)"),
             '{' | '}' => Err("expected `let` lines and then a vec2f; a formula has no blocks"),
             _ => Err("expected a name, a number, or one of + - * / % < > == != && || ! ( ) , ."),

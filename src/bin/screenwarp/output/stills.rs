@@ -141,7 +141,7 @@ impl Writer for Stills {
                     self.log.warn("nothing has changed: a still shows the effect at time 0, so try --rotation 3");
                 } else if is_flat(&image) && !is_flat(&before) {
                     self.log.warn(
-                        "the fade covers all of it: a still shows the effect at time 0, so try \
+                        "it is all one colour, as when a fade covers it: a still shows the effect at time 0, so try \
                          --duration 2 with -o clip.mp4, or `screenwarp preview`",
                     );
                 }

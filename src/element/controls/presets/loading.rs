@@ -1,9 +1,10 @@
 //! Puts a preset's values into an element, and takes the last preset's out.
 
+use std::sync::LazyLock;
+
 use glib::translate::{ToGlibPtr, ToGlibPtrMut};
 use glib::{ParamSpec, Value};
 use gst::prelude::*;
-use once_cell::sync::Lazy;
 
 use super::super::panel::Panel;
 use super::super::properties;
@@ -13,8 +14,8 @@ const LEFT_OUT: [&str; 4] = ["strength", "cues", "cue-length", "cue-ramp"];
 
 /// Those that presets store, with a filter's defaults.
 pub fn look_properties() -> impl Iterator<Item = &'static ParamSpec> {
-    static SPECS: Lazy<Vec<ParamSpec>> =
-        Lazy::new(|| properties::effect().map(|property| property.spec).collect());
+    static SPECS: LazyLock<Vec<ParamSpec>> =
+        LazyLock::new(|| properties::effect().map(|property| property.spec).collect());
     SPECS.iter().filter(|spec| !LEFT_OUT.contains(&spec.name()))
 }
 
@@ -32,7 +33,11 @@ pub fn load<'a>(panel: Panel, preset: &str, values: impl Iterator<Item = (&'stat
     };
     let values = Vec::from_iter(values.filter_map(read));
 
-    let mut earlier = std::mem::take(&mut panel.lock().before_preset);
+    let mut earlier = {
+        let mut shared = panel.lock();
+        shared.held = Some(shared.settings.clone());
+        std::mem::take(&mut shared.before_preset)
+    };
     for (name, value) in
         earlier.extract_if(.., |(name, _)| values.iter().all(|value| value.0 != *name))
     {
@@ -52,6 +57,7 @@ pub fn load<'a>(panel: Panel, preset: &str, values: impl Iterator<Item = (&'stat
         element.set_property_from_value(name, &value);
         panel.lock().before_preset.push((name, before));
     }
+    panel.lock().held = None;
 }
 
 fn unset(panel: Panel, name: &'static str) {

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use gst::prelude::*;
 
 use super::keys::{Order, tell};
@@ -87,7 +87,11 @@ impl Desk {
             ("trigger", _) if rest.is_empty() => self.press(' ')?,
             ("preset", _) if !rest.is_empty() => self.pick(&rest)?,
             ("set", (name, value)) if !name.is_empty() => {
-                Effect::of_setting(&name, &value)?.apply(&self.warp)?;
+                let keyframes: String = self.warp.property("keyframes");
+                if name != "strength" && effect::tracks(&keyframes).any(|track| track.0 == name) {
+                    bail!("keyframes drive {name}; `set keyframes` with no value removes them");
+                }
+                Effect::of_setting(&name, &value)?.apply_whole(&self.warp)?;
                 self.bypassed.take_if(|_| name == "strength");
                 tell(&format!("{name} {value}"));
             }
@@ -104,7 +108,8 @@ impl Desk {
     }
 
     fn pick(&mut self, name: &str) -> Result<()> {
-        Effect::of_preset(name).apply(&self.warp)?;
+        let applied = Effect::of_preset(name).apply_whole(&self.warp);
+        applied.with_context(|| format!("{name} is not loaded"))?;
         self.preset = Some(name.into());
         // A one-shot plays at once, unless it waits for a cue.
         if !self.has_cues() {

@@ -155,6 +155,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         recording.as_ref(),
     );
     let result = result.with_context(|| format!("the video stopped{hint}"));
+    // A decoder has more frames waiting, which would come before the end.
+    if let Some(pad) = warp.static_pad("sink") {
+        pad.add_probe(gst::PadProbeType::BUFFER, |_, _| gst::PadProbeReturn::Drop);
+    }
     // Whatever ended it, what has been recorded is kept.
     let saved = recording.map_or(Ok(()), |recording| recording.finish(pipeline));
     match (saved, result) {

@@ -105,7 +105,7 @@ impl Recording {
                 self.file.set_len(playable_bytes)?;
                 let kept = self.destination.set_aside();
                 Err(anyhow!(
-                    "the disk takes no more ({error:#}); what was recorded is in {}",
+                    "the recording cannot go on, as when a disk is full ({error:#}); what was recorded is in {}",
                     kept.display()
                 ))
             }

@@ -1,4 +1,4 @@
-//! `screenwarp transition`. A look that came with `screenwarpmix` is drawn by that element. For a plain
+//! `screenwarp transition`. `screenwarpmix` draws any look that is more than a swirl. For a plain
 //! swirl, the clips are cross-faded first and warped as one film, so the angle cannot jump.
 
 mod crossing;
@@ -175,9 +175,10 @@ fn join(inputs: &[Input], arguments: &Arguments, log: &Log) -> Result<Film> {
         let (length, shared) = (frame_count(duration, reel.rate), frames(before));
         ensure!(
             length >= shared + frames(after),
-            "{name} lasts {:.2} s, which is shorter than the {:.2} s that it must overlap; lower --duration",
+            "{name} lasts {:.2} s, which is shorter than the {:.2} s that it must overlap ({length} and {} frames); lower --duration",
             seconds(duration),
             seconds(before.unwrap_or(0) + after.unwrap_or(0)),
+            shared + frames(after),
         );
         warn_of_losses(&clip.reel, reel, path, log);
         has_sound |= clip.reel.sound().is_some();
