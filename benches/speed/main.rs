@@ -235,7 +235,13 @@ fn blur(i420: Video) {
             format!("shutter=8 streak=1 antialias=true {EVERYTHING}"),
         ),
         (
-            "the dearest warp too",
+            "the dearest warp with noise",
+            format!(
+                "speed=0 shutter=0.01 streak=0.002 warp=kaleidoscope {STRONG_NOISE} interpolation=bilinear"
+            ),
+        ),
+        (
+            "the dearest warp with noise and bicubic",
             format!("speed=0 shutter=0.01 streak=0.002 warp=kaleidoscope {STRONG_NOISE}"),
         ),
     ] {

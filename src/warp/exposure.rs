@@ -49,11 +49,13 @@ impl Exposure {
         };
         let middle = term(0.0, 0.0);
         let varies = |other: Term| other != middle && !(other.is_idle() && middle.is_idle());
-        let is_plain = look.filter.interpolation != Interpolation::Bicubic
-            && !script.ever_ripples()
-            && look.map.is_none()
-            && look.program.is_none();
-        let is_dear = usize::from(look.filter.antialias && !is_plain);
+        let extras = usize::from(look.filter.interpolation == Interpolation::Bicubic)
+            + usize::from(script.ever_ripples())
+            + usize::from(look.map.is_some());
+        let is_dear = usize::from(match (look.filter.antialias, look.program.is_some()) {
+            (true, has_program) => has_program || extras > 0,
+            (false, has_program) => has_program && extras > 1,
+        });
         let (line, (lattice, stride)) = (LINE[is_dear], LATTICE[is_dear]);
         let has_times =
             shutter > 0.0 && (0..line).any(|index| varies(term(spread(index, line), 0.0)));
