@@ -155,9 +155,11 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         recording.as_ref(),
     );
     let result = result.with_context(|| format!("the video stopped{hint}"));
-    // A decoder has more frames waiting, which would come before the end.
+    // A decoder has more frames waiting. With `Drop`, GStreamer 1.22 would log a critical for each.
     if let Some(pad) = warp.static_pad("sink") {
-        pad.add_probe(gst::PadProbeType::BUFFER, |_, _| gst::PadProbeReturn::Drop);
+        pad.add_probe(gst::PadProbeType::BUFFER, |_, _| {
+            gst::PadProbeReturn::Handled
+        });
     }
     // Whatever ended it, what has been recorded is kept.
     let saved = recording.map_or(Ok(()), |recording| recording.finish(pipeline));
