@@ -26,6 +26,15 @@ const KINDS: [&[(&str, &str)]; 4] = [
     &[("GST_GL_WINDOW", "egl-device"), ("DISPLAY", "")],
 ];
 
+/// Whether this is the process for one of `kinds`. `scripts/latest` has a GStreamer without OpenGL ES.
+fn runs_on(kinds: &[&[(&str, &str)]]) -> bool {
+    let has_gles = std::env::var_os("GSTREAMER_LACKS_GLES").is_none();
+    let kinds = kinds
+        .iter()
+        .filter(|kind| has_gles || !kind.contains(&GLES));
+    is_own_process(&Vec::from_iter(kinds.copied()))
+}
+
 struct Chain {
     harness: Harness,
     warp: gst::Element,
@@ -53,7 +62,7 @@ impl Chain {
 
 #[test]
 fn it_matches_the_reference_on_every_kind_of_gl() {
-    if !is_own_process(&KINDS) {
+    if !runs_on(&KINDS) {
         return;
     }
     let folder = tempfile::tempdir().unwrap();
@@ -100,7 +109,7 @@ fn it_matches_the_reference_on_every_kind_of_gl() {
 
 #[test]
 fn every_preset_and_warp_on_a_cue_is_as_on_the_cpu() {
-    if !is_own_process(&[KINDS[0], KINDS[2]]) {
+    if !runs_on(&[KINDS[0], KINDS[2]]) {
         return;
     }
     let input = crate::blur::ordinary("RGBA", 0.0);
@@ -212,7 +221,7 @@ fn is_only_on_the_gpu(memory: &gst::MemoryRef) -> bool {
 
 #[test]
 fn frames_stay_in_an_applications_context_and_100_runs_leak_nothing() {
-    if !is_own_process(&[KINDS[2]]) {
+    if !runs_on(&KINDS[1..3]) {
         return;
     }
     let application = Application::new();
@@ -254,7 +263,7 @@ fn too_old_a_gl_is_named() {
             ("MESA_GL_VERSION_OVERRIDE", "2.1"),
         ],
     ];
-    if !is_own_process(&versions) {
+    if !runs_on(&versions) {
         return;
     }
     crate::support::init();
