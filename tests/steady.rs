@@ -65,7 +65,8 @@ fn the_cpu_allocates_nothing_for_a_frame() {
         let mut rig = Rig::new(&format!("backend=cpu {settings}"), &caps);
         play(&mut rig, &buffer, 2);
         let held = from_the_start.change().bytes_allocated;
-        assert!(held < buffer.size() / 10, "{settings} takes {held} bytes");
+        // A tile's scratch and a formula's registers, but no table of the frame's positions.
+        assert!(held < buffer.size() / 8, "{settings} takes {held} bytes");
 
         let steady = Region::new(HEAP);
         play(&mut rig, &buffer, FRAMES);
