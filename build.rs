@@ -32,13 +32,13 @@ fn describe_ffmpeg() {
     if std::env::var("DEP_FFMPEG_FFMPEG_6_1").is_ok_and(|found| found == "true") {
         println!("cargo::rustc-cfg=ffmpeg_6_1");
     }
-    // The bindings link to an FFmpeg there, which the loader would not find by itself.
+    // The loader would not find that FFmpeg by itself. The plugin must keep to its host's libraries.
     println!("cargo::rerun-if-env-changed=FFMPEG_DIR");
     if let (Ok(prefix), true) = (
         std::env::var("FFMPEG_DIR"),
         cfg!(all(unix, feature = "cli")),
     ) {
-        println!("cargo::rustc-link-arg=-Wl,-rpath,{prefix}/lib");
+        println!("cargo::rustc-link-arg-bins=-Wl,-rpath,{prefix}/lib");
     }
 }
 
