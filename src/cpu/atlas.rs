@@ -5,7 +5,6 @@
 
 use std::ops::Range;
 
-use arrayvec::ArrayVec;
 use memmap2::MmapMut;
 
 use super::cache::LINE_BYTES;
@@ -19,7 +18,7 @@ use crate::warp::look::Edge;
 use crate::warp::plan::Plan;
 
 /// Texels round a level: room for a whole window of taps.
-const BORDER: usize = 4;
+pub const BORDER: usize = 4;
 
 /// With anti-aliasing, room for a whole line of probes.
 const WIDE_BORDER: usize = 2 * MAX_REACH as usize + BORDER;
@@ -241,18 +240,37 @@ impl Chunk<'_> {
         let color = std::array::from_fn(|at| {
             sheet.color[sample(at) * form.sample_bytes + at % form.sample_bytes]
         });
-        let border = sheet.border;
-        let columns = (0..border).chain(border + width..2 * border + width);
-        let sides = columns.map(|column| (column, sheet.fold(column, width)));
-        let sides = ArrayVec::<_, { 2 * WIDE_BORDER }>::from_iter(sides);
+        let (border, end) = (sheet.border, sheet.border + width);
         for row in self
             .rows
             .as_chunks_mut::<TEXEL>()
             .0
             .chunks_exact_mut(sheet.stride)
         {
-            for &(column, shown) in &sides {
-                row[column] = shown.map_or(color, |shown| row[border + shown]);
+            let row = &mut row[..end + border];
+            if let Edge::Clamp | Edge::Color = sheet.edge {
+                let [left, right] = [border, end - 1].map(|at| match sheet.edge {
+                    Edge::Clamp => row[at],
+                    _ => color,
+                });
+                row[..border].fill(left);
+                row[end..].fill(right);
+                continue;
+            }
+            // Outward, by a picture's width at most.
+            for done in (0..border).step_by(width) {
+                let (left, right, count) = (border - done, end + done, width.min(border - done));
+                let skipped = if sheet.edge == Edge::Wrap {
+                    width - count
+                } else {
+                    0
+                };
+                row.copy_within(left + skipped..left + skipped + count, left - count);
+                row.copy_within(right - skipped - count..right - skipped, right);
+                if sheet.edge == Edge::Mirror {
+                    row[left - count..left].reverse();
+                    row[right..right + count].reverse();
+                }
             }
         }
     }

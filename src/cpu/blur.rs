@@ -7,9 +7,8 @@ use fearless_simd_macros::simd;
 
 use super::atlas::Atlas;
 use super::footprint::level_for;
+use super::sampler::Sampler;
 use super::tile::{AREA, HEIGHT, LANES, Positions, Tile, Values, WIDTH, vectors};
-use super::windows::{Slots, Windows, fold};
-use super::{kernels, sampler};
 use crate::picture::format::COMPONENTS;
 use crate::warp::exposure::Exposure;
 use crate::warp::footprint::SHARP_GAP;
@@ -77,7 +76,7 @@ impl Blur {
         atlas: &Atlas,
         interpolation: Interpolation,
         count: usize,
-        slots: &mut Slots,
+        sampler: &mut Sampler,
         values: &mut Values,
     ) {
         let components = atlas.sheet.form.components();
@@ -85,7 +84,7 @@ impl Blur {
         self.clear(simd, components);
         if finest == 1.0 {
             for path in &self.paths[..count] {
-                sampler::sample(simd, atlas, interpolation, path, slots, values);
+                sampler.sample(simd, atlas, interpolation, path, values);
                 accumulate(
                     simd,
                     components,
@@ -112,25 +111,12 @@ impl Blur {
                 }
             }
             for path in self.paths[..count].iter().filter(|_| !wanted.is_empty()) {
-                let mut windows = Windows::new(atlas, slots);
-                for &at in &wanted {
-                    let scale = layer.scale.load(simd, at);
-                    let mut middle = [scale; 2];
-                    for (axis, middle) in middle.iter_mut().enumerate() {
-                        let position = fold(
-                            path[axis].load(simd, at),
-                            atlas.sheet.size[axis] as f32,
-                            atlas.sheet.edge,
-                        )[0];
-                        *middle = (position + 0.5).mul_sub(scale, 0.5);
-                    }
-                    windows.push_line(scale, middle, middle, 0);
-                }
-                kernels::best(atlas.sheet.form, 2)(simd, &windows, values);
+                sampler.sample_levels(simd, atlas, (path, &layer.scale), &wanted, values);
+                let places = wanted.iter().copied();
                 accumulate(
                     simd,
                     components,
-                    wanted.iter().copied(),
+                    places,
                     &layer.weights,
                     values,
                     &mut self.sums,

@@ -1,4 +1,4 @@
-//! Cubics down the columns of a strip of tiles, which stand in for offsets that are smooth.
+//! Cubics down the columns of a strip of tiles, which stand in for positions that are smooth.
 
 use fearless_simd::{f32x16, prelude::*};
 use fearless_simd_macros::simd;
@@ -17,8 +17,8 @@ const MAX_DIFFERENCES: [f32; 2] = [3e-3, 5e-6];
 #[derive(Default)]
 #[repr(align(64))]
 pub struct Curves {
-    /// By axis, order and column, in Newton's form.
-    terms: [[[f32; WIDTH]; 4]; 2],
+    /// By axis, power of the row within the strip, and column.
+    coefficients: [[[f32; WIDTH]; 4]; 2],
     /// The indices of the strip's first sample, and its height.
     corner: [usize; 2],
     rows: usize,
@@ -35,18 +35,20 @@ impl Curves {
             && (self.corner[1]..self.corner[1] + self.rows).contains(&corner[1])
     }
 
-    /// Takes the offsets at the knots from the first rows of `offsets`. Returns how rough they
-    /// are: above 1, the curves cover nothing.
+    /// Takes the offsets at the knots from the first rows of `offsets`, and adds the positions on
+    /// `lines`. Returns how rough they are: above 1, the curves cover nothing.
     #[simd]
     pub fn fit<S: Simd>(
         &mut self,
         simd: S,
+        lines: [Line; 2],
         corner: [usize; 2],
         rows: usize,
         offsets: &Positions,
     ) -> f32 {
         let mut roughness = f32x16::splat(simd, 0.0);
-        for (tile, kept) in offsets.iter().zip(&mut self.terms) {
+        let pitch = 15.0 / (rows - 1) as f32;
+        for (axis, (tile, kept)) in offsets.iter().zip(&mut self.coefficients).enumerate() {
             for column in vectors(WIDTH) {
                 let mut terms = [roughness; KNOTS.len()];
                 for (knot, term) in terms.iter_mut().enumerate() {
@@ -61,8 +63,27 @@ impl Curves {
                 for (term, most) in terms[3..].iter().zip(MAX_DIFFERENCES) {
                     roughness = roughness.max(term.abs() * most.recip());
                 }
-                for (term, kept) in terms.iter().zip(&mut *kept) {
-                    term.store_slice(&mut kept[column..column + LANES]);
+
+                // From Newton's form to powers of the row.
+                for first in (1..3).rev() {
+                    for power in first..3 {
+                        terms[power] = terms[power + 1].mul_add(-KNOTS[first], terms[power]);
+                    }
+                }
+                let mut powers = [
+                    terms[0],
+                    terms[1] * pitch,
+                    terms[2] * pitch.powi(2),
+                    terms[3] * pitch.powi(3),
+                ];
+                if axis == 0 {
+                    powers[0] += along(simd, lines[0], corner[0] + column);
+                } else {
+                    powers[0] += lines[1].at(corner[1]) as f32;
+                    powers[1] += lines[1].step as f32;
+                }
+                for (power, kept) in powers.iter().zip(&mut *kept) {
+                    power.store_slice(&mut kept[column..column + LANES]);
                 }
             }
         }
@@ -71,43 +92,28 @@ impl Curves {
         roughness
     }
 
-    /// Sets the tile at `corner` to the offsets plus the positions on `lines`.
+    /// For the tile at `corner`.
     #[inline(always)]
-    pub fn evaluate<S: Simd>(
-        &self,
-        simd: S,
-        lines: [Line; 2],
-        corner: [usize; 2],
-        positions: &mut Positions,
-    ) {
-        // As powers of the row within the tile.
-        let pitch = 15.0 / (self.rows - 1) as f32;
-        let start = (corner[1] - self.corner[1]) as f32 * pitch;
-        for (axis, tile) in positions.iter_mut().enumerate() {
+    pub fn evaluate<S: Simd>(&self, simd: S, corner: [usize; 2], positions: &mut Positions) {
+        let middle = (corner[1] - self.corner[1]) as u32 as f32 + (HEIGHT - 1) as f32 / 2.0;
+        for (tile, kept) in positions.iter_mut().zip(&self.coefficients) {
             for column in vectors(WIDTH) {
+                // About the middle of the tile, where rows to either side share most of the work.
                 let mut powers = [f32x16::splat(simd, 0.0); 4];
-                for order in (0..4).rev() {
-                    let shift = start - KNOTS[order];
-                    for power in (1..4 - order).rev() {
-                        powers[power] = powers[power].mul_add(shift, powers[power - 1] * pitch);
+                for (power, kept) in powers.iter_mut().zip(kept) {
+                    *power = f32x16::from_slice(simd, &kept[column..column + LANES]);
+                }
+                for first in 0..3 {
+                    for power in (first..3).rev() {
+                        powers[power] = powers[power + 1].mul_add(middle, powers[power]);
                     }
-                    let term =
-                        f32x16::from_slice(simd, &self.terms[axis][order][column..column + LANES]);
-                    powers[0] = powers[0].mul_add(shift, term);
                 }
-                if axis == 0 {
-                    powers[0] += along(simd, lines[0], corner[0] + column);
-                } else {
-                    powers[0] += lines[1].at(corner[1]) as f32;
-                    powers[1] += lines[1].step as f32;
-                }
-                // Each row's value is the last one's plus its differences.
-                let [mut value, linear, square, cube] = powers;
-                let third = cube * 6.0;
-                let (mut first, mut second) = (linear + square + cube, square.mul_add(2.0, third));
-                for row in 0..HEIGHT {
-                    tile.store(row * WIDTH + column, value);
-                    (value, first, second) = (value + first, first + second, second + third);
+                for row in 0..HEIGHT / 2 {
+                    let away = row as f32 + 0.5;
+                    let even = powers[2].mul_add(away * away, powers[0]);
+                    let odd = powers[3].mul_add(away * away, powers[1]) * away;
+                    tile.store((HEIGHT / 2 + row) * WIDTH + column, even + odd);
+                    tile.store((HEIGHT / 2 - 1 - row) * WIDTH + column, even - odd);
                 }
             }
         }

@@ -5,7 +5,7 @@ use fearless_simd::{f32x16, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::machine::Machine;
-use super::tile::{AREA, HEIGHT, Positions, WIDTH, along, vectors};
+use super::tile::{HEIGHT, LANES, Positions, WIDTH, along};
 use super::turn;
 use crate::warp::distortion::Distortion;
 use crate::warp::pass::Pass;
@@ -38,56 +38,57 @@ pub fn trace<S: Simd>(
         corner,
         purpose == Purpose::Measuring,
     );
-    let push = distortion
-        .program
-        .push
-        .map(|register| machine.place(register));
+    let pushes = machine.results(distortion.program.push);
     let zero = f32x16::splat(simd, 0.0);
+    let own = [
+        along(simd, pass.unmoved[0], corner[0]),
+        along(simd, pass.unmoved[0], corner[0] + LANES),
+    ];
+    let own_rows = along(simd, pass.unmoved[1], corner[1]).to_array();
+    let [across, down] = pass.samples_per_unit.map(|samples| samples as f32);
+
+    // Mostly there is no turn, and every push proves to be defined.
+    if turn.is_none() {
+        let mut check = zero;
+        for (row, own_row) in own_rows.into_iter().enumerate() {
+            let (xs, ys) = (pushes[0].load(simd, row), pushes[1].load(simd, row));
+            for (vector, own) in own.into_iter().enumerate() {
+                let (at, x, y) = (row * WIDTH + vector * LANES, xs[vector], ys[vector]);
+                check += x + y;
+                positions[0].store(at, x.mul_add(across, own));
+                positions[1].store(at, y.mul_add(down, own_row));
+            }
+        }
+        if check.is_finite().all_true() {
+            return true;
+        }
+    }
+
     let mut are_defined = zero.simd_eq(0.0);
-    for column in vectors(WIDTH) {
-        let own = along(simd, pass.unmoved[0], corner[0] + column);
-        for row in 0..HEIGHT {
-            let at = row * WIDTH + column;
-            let (mut x, mut y) = (
-                machine.load(simd, push[0], at),
-                machine.load(simd, push[1], at),
-            );
-            let is_defined = (x + y).abs().simd_lt(f32::INFINITY);
+    for row in 0..HEIGHT {
+        let (xs, ys) = (pushes[0].load(simd, row), pushes[1].load(simd, row));
+        for (vector, (x, y)) in xs.into_iter().zip(ys).enumerate() {
+            let is_defined = (x + y).is_finite();
             are_defined &= is_defined;
-            if purpose == Purpose::Reading {
-                (x, y) = (is_defined.select(x, zero), is_defined.select(y, zero));
+            for (tile, push) in positions.iter_mut().zip([x, y]) {
+                let push = match purpose {
+                    Purpose::Reading => is_defined.select(push, zero),
+                    Purpose::Measuring => push,
+                };
+                tile.store(row * WIDTH + vector * LANES, push);
             }
-            if turn.is_none() {
-                [x, y] = pushed(pass, [x, y], own, corner[1] + row);
-            }
-            positions[0].store(at, x);
-            positions[1].store(at, y);
         }
     }
     if let Some(turn) = turn {
         turn::push(simd, turn, pass, corner, positions);
-        for at in vectors(AREA) {
-            let own = along(simd, pass.unmoved[0], corner[0] + at % WIDTH);
-            let push = [positions[0].load(simd, at), positions[1].load(simd, at)];
-            let [x, y] = pushed(pass, push, own, corner[1] + at / WIDTH);
-            positions[0].store(at, x);
-            positions[1].store(at, y);
+    }
+    let [xs, ys] = positions;
+    for (row, own_row) in own_rows.into_iter().enumerate() {
+        for (vector, own) in own.into_iter().enumerate() {
+            let at = row * WIDTH + vector * LANES;
+            xs.store(at, xs.load(simd, at).mul_add(across, own));
+            ys.store(at, ys.load(simd, at).mul_add(down, own_row));
         }
     }
     are_defined.all_true()
-}
-
-/// Where a push in units takes the samples of `row` that would be read from the columns `own`.
-#[inline(always)]
-fn pushed<S: Simd>(
-    pass: &Pass,
-    [x, y]: [f32x16<S>; 2],
-    own: f32x16<S>,
-    row: usize,
-) -> [f32x16<S>; 2] {
-    let [across, down] = pass.samples_per_unit;
-    [
-        x.mul_add(across as f32, own),
-        y.mul_add(down as f32, pass.unmoved[1].at(row) as f32),
-    ]
 }

@@ -1,12 +1,13 @@
 //! Loads a word from a different place for each lane.
 //!
-//! This is what a warp spends most of its time on. On x86-64 the quickest way is to broadcast each
-//! word, which takes only a load unit, and to blend the results: on Zen 3 that is twice as fast as
-//! the gather instruction, and 1.7 times as fast as the inserts that the compiler would choose.
+//! This is what a warp spends most of its time on, and the load units set its pace. On x86-64 the
+//! quickest way is to broadcast each word and to blend the results: on Zen 3 that is up to 1.8
+//! times as fast as the gather instruction.
 
-use fearless_simd::{prelude::*, u32x16};
+use fearless_simd::{prelude::*, u32x8, u32x16};
 
-use super::tile::LANES;
+/// Words that are gathered at a time. More would leave a kernel short of registers.
+pub const LANES: usize = 8;
 
 /// The little-endian words at `indices`, or the last one for those beyond it.
 #[inline(always)]
@@ -14,9 +15,11 @@ pub fn clamped<S: Simd>(all: &[[u8; 4]], indices: u32x16<S>) -> u32x16<S> {
     let last = u32::try_from(all.len())
         .ok()
         .and_then(|len| len.checked_sub(1));
-    let indices = indices.min(last.expect("there are some words"));
+    let (simd, base) = (indices.simd, all.as_ptr().cast());
+    let [low, high]: [[u32; LANES]; 2] =
+        bytemuck::cast(indices.min(last.expect("there are some words")).to_array());
     // SAFETY: each index is within the slice.
-    unsafe { words::<S, 4>(indices.simd, all.as_ptr().cast(), indices.as_array()) }
+    unsafe { words::<S, 4>(simd, base, &low).combine(words::<S, 4>(simd, base, &high)) }
 }
 
 /// # Safety
@@ -27,20 +30,13 @@ pub unsafe fn words<S: Simd, const SCALE: usize>(
     simd: S,
     base: *const u8,
     offsets: &[u32; LANES],
-) -> u32x16<S> {
+) -> u32x8<S> {
     #[cfg(target_arch = "x86_64")]
     if simd.level().as_avx2().is_some() {
-        let [low, high] = bytemuck::cast_ref::<_, [[u32; 8]; 2]>(offsets);
         // SAFETY: the processor has AVX2, and the caller vouches for the bytes.
-        return unsafe {
-            avx2::join(
-                simd,
-                avx2::words::<SCALE>(base, low),
-                avx2::words::<SCALE>(base, high),
-            )
-        };
+        return u32x8::simd_from(simd, unsafe { avx2::words::<SCALE>(base, offsets) });
     }
-    u32x16::from_fn(
+    u32x8::from_fn(
         simd,
         #[inline(always)]
         |lane| {
@@ -61,21 +57,12 @@ pub unsafe fn pairs<S: Simd, const SCALE: usize>(
     simd: S,
     base: *const u8,
     offsets: &[u32; LANES],
-) -> [u32x16<S>; 2] {
+) -> [u32x8<S>; 2] {
     #[cfg(target_arch = "x86_64")]
     if simd.level().as_avx2().is_some() {
-        let [low, high] = bytemuck::cast_ref::<_, [[u32; 8]; 2]>(offsets);
         // SAFETY: the processor has AVX2, and the caller vouches for the bytes.
-        let (low, high) = unsafe {
-            (
-                avx2::pairs::<SCALE>(base, low),
-                avx2::pairs::<SCALE>(base, high),
-            )
-        };
-        return [
-            avx2::join(simd, low[0], high[0]),
-            avx2::join(simd, low[1], high[1]),
-        ];
+        let [first, second] = unsafe { avx2::pairs::<SCALE>(base, offsets) };
+        return [first.simd_into(simd), second.simd_into(simd)];
     }
     // SAFETY: the caller vouches for both words.
     unsafe {
@@ -86,13 +73,13 @@ pub unsafe fn pairs<S: Simd, const SCALE: usize>(
     }
 }
 
-/// `words` and `pairs` have the contract of their portable twins, for eight offsets.
+/// These have the contracts of their portable twins.
 #[cfg(target_arch = "x86_64")]
 mod avx2 {
     use std::arch::asm;
     use std::arch::x86_64::{__m256, _mm256_shuffle_ps};
 
-    use fearless_simd::{prelude::*, u32x16};
+    use super::LANES;
 
     /// Loads at the offset of each lane, and blends that into the words of `$mask`.
     /// This is assembly because the compiler turns the same intrinsics into inserts, or spills.
@@ -123,19 +110,25 @@ mod avx2 {
 
     #[inline]
     #[target_feature(enable = "avx2")]
-    pub unsafe fn words<const SCALE: usize>(base: *const u8, offsets: &[u32; 8]) -> __m256 {
+    pub unsafe fn words<const SCALE: usize>(
+        base: *const u8,
+        offsets: &[u32; LANES],
+    ) -> [u32; LANES] {
         // SAFETY: it reads the four bytes at each place that the caller vouches for.
-        unsafe {
+        bytemuck::cast(unsafe {
             blend_loads!(
                 "vbroadcastss", base, offsets,
                 0, 1 => 0x02, 2 => 0x04, 3 => 0x08, 4 => 0x10, 5 => 0x20, 6 => 0x40, 7 => 0x80
             )
-        }
+        })
     }
 
     #[inline]
     #[target_feature(enable = "avx2")]
-    pub unsafe fn pairs<const SCALE: usize>(base: *const u8, offsets: &[u32; 8]) -> [__m256; 2] {
+    pub unsafe fn pairs<const SCALE: usize>(
+        base: *const u8,
+        offsets: &[u32; LANES],
+    ) -> [[u32; LANES]; 2] {
         // SAFETY: it reads the eight bytes at each place that the caller vouches for.
         let (a, b) = unsafe {
             (
@@ -144,14 +137,9 @@ mod avx2 {
             )
         };
         // The shuffles work within each half of a vector, and put those lanes in order.
-        [
+        bytemuck::cast([
             _mm256_shuffle_ps::<0b10_00_10_00>(a, b),
             _mm256_shuffle_ps::<0b11_01_11_01>(a, b),
-        ]
-    }
-
-    #[inline(always)]
-    pub fn join<S: Simd>(simd: S, low: __m256, high: __m256) -> u32x16<S> {
-        u32x16::simd_from(simd, bytemuck::cast::<_, [u32; 16]>([low, high]))
+        ])
     }
 }

@@ -1,67 +1,89 @@
 //! Filters windows of taps. It knows no effect, no edge and no pixel format, only an atlas's form.
 //!
 //! The plain kernel works in f32, and does everything. The tuned one does bilinear for 8 bits in
-//! integers, with vertical weights in steps of 1/127.
+//! integers, with vertical weights in steps of 1/128.
 
-use fearless_simd::{f32x16, i16x32, i32x16, prelude::*, u8x64, u16x32, u32x16};
-use fearless_simd_macros::simd;
+use fearless_simd::{f32x8, i16x16, i32x8, prelude::*, u8x32, u16x16, u32x8};
 
-use super::form::{Form, is_paired, rows_held};
-use super::tile::{Values, vectors};
-use super::windows::Windows;
+use super::form::{is_paired, rows_held};
+use super::locate::{FRACTION_BITS, ONE};
+use super::windows::Taps;
 use crate::picture::format::{ALPHA, COMPONENTS};
 use crate::warp::plan::MIN_ALPHA;
 
-/// Sets the values of the form's components. Weighted colour comes out times its alpha.
-pub type Kernel<S> = fn(S, &Windows, &mut Values);
+/// It is inlined into the loops that call it, so that its results stay in registers.
+pub trait Kernel {
+    const CHANNELS: usize;
+    /// Bytes.
+    const TEXEL: usize;
+    /// To be added to positions, so that the kernel rounds them.
+    const BIAS: [i32; 2];
+    /// Its results times this are codes.
+    const GAIN: f32;
 
-/// `taps` is 2 for bilinear, and 4 for Catmull-Rom.
-pub fn best<S: Simd>(form: Form, taps: usize) -> Kernel<S> {
-    match (form.sample_bytes, taps, form.is_weighted, form.channels) {
-        (1, 2, false, 1) => tuned::<S, 1, 2>,
-        (1, 2, false, 2) => tuned::<S, 2, 4>,
-        (1, 2, false, _) => tuned::<S, 4, 4>,
-        (_, 2, ..) => plain_for::<S, 2>(form),
-        _ => plain_for::<S, 4>(form),
-    }
+    /// By channel, for a vector of `taps` round the fixed-point `position`. Weighted colour comes
+    /// out times its alpha.
+    fn filter<S: Simd>(
+        taps: &Taps,
+        vector: usize,
+        position: [i32x8<S>; 2],
+    ) -> [f32x8<S>; COMPONENTS];
 }
 
-pub fn plain_for<S: Simd, const TAPS: usize>(form: Form) -> Kernel<S> {
-    match (form.sample_bytes, form.channels, form.is_weighted) {
-        (1, 1, _) => plain::<S, 1, 2, TAPS, false>,
-        (1, 2, _) => plain::<S, 2, 4, TAPS, false>,
-        (1, _, false) => plain::<S, 4, 4, TAPS, false>,
-        (1, _, true) => plain::<S, 4, 4, TAPS, true>,
-        (_, 1, _) => plain::<S, 1, 4, TAPS, false>,
-        (_, 2, _) => plain::<S, 2, 8, TAPS, false>,
-        (_, _, false) => plain::<S, 4, 8, TAPS, false>,
-        (_, _, true) => plain::<S, 4, 8, TAPS, true>,
-    }
+/// Evaluates `$body` with `$kernel` as the best for a form. `$taps` is 2 for bilinear, and 4 for
+/// Catmull-Rom.
+macro_rules! with_kernel {
+    ($form:expr, $taps:literal, $kernel:ident => $body:expr) => {{
+        use $crate::cpu::kernels::{Plain, Tuned};
+        macro_rules! using {
+            ($chosen:ty) => {{
+                type $kernel = $chosen;
+                $body
+            }};
+        }
+        match ($form.sample_bytes, $form.channels, $form.is_weighted) {
+            (1, 1, _) if $taps == 2 => using!(Tuned<1, 2>),
+            (1, 2, _) if $taps == 2 => using!(Tuned<2, 4>),
+            (1, _, false) if $taps == 2 => using!(Tuned<4, 4>),
+            (1, 1, _) => using!(Plain<1, 2, 4, false>),
+            (1, 2, _) => using!(Plain<2, 4, 4, false>),
+            (1, _, false) => using!(Plain<4, 4, 4, false>),
+            (1, _, true) => using!(Plain<4, 4, $taps, true>),
+            (_, 1, _) => using!(Plain<1, 4, $taps, false>),
+            (_, 2, _) => using!(Plain<2, 8, $taps, false>),
+            (_, _, false) => using!(Plain<4, 8, $taps, false>),
+            (_, _, true) => using!(Plain<4, 8, $taps, true>),
+        }
+    }};
 }
+pub(super) use with_kernel;
+
+const FRACTION: i32 = (1 << FRACTION_BITS) - 1;
 
 /// For texels of `TEXEL` bytes.
-#[simd]
-fn plain<
-    S: Simd,
-    const CHANNELS: usize,
-    const TEXEL: usize,
-    const TAPS: usize,
-    const WEIGHTED: bool,
->(
-    simd: S,
-    windows: &Windows,
-    values: &mut Values,
-) {
-    let (held, components) = (rows_held(CHANNELS), windows.sheet.form.components);
-    let bits = 8 * TEXEL / (CHANNELS * held);
-    let zero = f32x16::splat(simd, -0.0);
-    for at in vectors(windows.len()) {
-        windows.prefetch::<TEXEL>(at);
-        let [x, y] = windows.fractions(simd, at);
+pub struct Plain<const CHANNELS: usize, const TEXEL: usize, const TAPS: usize, const WEIGHTED: bool>;
+
+impl<const CHANNELS: usize, const TEXEL: usize, const TAPS: usize, const WEIGHTED: bool> Kernel
+    for Plain<CHANNELS, TEXEL, TAPS, WEIGHTED>
+{
+    const CHANNELS: usize = CHANNELS;
+    const TEXEL: usize = TEXEL;
+    const BIAS: [i32; 2] = [0; 2];
+    const GAIN: f32 = 1.0;
+
+    #[inline(always)]
+    fn filter<S: Simd>(
+        taps: &Taps,
+        vector: usize,
+        [x, y]: [i32x8<S>; 2],
+    ) -> [f32x8<S>; COMPONENTS] {
+        let held = rows_held(CHANNELS);
+        let bits = 8 * TEXEL / (CHANNELS * held);
+        let zero = f32x8::splat(x.simd, -0.0);
         let (across, down) = (weights::<S, TAPS>(x), weights::<S, TAPS>(y));
-        let mut sums = [zero; CHANNELS];
+        let mut sums = [zero; COMPONENTS];
         for load in 0..TAPS / held {
-            let words = windows.row::<S, TEXEL, TAPS>(simd, at, load * held);
+            let words = taps.row::<S, TEXEL, TAPS>(x.simd, vector, load * held);
             for row in 0..held {
                 let mut line = [zero; CHANNELS];
                 for (column, mut share) in across.into_iter().enumerate() {
@@ -83,21 +105,19 @@ fn plain<
                 }
             }
         }
-        for (sum, component) in sums.into_iter().zip(components) {
-            values[component % COMPONENTS].store(at, sum);
-        }
+        sums
     }
 }
 
 #[inline(always)]
-fn sample<S: Simd>(words: &[u32x16<S>], index: usize, bits: usize) -> f32x16<S> {
+fn sample<S: Simd>(words: &[u32x8<S>], index: usize, bits: usize) -> f32x8<S> {
     let shifted = words[index * bits / 32] >> (index * bits % 32) as u32;
     (shifted & ((1 << bits) - 1)).cast_signed().to_float()
 }
 
-/// For a position that is the fraction `t` past a sample.
 #[inline(always)]
-fn weights<S: Simd, const TAPS: usize>(t: f32x16<S>) -> [f32x16<S>; TAPS] {
+fn weights<S: Simd, const TAPS: usize>(position: i32x8<S>) -> [f32x8<S>; TAPS] {
+    let t = (position & FRACTION).to_float::<f32x8<S>>() * ONE.recip();
     let u = -t + 1.0;
     let lobe = t * u * -0.5;
     let all = match TAPS {
@@ -114,62 +134,63 @@ fn weights<S: Simd, const TAPS: usize>(t: f32x16<S>) -> [f32x16<S>; TAPS] {
     weights
 }
 
-/// The sums of the weights: the most that fit a signed byte, and that keep the result within i32.
-const DOWN: u32 = 127;
-const ACROSS: u32 = 1 << 14;
+/// The sum of two vertical weights: the most that fits a byte, if they are negative.
+const DOWN: u16 = 128;
 
-#[simd]
-fn tuned<S: Simd, const CHANNELS: usize, const TEXEL: usize>(
-    simd: S,
-    windows: &Windows,
-    values: &mut Values,
-) {
-    let components = windows.sheet.form.components;
-    for at in vectors(windows.len()) {
-        windows.prefetch::<TEXEL>(at);
-        let [x, y] = windows.fractions(simd, at);
-        let across = whole_weights(x, ACROSS, 1, 1 << 16);
-        let down = whole_weights(y, DOWN, 0x0001_0001, 0x0100_0100);
-        let [left, right, ..] = windows.row::<S, TEXEL, 2>(simd, at, 0);
+pub struct Tuned<const CHANNELS: usize, const TEXEL: usize>;
+
+impl<const CHANNELS: usize, const TEXEL: usize> Kernel for Tuned<CHANNELS, TEXEL> {
+    const CHANNELS: usize = CHANNELS;
+    const TEXEL: usize = TEXEL;
+    const BIAS: [i32; 2] = [0, ONE as i32 / DOWN as i32 / 2];
+    const GAIN: f32 = -1.0 / (DOWN as f32 * FRACTION as f32);
+
+    #[inline(always)]
+    fn filter<S: Simd>(
+        taps: &Taps,
+        vector: usize,
+        [x, y]: [i32x8<S>; 2],
+    ) -> [f32x8<S>; COMPONENTS] {
+        // The halves of a word weigh the left column and the right one, and add up to `FRACTION`.
+        let across = (spread(x, [0, 1]) & 0x7fff_7fff) ^ 0x7fff;
+        let down = (spread(y, [1, 1]) & 0x007f_007f).bitcast();
+        let [left, right, ..] = taps.row::<S, TEXEL, 2>(x.simd, vector, 0);
         // For each channel, the left column in the low half and the right one in the high half.
         let mut columns = [left; COMPONENTS];
         if CHANNELS == 1 {
-            columns[0] = dot_bytes(left, down);
+            columns[0] = blend_bytes(left, down);
         } else if is_paired(CHANNELS) {
-            [columns[0], columns[1]] = zip_halves(dot_bytes(left, down), dot_bytes(right, down));
+            [columns[0], columns[1]] =
+                zip_halves(blend_bytes(left, down), blend_bytes(right, down));
         } else {
-            let [left_below, right_below, ..] = windows.row::<S, TEXEL, 2>(simd, at, 1);
+            let [left_below, right_below, ..] = taps.row::<S, TEXEL, 2>(x.simd, vector, 1);
             let (left, right) = (zip_bytes(left, left_below), zip_bytes(right, right_below));
             for odd in 0..2 {
                 [columns[odd], columns[odd + 2]] =
-                    zip_halves(dot_bytes(left[odd], down), dot_bytes(right[odd], down));
+                    zip_halves(blend_bytes(left[odd], down), blend_bytes(right[odd], down));
             }
         }
+        let mut values = [f32x8::splat(x.simd, 0.0); COMPONENTS];
         for channel in 0..CHANNELS {
-            let sum: i32x16<S> = columns[channel]
-                .bitcast::<i16x32<S>>()
-                .pairwise_dot_product(across.bitcast::<i16x32<S>>());
-            let value = sum.to_float::<f32x16<S>>() * ((DOWN * ACROSS) as f32).recip();
-            values[components[channel] % COMPONENTS].store(at, value);
+            let columns: i16x16<S> = columns[channel].bitcast();
+            let sum: i32x8<S> = columns.pairwise_dot_product(across.bitcast::<i16x16<S>>());
+            values[channel] = sum.to_float();
         }
+        values
     }
 }
 
-/// Two whole weights that add up to `total`, in the parts of a word where `first` and `second`
-/// have their ones.
+/// Puts two bytes of each word into both of its halves.
 #[inline(always)]
-fn whole_weights<S: Simd>(t: f32x16<S>, total: u32, first: u32, second: u32) -> u32x16<S> {
-    // Adding this rounds to a whole number, and leaves that in the low bits.
-    const ROUNDER: f32 = (1 << 23) as f32;
-    let step = second - first;
-    let rounded: u32x16<S> = t.mul_add(total as f32, ROUNDER).bitcast();
-    rounded * step + (total * first).wrapping_sub(ROUNDER.to_bits().wrapping_mul(step))
+fn spread<S: Simd>(words: i32x8<S>, bytes: [u8; 2]) -> u32x8<S> {
+    let table = u8x32::from_fn(words.simd, |at| (at as u8 & 12) + bytes[at % 2]);
+    words.cast_unsigned().swizzle_dyn_within_blocks(table)
 }
 
 /// The even bytes of both in turn, then the odd ones.
 #[inline(always)]
-fn zip_bytes<S: Simd>(first: u32x16<S>, second: u32x16<S>) -> [u32x16<S>; 2] {
-    let (first, second): (u16x32<S>, u16x32<S>) = (first.bitcast(), second.bitcast());
+fn zip_bytes<S: Simd>(first: u32x8<S>, second: u32x8<S>) -> [u32x8<S>; 2] {
+    let (first, second): (u16x16<S>, u16x16<S>) = (first.bitcast(), second.bitcast());
     [
         ((first & 0xff) | (second << 8)).bitcast(),
         ((first >> 8) | (second & 0xff00)).bitcast(),
@@ -178,70 +199,26 @@ fn zip_bytes<S: Simd>(first: u32x16<S>, second: u32x16<S>) -> [u32x16<S>; 2] {
 
 /// The low halves of both, then the high ones.
 #[inline(always)]
-fn zip_halves<S: Simd>(first: u32x16<S>, second: u32x16<S>) -> [u32x16<S>; 2] {
+fn zip_halves<S: Simd>(first: u32x8<S>, second: u32x8<S>) -> [u32x8<S>; 2] {
     [
         (first & 0xffff) | (second << 16),
         (first >> 16) | (second & 0xffff_0000),
     ]
 }
 
-/// In each half of a word, the sum of its two bytes times their weights, which are under 128.
+/// In each half of a word, the negated blend of its two bytes. The second has `share` of [`DOWN`].
 #[inline(always)]
-fn dot_bytes<S: Simd>(samples: u32x16<S>, weights: u32x16<S>) -> u32x16<S> {
+fn blend_bytes<S: Simd>(samples: u32x8<S>, share: u16x16<S>) -> u32x8<S> {
     #[cfg(target_arch = "x86_64")]
-    if let Some(sums) = x86::dot_bytes(
-        samples.simd.level(),
-        *samples.as_array(),
-        *weights.as_array(),
-    ) {
-        return u32x16::simd_from(samples.simd, sums);
+    {
+        // In each half, the bytes `share - DOWN` and `-share`.
+        let negated = share * 0xff01 + DOWN;
+        if let Some(sums) =
+            super::x86::dot_bytes(share.simd.level(), *samples.as_array(), *negated.as_array())
+        {
+            return u32x8::simd_from(share.simd, sums);
+        }
     }
-    let samples: u8x64<S> = samples.to_bytes();
-    samples.pairwise_dot_product(weights.to_bytes()).bitcast()
-}
-
-#[cfg(target_arch = "x86_64")]
-mod x86 {
-    use std::arch::x86_64::*;
-
-    use bytemuck::cast;
-    use fearless_simd::{Level, kernel};
-
-    type Words = [u32; 16];
-
-    #[inline(always)]
-    pub fn dot_bytes(level: Level, samples: Words, weights: Words) -> Option<Words> {
-        if let Some(token) = level.as_avx512() {
-            return Some(cast(avx512(token, cast(samples), cast(weights))));
-        }
-        if let Some(token) = level.as_avx2() {
-            let (a, b): ([__m256i; 2], [__m256i; 2]) = (cast(samples), cast(weights));
-            return Some(cast([avx2(token, a[0], b[0]), avx2(token, a[1], b[1])]));
-        }
-        let token = level.as_sse4_2()?;
-        let (mut a, b): ([__m128i; 4], [__m128i; 4]) = (cast(samples), cast(weights));
-        for (a, b) in a.iter_mut().zip(b) {
-            *a = sse(token, *a, b);
-        }
-        Some(cast(a))
-    }
-
-    kernel!(
-        #[inline(always)]
-        fn avx512(token: Avx512, a: __m512i, b: __m512i) -> __m512i {
-            _mm512_maddubs_epi16(a, b)
-        }
-    );
-    kernel!(
-        #[inline(always)]
-        fn avx2(token: Avx2, a: __m256i, b: __m256i) -> __m256i {
-            _mm256_maddubs_epi16(a, b)
-        }
-    );
-    kernel!(
-        #[inline(always)]
-        fn sse(token: Sse4_2, a: __m128i, b: __m128i) -> __m128i {
-            _mm_maddubs_epi16(a, b)
-        }
-    );
+    let (samples, weights): (u8x32<S>, _) = (samples.to_bytes(), (share * 0xff + DOWN).to_bytes());
+    (-samples.pairwise_dot_product(weights).cast_signed()).bitcast()
 }

@@ -1,6 +1,7 @@
 //! Runs a formula's program over a tile. Each instruction does the whole tile, so that choosing
 //! the next costs almost nothing.
 
+use std::cell::Cell;
 use std::f32::consts::TAU;
 
 use fearless_simd::{f32x16, prelude::*, u8x64};
@@ -29,26 +30,43 @@ pub struct Machine {
     starts: [usize; 4],
 }
 
-/// A register's first row in memory, and the step to the next.
+/// A register's first row in memory, and the mask for the index of a row: 0 if it has only one.
 #[derive(Clone, Copy)]
-pub struct Place(usize, usize);
+struct Place(usize, usize);
+
+/// The rows of a register. They are cells, as a result may take an operand's place.
+#[derive(Clone, Copy)]
+pub struct Rows<'a>(&'a [Cell<Row>; HEIGHT], usize);
+
+impl<'a> Rows<'a> {
+    #[inline(always)]
+    fn new(memory: &'a [Cell<Row>], Place(start, mask): Place) -> Self {
+        let rows = memory[start..].first_chunk();
+        Self(rows.expect("memory has a tile to spare"), mask % HEIGHT)
+    }
+
+    #[inline(always)]
+    pub fn load<S: Simd>(self, simd: S, row: usize) -> [f32x16<S>; VECTORS] {
+        let Row([left, right]) = self.0[row & self.1].get();
+        [left.simd_into(simd), right.simd_into(simd)]
+    }
+}
 
 impl Machine {
-    pub fn place(&self, Register { extent, index }: Register) -> Place {
+    fn place(&self, Register { extent, index }: Register) -> Place {
         let start = self.starts[extent as usize];
         match extent {
-            Extent::Sample => Place(start + index * HEIGHT, 1),
+            Extent::Sample => Place(start + index * HEIGHT, HEIGHT - 1),
             _ => Place(start + index, 0),
         }
     }
 
-    /// The vector that a tile would have at `at`.
+    /// Of the two registers, after a run.
     #[inline(always)]
-    pub fn load<S: Simd>(&self, simd: S, Place(start, step): Place, at: usize) -> f32x16<S> {
-        f32x16::from_slice(
-            simd,
-            &self.memory[start + at / WIDTH * step].0[at / LANES % VECTORS],
-        )
+    pub fn results(&mut self, registers: [Register; 2]) -> [Rows<'_>; 2] {
+        let [x, y] = [self.place(registers[0]), self.place(registers[1])];
+        let memory = Cell::from_mut(&mut self.memory[..]).as_slice_of_cells();
+        [Rows::new(memory, x), Rows::new(memory, y)]
     }
 
     /// For the points on `lines` from the indices `corner` on. If it `holds`, nothing jumps within
@@ -111,29 +129,29 @@ impl Machine {
     fn arrange(&mut self, program: &Program) {
         let [frame, columns, rows, samples] = program.register_counts;
         self.starts = [0, frame, frame + columns, frame + columns + rows];
-        let size = self.starts[3] + samples * HEIGHT;
+        let size = self.starts[3] + (samples + 1) * HEIGHT;
         self.memory
             .resize(self.memory.len().max(size), Row::default());
     }
 
     #[inline(always)]
     fn apply<S: Simd>(&mut self, simd: S, op: Op, operands: [Place; 3], result: Place) {
-        let memory = &mut self.memory[..];
+        let memory = Cell::from_mut(&mut self.memory[..]).as_slice_of_cells();
+        let results = Rows::new(memory, result);
         let (zero, one) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, 1.0));
         macro_rules! each {
-            (|$($operand:ident: $index:literal),+| $value:expr) => {
-                for row in 0..rows(result) {
-                    $(let $operand = &memory[operands[$index].0 + row * operands[$index].1].0;)+
-                    let mut values = [zero; VECTORS];
-                    for (vector, value) in values.iter_mut().enumerate() {
-                        $(let $operand = f32x16::from_slice(simd, &$operand[vector]);)+
-                        *value = $value;
+            (|$($operand:ident: $index:literal),+| $value:expr) => {{
+                $(let $operand = Rows::new(memory, operands[$index]);)+
+                for row in 0..results.1 + 1 {
+                    $(let $operand = $operand.load(simd, row);)+
+                    let mut values = Row::default();
+                    for (vector, value) in values.0.iter_mut().enumerate() {
+                        $(let $operand = $operand[vector];)+
+                        $value.store_slice(value);
                     }
-                    for (value, place) in values.into_iter().zip(&mut memory[result.0 + row].0) {
-                        value.store_slice(place);
-                    }
+                    results.0[row].set(values);
                 }
-            };
+            }};
         }
         match op {
             Op::Add => each!(|a: 0, b: 1| a + b),
@@ -163,7 +181,7 @@ impl Machine {
     fn hold<S: Simd>(&mut self, simd: S, op: Op, place: Place) {
         let even_lanes = u8x64::from_fn(simd, |byte| (byte % 16) as u8 & !4);
         for (row, vector) in
-            (0..rows(place)).flat_map(|row| (0..VECTORS).map(move |vector| (row, vector)))
+            (0..=place.1).flat_map(|row| (0..VECTORS).map(move |vector| (row, vector)))
         {
             let first = f32x16::from_slice(simd, &self.memory[place.0 + (row & !1)].0[vector]);
             let own = &mut self.memory[place.0 + row].0[vector];
@@ -177,8 +195,4 @@ impl Machine {
             held.store_slice(own);
         }
     }
-}
-
-fn rows(Place(_, step): Place) -> usize {
-    1 + (HEIGHT - 1) * step
 }

@@ -13,10 +13,12 @@ mod form;
 mod gather;
 mod isa;
 mod kernels;
+mod locate;
 mod machine;
 mod map;
 mod math;
 mod noise;
+mod probes;
 mod processor;
 mod sampler;
 mod shade;
@@ -29,6 +31,8 @@ mod trace;
 mod turn;
 mod unpack;
 mod windows;
+#[cfg(target_arch = "x86_64")]
+mod x86;
 
 pub use isa::InstructionSet;
 pub use processor::{Cpu, OutOfMemory};

@@ -8,10 +8,10 @@ use super::blur::{self, Blur};
 use super::distortion::Purpose;
 use super::footprint::Footprints;
 use super::machine::Machine;
+use super::sampler::Sampler;
+use super::store;
 use super::tile::{AREA, Positions, Tile, Values, WIDTH, along, vectors};
 use super::trace::Tracer;
-use super::windows::Slots;
-use super::{sampler, store};
 use crate::picture::layout::{Grid, MAX_GRIDS};
 use crate::warp::exposure::Exposure;
 use crate::warp::look::{Filter, Interpolation};
@@ -31,7 +31,7 @@ pub struct Scratch {
     unbroken: Positions,
     values: Values,
     sum: Values,
-    slots: Slots,
+    sampler: Sampler,
     footprints: Footprints,
     blur: Blur,
 }
@@ -113,17 +113,17 @@ impl Scratch {
         let Self {
             positions,
             values,
-            slots,
+            sampler,
             footprints,
             ..
         } = self;
         let is_squeezed = filter.antialias && footprints.ellipses.are_squeezed();
         let has_middles = !is_squeezed || filter.interpolation != Interpolation::Bilinear;
         if has_middles {
-            sampler::sample(simd, atlas, filter.interpolation, positions, slots, values);
+            sampler.sample(simd, atlas, filter.interpolation, positions, values);
         }
         if is_squeezed {
-            footprints.sample(simd, atlas, positions, slots, has_middles, values);
+            footprints.sample(simd, atlas, positions, has_middles, values);
         }
     }
 
@@ -151,7 +151,7 @@ impl Scratch {
                 atlas,
                 filter.interpolation,
                 count,
-                &mut self.slots,
+                &mut self.sampler,
                 &mut self.values,
             );
         }

@@ -1,10 +1,10 @@
 //! The last stage: rounds filtered values to codes, and writes them out.
 
-use fearless_simd::{f32x16, i32x16, prelude::*, u8x64, u32x16};
+use fearless_simd::{f32x4, f32x16, i32x16, prelude::*, u8x32, u16x16};
 use fearless_simd_macros::simd;
 
 use super::cache;
-use super::tile::{AREA, HEIGHT, LANES, Values, WIDTH, vectors};
+use super::tile::{AREA, HEIGHT, Tile, Values, WIDTH, vectors};
 use crate::picture::format::{ALPHA, COMPONENTS, Sample};
 use crate::picture::frame::PlaneMut;
 use crate::picture::layout::Layer;
@@ -60,29 +60,28 @@ fn write_texels<S: Simd, const SAMPLE: usize, const BYTES: usize>(
         size,
     } = target;
     let components = layer.components;
-    let is_whole = size[0] == WIDTH && components[..BYTES / SAMPLE].iter().all(Option::is_some);
-    let below = HEIGHT * plane.stride;
-    let end = (corner[0] + size[0]) * BYTES;
+    let (stride, row_bytes) = (plane.stride, size[0] * BYTES);
+    let start = corner[1] * stride + corner[0] * BYTES;
+    let rows = &mut plane.data[start..][..(size[1] - 1) * stride + row_bytes];
+    let mut tiles = [&values[0]; COMPONENTS];
+    for (tile, component) in tiles.iter_mut().zip(components) {
+        *tile = &values[component.unwrap_or(0) % COMPONENTS];
+    }
+    if size[0] == WIDTH && components[..BYTES / SAMPLE].iter().all(Option::is_some) {
+        for row in 0..size[1].min(HEIGHT) {
+            let target = &mut rows[row * stride..][..WIDTH * BYTES];
+            prefetch::<BYTES>(target, stride);
+            serialise::<S, SAMPLE, BYTES>(simd, sample, tiles, row * WIDTH, target);
+        }
+        return;
+    }
+    // In YUY2, the other channels belong to another layer.
+    let is_ours: [bool; BYTES] = std::array::from_fn(|byte| components[byte / SAMPLE].is_some());
     for row in 0..size[1].min(HEIGHT) {
-        let left = pack::<S, SAMPLE, BYTES>(simd, sample, components, values, row * WIDTH);
-        let right = pack::<S, SAMPLE, BYTES>(simd, sample, components, values, row * WIDTH + LANES);
-        let target = &mut plane.row(corner[1] + row, end)[corner[0] * BYTES..];
-        // A store that misses the cache holds up all those after it. The next strip is fetched
-        // from afar, and the next tile once more, as it may have been pushed out again.
-        for line in 0..(WIDTH * BYTES).div_ceil(cache::LINE_BYTES) {
-            let start = target.as_ptr().wrapping_add(line * cache::LINE_BYTES);
-            cache::prefetch(start.wrapping_add(WIDTH * BYTES + WIDTH * BYTES % cache::LINE_BYTES));
-            cache::prefetch(start.wrapping_add(below));
-        }
-        if is_whole {
-            serialise::<S, BYTES>(left, right, target);
-            continue;
-        }
+        let target = &mut rows[row * stride..][..row_bytes];
+        prefetch::<BYTES>(target, stride);
         let mut bytes = [[0; BYTES]; WIDTH];
-        serialise::<S, BYTES>(left, right, bytes.as_flattened_mut());
-        // In YUY2, the other channels belong to another layer.
-        let is_ours: [bool; BYTES] =
-            std::array::from_fn(|byte| components[byte / SAMPLE].is_some());
+        serialise::<S, SAMPLE, BYTES>(simd, sample, tiles, row * WIDTH, bytes.as_flattened_mut());
         for (old, new) in target.as_chunks_mut::<BYTES>().0.iter_mut().zip(bytes) {
             for byte in 0..BYTES {
                 old[byte] = if is_ours[byte] { new[byte] } else { old[byte] };
@@ -91,74 +90,89 @@ fn write_texels<S: Simd, const SAMPLE: usize, const BYTES: usize>(
     }
 }
 
-/// The first and second word of each texel of a vector.
+/// A store that misses the cache holds up all those after it. The next strip is fetched from afar,
+/// and the next tile once more, as it may have been pushed out again.
 #[inline(always)]
-fn pack<S: Simd, const SAMPLE: usize, const BYTES: usize>(
+fn prefetch<const BYTES: usize>(row: &[u8], stride: usize) {
+    for line in 0..(WIDTH * BYTES).div_ceil(cache::LINE_BYTES) {
+        let start = row.as_ptr().wrapping_add(line * cache::LINE_BYTES);
+        cache::prefetch(start.wrapping_add(WIDTH * BYTES + WIDTH * BYTES % cache::LINE_BYTES));
+        cache::prefetch(start.wrapping_add(HEIGHT * stride));
+    }
+}
+
+/// Lays the texels of the row at `at` end to end. `tiles` go by channel.
+#[inline(always)]
+fn serialise<S: Simd, const SAMPLE: usize, const BYTES: usize>(
     simd: S,
     sample: Sample,
-    components: [Option<usize>; COMPONENTS],
-    values: &Values,
+    tiles: [&Tile; COMPONENTS],
     at: usize,
-) -> [u32x16<S>; 2] {
-    let mut words = [u32x16::splat(simd, 0); 2];
-    for (channel, component) in components.into_iter().enumerate().take(BYTES / SAMPLE) {
-        let value = values[component.unwrap_or(0) % COMPONENTS].load(simd, at);
-        let code = match SAMPLE {
-            1 => round(value, 1.0, 255),
-            _ => round(value, 1.0 / (1 << sample.shift) as f32, sample.max_code()) << sample.shift,
-        };
-        let code = match SAMPLE == 2 && sample.big_endian {
-            true => code.swap_bytes() >> 16,
-            false => code,
-        };
-        words[channel * SAMPLE / 4] |= code << (8 * (channel * SAMPLE % 4) as u32);
-    }
-    words
-}
-
-#[inline(always)]
-fn round<S: Simd>(value: f32x16<S>, scale: f32, max: u32) -> u32x16<S> {
-    let code: i32x16<S> = value.mul_add(scale, 0.5).min(max as f32).to_int();
-    code.max(0).cast_unsigned()
-}
-
-/// Lays the texels of a tile's row end to end.
-#[inline(always)]
-fn serialise<S: Simd, const BYTES: usize>(
-    left: [u32x16<S>; 2],
-    right: [u32x16<S>; 2],
     bytes: &mut [u8],
 ) {
-    let bytes = &mut bytes[..WIDTH * BYTES];
-    match BYTES {
-        1 => {
-            let (left, right) = left[0].relaxed_narrow(right[0]).split();
-            left.relaxed_narrow(right).store_slice(bytes);
+    // A block fills a vector of bytes with a run of samples from each channel in turn.
+    let channels = BYTES / SAMPLE;
+    let run = 32 / BYTES.next_power_of_two();
+    let interleaving = u8x32::from_fn(
+        simd,
+        #[inline(always)]
+        |byte| {
+            let (texel, channel) = (byte / BYTES, byte % BYTES / SAMPLE);
+            (((channel * run + texel) * SAMPLE + byte % SAMPLE) % 32) as u8
+        },
+    );
+    for block in 0..WIDTH / run {
+        let mut quarters = [f32x4::splat(simd, 0.0); 8];
+        for (index, quarter) in quarters.iter_mut().enumerate().take(8 / SAMPLE) {
+            let (channel, texel) = (4 * index / run, 4 * index % run);
+            *quarter = tiles[channel.min(channels - 1)].get(simd, at + block * run + texel);
         }
-        2 => left[0]
-            .relaxed_narrow(right[0])
-            .to_bytes()
-            .store_slice(bytes),
-        _ => {
-            for (words, bytes) in [left, right]
-                .into_iter()
-                .zip(bytes.chunks_exact_mut(LANES * BYTES))
-            {
-                match BYTES {
-                    3 => {
-                        let first_three =
-                            u8x64::from_fn(words[0].simd, |byte| (byte * 4 / 3 % 64) as u8);
-                        let packed = words[0].to_bytes().swizzle_dyn(first_three);
-                        bytes.copy_from_slice(&packed.as_slice()[..3 * LANES]);
-                    }
-                    4 => words[0].to_bytes().store_slice(bytes),
-                    _ => {
-                        let (first, second) = words[0].interleave(words[1]);
-                        first.to_bytes().store_slice(&mut bytes[..64]);
-                        second.to_bytes().store_slice(&mut bytes[64..]);
-                    }
-                }
-            }
-        }
+        let first = quarters[0]
+            .combine(quarters[1])
+            .combine(quarters[2].combine(quarters[3]));
+        let codes = match SAMPLE {
+            1 => narrow_codes(
+                first,
+                quarters[4]
+                    .combine(quarters[5])
+                    .combine(quarters[6].combine(quarters[7])),
+            ),
+            _ => wide_codes(first, sample),
+        };
+        let texels = if channels > 1 {
+            codes.swizzle_dyn(interleaving)
+        } else {
+            codes
+        };
+        bytes[block * run * BYTES..][..run * BYTES]
+            .copy_from_slice(&texels.as_slice()[..run * BYTES]);
     }
+}
+
+#[inline(always)]
+fn narrow_codes<S: Simd>(first: f32x16<S>, second: f32x16<S>) -> u8x32<S> {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(codes) = super::x86::nearest_bytes(
+        first.simd.level(),
+        bytemuck::cast([first.to_array(), second.to_array()]),
+    ) {
+        return codes.simd_into(first.simd);
+    }
+    round(first, 1.0, 255).relaxed_narrow(round(second, 1.0, 255))
+}
+
+#[inline(always)]
+fn wide_codes<S: Simd>(values: f32x16<S>, sample: Sample) -> u8x32<S> {
+    let codes = round(values, 1.0 / (1 << sample.shift) as f32, sample.max_code()) << sample.shift;
+    match sample.big_endian {
+        true => codes.swap_bytes().to_bytes(),
+        false => codes.to_bytes(),
+    }
+}
+
+#[inline(always)]
+fn round<S: Simd>(value: f32x16<S>, scale: f32, max: u32) -> u16x16<S> {
+    let code: i32x16<S> = value.mul_add(scale, 0.5).min(max as f32).to_int();
+    let (low, high) = code.max(0).cast_unsigned().split();
+    low.relaxed_narrow(high)
 }

@@ -3,14 +3,16 @@
 use std::sync::mpsc;
 use std::time::Duration;
 
-use fearless_simd::{f32x16, prelude::*};
+use fearless_simd::{f32x8, i32x8, i32x16, prelude::*};
 
+use super::Cpu;
 use super::atlas::Atlas;
 use super::isa::{InstructionSet, Isa, with_simd};
+use super::kernels::{Kernel, Plain, Tuned};
+use super::locate::ONE;
 use super::threads::Threads;
-use super::tile::{AREA, Values, vectors};
-use super::windows::{Slots, Windows};
-use super::{Cpu, kernels};
+use super::tile::Tile;
+use super::windows::Windows;
 use crate::picture::format::{FORMATS, Format, MAX_PLANES};
 use crate::picture::frame::{Frame, FrameMut, Plane, PlaneMut};
 use crate::picture::image::Image;
@@ -48,27 +50,51 @@ fn plan(picture: Picture, filter: Filter, rotation: f64) -> Plan {
     )
 }
 
-/// The greatest difference between the tuned kernel and the plain one, at random positions.
-fn tuned_error<S: Simd>(simd: S, atlas: &Atlas, is_whole: bool) -> f32 {
-    let (mut random, mut slots) = (fastrand::Rng::with_seed(1), Slots::default());
-    let mut windows = Windows::new(atlas, &mut slots);
-    for _ in vectors(AREA) {
-        windows.push(atlas.sheet.size.map(|side| {
-            let lanes: [f32; 16] = std::array::from_fn(|_| random.f32() * (side + 8) as f32 - 4.0);
-            f32x16::from_slice(
-                simd,
-                &lanes.map(|at| if is_whole { at.round() } else { at }),
-            )
-        }));
+/// A kernel's values at random positions, which reach into the border.
+fn filtered<S: Simd, K: Kernel>(simd: S, atlas: &Atlas, is_whole: bool) -> Vec<f32> {
+    let (mut random, mut offsets) = (fastrand::Rng::with_seed(1), Tile::default());
+    let mut values = Vec::new();
+    for _ in 0..100 {
+        let position = [0, 1].map(|axis| {
+            let lanes: [i32; 16] = std::array::from_fn(|_| {
+                let at = random.f32() * (atlas.sheet.size[axis] + 3) as f32;
+                (ONE * if is_whole { at.round() } else { at }) as i32
+            });
+            i32x16::simd_from(simd, lanes) + K::BIAS[axis]
+        });
+        let mut windows = Windows::new(atlas, &mut offsets);
+        windows.push(i32x16::splat(simd, 0), position);
+        let first: [i32x8<S>; 2] = position.map(|lanes| lanes.split().0);
+        let channels: [f32x8<S>; 4] = K::filter(&windows.taps(K::TEXEL), 0, first);
+        values.extend(
+            channels[..K::CHANNELS]
+                .iter()
+                .flat_map(|&lanes| (lanes * K::GAIN).to_array()),
+        );
     }
-    let form = atlas.sheet.form;
-    let [tuned, plain] = [kernels::best(form, 2), kernels::plain_for::<S, 2>(form)].map(|kernel| {
-        let mut values = Values::default();
-        kernel(simd, &windows, &mut values);
-        values.map(|tile| tile.0)
-    });
-    assert!(plain.as_flattened().iter().any(|&value| value > 128.0));
-    let pairs = tuned.as_flattened().iter().zip(plain.as_flattened());
+    values
+}
+
+/// The greatest difference between the tuned kernel and the plain one.
+fn tuned_error<S: Simd>(simd: S, atlas: &Atlas, is_whole: bool) -> f32 {
+    type Run<S> = fn(S, &Atlas, bool) -> Vec<f32>;
+    let kernels: [Run<S>; 2] = match atlas.sheet.form.channels {
+        1 => [
+            filtered::<S, Tuned<1, 2>>,
+            filtered::<S, Plain<1, 2, 2, false>>,
+        ],
+        2 => [
+            filtered::<S, Tuned<2, 4>>,
+            filtered::<S, Plain<2, 4, 2, false>>,
+        ],
+        _ => [
+            filtered::<S, Tuned<4, 4>>,
+            filtered::<S, Plain<4, 4, 2, false>>,
+        ],
+    };
+    let [tuned, plain] = kernels.map(|kernel| kernel(simd, atlas, is_whole));
+    assert!(plain.iter().any(|&value| value > 128.0));
+    let pairs = tuned.iter().zip(plain);
     pairs.map(|(a, b)| (a - b).abs()).fold(0.0, f32::max)
 }
 
@@ -95,7 +121,7 @@ fn the_tuned_kernels_are_within_a_code_of_the_plain_one() {
             atlas
                 .chunks(0)
                 .for_each(|chunk| chunk.fill(isa, &image.frame(), grid));
-            // A vertical weight is off by at most 1/254.
+            // A vertical weight is off by at most 1/256.
             for (is_whole, most) in [(false, 1.02), (true, 1e-4)] {
                 let error = with_simd!(isa, simd => tuned_error(simd, &atlas, is_whole));
                 assert!(error <= most, "{} {name}: {error}", isa.name());

@@ -28,15 +28,23 @@ impl<T: Copy + Default> Default for Tile<T> {
     }
 }
 
+impl<T> Tile<T> {
+    /// A vector of any length.
+    #[inline(always)]
+    pub fn get<S: Simd, V: SimdBase<S, Element = T>>(&self, simd: S, at: usize) -> V {
+        V::from_slice(simd, &self.0[at..at + V::LEN])
+    }
+
+    #[inline(always)]
+    pub fn store<S: Simd, V: SimdBase<S, Element = T>>(&mut self, at: usize, value: V) {
+        value.store_slice(&mut self.0[at..at + V::LEN]);
+    }
+}
+
 impl Tile {
     #[inline(always)]
     pub fn load<S: Simd>(&self, simd: S, at: usize) -> f32x16<S> {
         f32x16::from_slice(simd, &self.0[at..at + LANES])
-    }
-
-    #[inline(always)]
-    pub fn store<S: Simd>(&mut self, at: usize, value: f32x16<S>) {
-        value.store_slice(&mut self.0[at..at + LANES]);
     }
 }
 

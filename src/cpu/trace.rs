@@ -101,8 +101,7 @@ impl<'a> Tracer<'a> {
             Some(turn)
                 if self.curves.cover(corner) || self.fit(simd, turn, corner, end, positions) =>
             {
-                self.curves
-                    .evaluate(simd, self.pass.unmoved, corner, positions);
+                self.curves.evaluate(simd, corner, positions);
             }
             Some(turn) => self.every_row(simd, turn, corner, positions),
         }
@@ -135,7 +134,9 @@ impl<'a> Tracer<'a> {
                     &curves::knots(rows),
                     scratch,
                 );
-                let roughness = self.curves.fit(simd, corner, rows, scratch);
+                let roughness = self
+                    .curves
+                    .fit(simd, self.pass.unmoved, corner, rows, scratch);
                 if roughness < SMOOTH && rows == self.rows {
                     self.rows *= 2;
                 }

@@ -1,7 +1,7 @@
 //! Makes runs of plain texels for an atlas: from a frame of any format, or from a finer level.
 
 use arrayvec::ArrayVec;
-use fearless_simd::{prelude::*, u8x16, u8x64, u16x32};
+use fearless_simd::{prelude::*, u8x16, u8x64, u16x32, u32x16};
 use fearless_simd_macros::simd;
 
 use super::form::{Form, is_paired, rows_held};
@@ -168,17 +168,40 @@ fn padded(bytes: &[u8]) -> [u8; BLOCK] {
 
 /// Writes the means of squares of 2x2 texels of an atlas, whose two rows start at `rows`.
 #[simd]
-pub fn halve<S: Simd>(_simd: S, form: Form, rows: [&[u8]; 2], output: &mut [u8]) {
+pub fn halve<S: Simd>(simd: S, form: Form, rows: [&[u8]; 2], output: &mut [u8]) {
     match (form.sample_bytes, form.channels) {
         (1, _) if form.is_weighted => weighted_means::<1>(rows, output),
         _ if form.is_weighted => weighted_means::<2>(rows, output),
-        (1, 1) => means::<1, 1>(rows, output),
-        (1, 2) => means::<1, 2>(rows, output),
+        (1, 1) => paired_means::<S, 1>(simd, rows, output),
+        (1, 2) => paired_means::<S, 2>(simd, rows, output),
         (1, _) => means::<1, 4>(rows, output),
         (_, 1) => means::<2, 1>(rows, output),
         (_, 2) => means::<2, 2>(rows, output),
         (_, _) => means::<2, 4>(rows, output),
     }
+}
+
+/// For 8-bit texels that hold both rows, which the compiler does not vectorise by itself.
+#[inline(always)]
+fn paired_means<S: Simd, const CHANNELS: usize>(simd: S, rows: [&[u8]; 2], output: &mut [u8]) {
+    let (blocks, rest) = output.as_chunks_mut::<32>();
+    let done = 4 * blocks.as_flattened().len();
+    for (block, input) in blocks.iter_mut().zip(rows[0].as_chunks::<128>().0) {
+        let first = u8x64::from_slice(simd, &input[..64]).pairwise_widening_add();
+        let second = u8x64::from_slice(simd, &input[64..]).pairwise_widening_add();
+        let (left, right) = match CHANNELS {
+            1 => first.deinterleave(second),
+            _ => {
+                let (left, right) = first
+                    .bitcast::<u32x16<S>>()
+                    .deinterleave(second.bitcast::<u32x16<S>>());
+                (left.bitcast(), right.bitcast())
+            }
+        };
+        let (low, high) = ((left + right + 2) >> 2).split();
+        low.relaxed_narrow(high).store_slice(block);
+    }
+    means::<1, CHANNELS>(rows.map(|row| &row[done..]), rest);
 }
 
 #[inline(always)]
