@@ -63,13 +63,14 @@ gpu-kit:
 	@scripts/setup build test tools
 	@scripts/gpu-kit
 
+# On the GPU nearly every change compiles a shader, so there are fewer of them.
 soak:
 	@scripts/setup build test soak
-	cargo bench --locked --bench soak -- backend=cpu 100000
-	cargo bench --locked --bench soak -- backend=gpu 100000
+	cargo bench --locked --bench soak -- backend=cpu 100000 100000
+	cargo bench --locked --bench soak -- backend=gpu 5000 100000
 	cargo bench --locked --bench soak \
 		--config 'target."cfg(unix)".runner = "valgrind --quiet --error-exitcode=1"' \
-		-- backend=cpu 3000
+		-- backend=cpu 3000 3000
 
 # Needs a nightly toolchain.
 fuzz:

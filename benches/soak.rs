@@ -1,5 +1,6 @@
 //! Plays many frames through one element, with changes of size, format and properties, seeks and
-//! restarts, then as many with no change, and fails if anything grows or leaks. The arguments are the back end and the count.
+//! restarts, then more with no change, and fails if anything grows or leaks. The arguments are the
+//! back end and the two counts.
 
 #[path = "../tests/support/mod.rs"]
 mod support;
@@ -124,22 +125,28 @@ fn main() {
         .filter(|word| word != "--bench")
         .collect();
     let backend = arguments.first().map_or("backend=cpu", String::as_str);
-    let frames: usize = arguments
-        .get(1)
-        .map_or(100_000, |count| count.parse().unwrap());
+    let [changing, steady] = [1, 2].map(|index| {
+        arguments
+            .get(index)
+            .map_or(100_000, |count| count.parse().unwrap())
+    });
     // SAFETY: no other thread exists yet.
-    unsafe { std::env::set_var("GST_TRACERS", "leaks") };
+    unsafe {
+        std::env::set_var("GST_TRACERS", "leaks");
+        // Mesa's disk cache starts writer threads as it fills, which would count as ours.
+        std::env::set_var("MESA_SHADER_CACHE_DISABLE", "true");
+    }
 
     // Not `Rig::new`, which keeps a second element alive for the GPU.
     let element = element("");
     set(&element, backend);
     let mut rig = Rig::around(element, &caps("I420", 2, 2, ""));
-    watch(&format!("{backend}, changing"), frames, |frames| {
+    watch(&format!("{backend}, changing"), changing, |frames| {
         play(&mut rig, frames)
     });
     rig.set_caps(&caps("I420", 64, 48, ""));
     rig.set("keyframes= rotation=2 speed=0 noise=0 antialias=false mode=spiral");
-    watch(&format!("{backend}, steady"), frames, |frames| {
+    watch(&format!("{backend}, steady"), steady, |frames| {
         play_steadily(&mut rig, frames)
     });
     assert_eq!(faults(&rig.bus), [""; 0]);
