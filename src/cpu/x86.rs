@@ -1,6 +1,7 @@
-//! Instructions of x86-64 that the portable vectors have no name for. Each function returns `None`
-//! where the processor lacks them.
+//! Instructions of x86-64 that the portable vectors have no name for. Each safe function returns
+//! `None` where the processor lacks them.
 
+use std::arch::asm;
 use std::arch::x86_64::*;
 
 use bytemuck::cast;
@@ -44,4 +45,66 @@ pub fn nearest_bytes(level: Level, values: [[f32; 8]; 4]) -> Option<[u8; 32]> {
         }
     );
     Some(cast(avx2(level.as_avx2()?, cast(values))))
+}
+
+/// Loads at the offset of each lane, and blends that into the words of `$mask`.
+/// This is assembly because the compiler turns the same intrinsics into inserts, or spills.
+macro_rules! blend_loads {
+    ($load:literal, $base:expr, $offsets:expr, $first:literal $(, $lane:literal => $mask:literal)*) => {{
+        let mut vector: __m256;
+        asm!(
+            concat!($load, " {vector}, [{base} + {offset} * {scale}]"),
+            vector = out(ymm_reg) vector,
+            base = in(reg) $base,
+            offset = in(reg) $offsets[$first] as usize,
+            scale = const SCALE,
+            options(readonly, nostack, preserves_flags),
+        );
+        $(asm!(
+            concat!($load, " {next}, [{base} + {offset} * {scale}]"),
+            concat!("vblendps {vector}, {vector}, {next}, ", $mask),
+            vector = inout(ymm_reg) vector,
+            next = out(ymm_reg) _,
+            base = in(reg) $base,
+            offset = in(reg) $offsets[$lane] as usize,
+            scale = const SCALE,
+            options(readonly, nostack, preserves_flags),
+        );)*
+        vector
+    }};
+}
+
+/// # Safety
+///
+/// It needs AVX2, and 4 readable bytes from `SCALE` times each of `offsets` past `base`.
+#[inline]
+#[target_feature(enable = "avx2")]
+pub unsafe fn words<const SCALE: usize>(base: *const u8, offsets: &[u32; 8]) -> [u32; 8] {
+    // SAFETY: it reads the four bytes at each place that the caller vouches for.
+    bytemuck::cast(unsafe {
+        blend_loads!(
+            "vbroadcastss", base, offsets,
+            0, 1 => 0x02, 2 => 0x04, 3 => 0x08, 4 => 0x10, 5 => 0x20, 6 => 0x40, 7 => 0x80
+        )
+    })
+}
+
+/// # Safety
+///
+/// It needs AVX2, and 8 readable bytes from `SCALE` times each of `offsets` past `base`.
+#[inline]
+#[target_feature(enable = "avx2")]
+pub unsafe fn pairs<const SCALE: usize>(base: *const u8, offsets: &[u32; 8]) -> [[u32; 8]; 2] {
+    // SAFETY: it reads the eight bytes at each place that the caller vouches for.
+    let (a, b) = unsafe {
+        (
+            blend_loads!("vbroadcastsd", base, offsets, 0, 1 => 0x0c, 4 => 0x30, 5 => 0xc0),
+            blend_loads!("vbroadcastsd", base, offsets, 2, 3 => 0x0c, 6 => 0x30, 7 => 0xc0),
+        )
+    };
+    // The shuffles work within each half of a vector, and put those lanes in order.
+    bytemuck::cast([
+        _mm256_shuffle_ps::<0b10_00_10_00>(a, b),
+        _mm256_shuffle_ps::<0b11_01_11_01>(a, b),
+    ])
 }
