@@ -41,6 +41,8 @@ gst::plugin_define!(
 
 /// For the `screenwarp` command alone, and no part of the crate's interface: each GPU adapter's
 /// name, and whether it is hardware.
+///
+/// None of these may register a GObject type, as an installed plugin may have taken its name.
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub fn adapters() -> Vec<(&'static str, bool)> {
@@ -62,12 +64,12 @@ pub fn automatic_backend() -> (String, String) {
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub fn warps() -> Vec<[String; 3]> {
-    let describe = |warp: &warp::named::Warp| {
-        let value = glib::Value::from(*warp);
-        let (_, names) = glib::EnumValue::from_value(&value)?;
-        Some([names.nick(), names.name(), &warp.formula()?.text].map(String::from))
-    };
-    warp::named::Warp::ALL.iter().filter_map(describe).collect()
+    let warps = warp::named::Warp::ALL.iter();
+    warps
+        .filter_map(|&(warp, name, look)| {
+            Some([name, look, &warp.formula()?.text].map(String::from))
+        })
+        .collect()
 }
 
 /// Likewise: the nanoseconds in which each cue of a started `screenwarp` plays.

@@ -23,7 +23,7 @@ pub fn device_turn() -> MutexGuard<'static, ()> {
 fn a_sound_gpu_passes_the_probe_in_every_format_and_with_every_warp() {
     let _turn = device_turn();
     let mut gpu = Gpu::open(Choice::default().find_adapter().unwrap()).unwrap();
-    let mut warps = Warp::ALL.iter().filter_map(|warp| warp.formula());
+    let mut warps = Warp::ALL.iter().filter_map(|(warp, ..)| warp.formula());
     for (index, format) in FORMATS.iter().enumerate() {
         let filter = Filter {
             interpolation: [

@@ -10,6 +10,9 @@ mod video;
 
 use gst::prelude::*;
 
+#[cfg(feature = "cli")]
+pub use filter::cue_query::ask as cue_spans;
+
 pub fn register(plugin: &gst::Plugin) -> Result<(), glib::BoolError> {
     let elements = [
         ("screenwarp", filter::ScreenWarp::static_type()),
@@ -20,21 +23,4 @@ pub fn register(plugin: &gst::Plugin) -> Result<(), glib::BoolError> {
     elements.into_iter().try_for_each(|(name, kind)| {
         gst::Element::register(Some(plugin), name, gst::Rank::NONE, kind)
     })
-}
-
-/// When the cues of a `screenwarp` that has been started play, in a stream that lasts `duration`.
-#[cfg(feature = "cli")]
-pub fn cue_spans(element: &gst::Element, duration: i64) -> Option<Vec<std::ops::Range<i64>>> {
-    use controls::Controlled;
-    use gst::subclass::prelude::*;
-    let filter = element.downcast_ref::<filter::ScreenWarp>()?.imp();
-    let settings = filter.store().lock().settings.clone();
-    let manner = settings.manner(&settings.timing.schedule(Some(duration)).ok()?);
-    let listed = settings.timing.listed(Some(duration)).ok()?;
-    let cues = listed.chunks(1 + usize::from(manner.is_switched()));
-    let cues = cues.map(|cues| manner.cue(cues[0], cues.get(1).copied()));
-    Some(
-        cues.map(|cue| cue.start..cue.start.saturating_add(cue.length))
-            .collect(),
-    )
 }

@@ -16,8 +16,9 @@ macro_rules! warps {
         }
 
         impl Warp {
+            /// With the name and the look of each.
             #[cfg(any(test, feature = "cli"))]
-            pub const ALL: &[Self] = &[$(Self::$variant,)*];
+            pub const ALL: &[(Self, &str, &str)] = &[$((Self::$variant, $name, $look),)*];
 
             pub fn formula(self) -> Option<&'static Formula> {
                 match self {

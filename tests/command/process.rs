@@ -1,4 +1,4 @@
-//! Signals, terminals, full disks and permissions.
+//! Signals, terminals, full disks, permissions and what else is installed.
 
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
@@ -175,4 +175,39 @@ fn keys_can_come_through_a_pipe_whose_end_does_not_quit() {
         "(until [ -n \"$(find . -name '*.part' -size +2k)\" ]; do sleep 0.1; done; echo q) | screenwarp {LIVE} -o second.mkv"
     );
     shop.shell(&line).ends(0, &[]);
+}
+
+/// Where the registry is scanned without a helper, an installed plugin is loaded into the command.
+#[test]
+fn an_installed_copy_of_the_plugin_changes_nothing() {
+    let shop = Workshop::with_clip();
+    let beside_a_copy = |arguments: &str| {
+        let registry = tempfile::tempdir().unwrap();
+        let mut command = shop.with_plugin(env!("CARGO_BIN_EXE_screenwarp"), arguments);
+        command
+            .env("GST_REGISTRY", registry.path().join("new"))
+            .env("GST_PLUGIN_SYSTEM_PATH", "")
+            .env("GST_REGISTRY_FORK", "no");
+        let output = command.output().unwrap();
+        assert!(output.status.success(), "{arguments}: {output:?}");
+        [output.stdout, output.stderr]
+    };
+    beside_a_copy("presets save mine --warp wave --edge wrap");
+    for arguments in [
+        "warps",
+        "presets",
+        "presets show mine",
+        "render clip.mp4 -o out.gif --force --preset mine --cues 0.2,50",
+        "transition clip.mp4 clip.mp4 -o out.gif --force --preset teleport --duration 0.4",
+    ] {
+        let picture = || std::fs::read(shop.path("out.gif")).ok();
+        let alone = shop.command(arguments).output().unwrap();
+        let expected = picture();
+        assert_eq!(
+            beside_a_copy(arguments),
+            [alone.stdout, alone.stderr],
+            "{arguments}"
+        );
+        assert!(picture() == expected, "{arguments}");
+    }
 }

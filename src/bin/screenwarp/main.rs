@@ -20,7 +20,7 @@ mod usage;
 
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{CommandFactory, Parser};
 use gst::prelude::*;
 
@@ -46,6 +46,11 @@ fn run() -> Result<ExitCode> {
     if glib::Type::from_name("GstScreenWarp").is_none() {
         gstscreenwarp::plugin_register_static()?;
     }
+    ensure!(
+        gst::ElementFactory::find("screenwarpmix").is_some(),
+        "GStreamer has loaded a screenwarp plugin that is older than this command; update or \
+         remove the file that `gst-inspect-1.0 screenwarp` names"
+    );
     // It crashes where there is no frame buffer.
     gst::ElementFactory::find("dfbvideosink").inspect(|factory| factory.set_rank(gst::Rank::NONE));
     media::init()?;

@@ -13,6 +13,7 @@ use gst_video::subclass::prelude::*;
 use super::super::controls::{Controlled, Store, Table, controlled_object, presets, properties};
 use super::super::log::CAT;
 use super::super::video::{caps, metas};
+use super::cue_query;
 use super::stream::Stream;
 use crate::picture::layout::MAX_PIXELS;
 
@@ -126,6 +127,11 @@ impl ElementImpl for Filter {
         static TEMPLATES: LazyLock<[gst::PadTemplate; 2]> =
             LazyLock::new(|| caps::filter_templates(&caps::template()));
         &*TEMPLATES
+    }
+
+    fn query(&self, query: &mut gst::QueryRef) -> bool {
+        cue_query::answer(self.store(), query).is_some()
+            || ElementImplExt::parent_query(self, query)
     }
 }
 

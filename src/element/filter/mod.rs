@@ -1,5 +1,6 @@
 //! The `screenwarp` element.
 
+pub mod cue_query;
 mod imp;
 mod stream;
 #[cfg(test)]
