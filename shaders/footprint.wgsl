@@ -4,13 +4,15 @@
 struct Ellipse {
     // Along the long axis and the short one, in samples.
     reach: vec2f,
-    // Of the long axis.
+    // Of the long axis. Both parts lie between -1 and 1.
     direction: vec2f,
 }
 
 // In a blur: the least coarseness, and the least for each sample of an ellipse's long reach.
 var<private> smear: f32;
 var<private> smear_per_reach: f32;
+// With anti-aliasing `smear` is that of the first sample in a 2x2 block, and this is not.
+var<private> own_smear: f32;
 
 fn read(sample: vec2u) -> vec4f {
     is_undefined = false;
@@ -19,9 +21,13 @@ fn read(sample: vec2u) -> vec4f {
     if ANTIALIASES {
         ellipse = measure(sample, position);
     }
+    // Such a sample keeps every bit, even if others in its block are squeezed.
+    let is_unmoved = all(position == vec2f(sample)) & (own_smear <= 1.0);
+    ellipse.reach = select(ellipse.reach, vec2f(0.0), is_unmoved);
     let early = ellipse.reach.x / FINEST_REACH;
     let along = min(early * early * early * early, ellipse.reach.x / LONG_REACH);
-    let across = max(ellipse.reach.y / SHORT_REACH, max(smear, smear_per_reach * ellipse.reach.x));
+    let smeared = max(select(smear, 0.0, is_unmoved), smear_per_reach * ellipse.reach.x);
+    let across = max(ellipse.reach.y / SHORT_REACH, smeared);
     let coarseness = clamp(max(along, across), 0.75, 0.75 * f32(1u << (LEVELS - 1u)));
     let coarser = (bitcast<u32>(coarseness) >> 23u) - 126u;
     let coarser_share = min((2.0 * coarseness / f32(1u << coarser) - 1.0) / HANDOVER, 1.0);
@@ -62,24 +68,30 @@ fn read(sample: vec2u) -> vec4f {
 }
 
 fn measure(sample: vec2u, position: vec2f) -> Ellipse {
-    // The Jacobian, from the neighbours in a 2x2 block. Signs cancel in the products.
-    let bound = vec2f(MAX_SLOPE);
     is_neighbour = true;
-    let across = clamp(position - source_position(sample ^ vec2u(1, 0)), -bound, bound);
-    let down = clamp(position - source_position(sample ^ vec2u(0, 1)), -bound, bound);
+    let beside = source_position(sample ^ vec2u(1, 0));
+    let over = source_position(sample ^ vec2u(0, 1));
+    let opposite = source_position(sample ^ vec2u(1, 1));
     is_neighbour = false;
 
-    // The axes are the eigenvectors of J times its transpose.
-    let squares = across * across + down * down;
-    let xy = across.x * across.y + down.x * down.y;
+    // The block's Jacobian. Signs cancel in the products.
+    let bound = vec2f(MAX_SLOPE);
+    let own = mat2x2f(position - beside, position - over);
+    let across = clamp(0.5 * (own[0] + (over - opposite)), -bound, bound);
+    let down = clamp(0.5 * (own[1] + (beside - opposite)), -bound, bound);
+
+    // The heading in the output that is squeezed most is an eigenvector of these products.
+    let squares = vec2f(dot(across, across), dot(down, down));
+    let mixed = dot(across, down);
     let lean = 0.5 * (squares.x - squares.y);
-    let spread = length(vec2f(lean, xy));
+    let spread = length(vec2f(lean, mixed));
     let larger = abs(lean) + spread + 1e-9;
+    let heading = normalize(select(vec2f(mixed, larger), vec2f(larger, mixed), lean >= 0.0));
     let stretch = 0.5 * (squares.x + squares.y) + vec2f(spread, -spread);
-    let excess = select(stretch - 1.0, vec2f(0.0), is_undefined | all(position == vec2f(sample)));
+    let excess = select(stretch - 1.0, vec2f(0.0), is_undefined);
     return Ellipse(
         REACH * sqrt(max(excess, vec2f(0.0))),
-        normalize(select(vec2f(xy, larger), vec2f(larger, xy), lean >= 0.0)),
+        clamp(own * heading * inverseSqrt(max(stretch.x, 1.0)), vec2f(-1.0), vec2f(1.0)),
     );
 }
 

@@ -6,6 +6,15 @@ fn gauge(sample: vec2u, number: u32) {
     if pairs.x == 0u {
         return;
     }
+    own_smear = gap(sample, pairs) / SHARP_GAP;
+    smear = own_smear;
+    if ANTIALIASES {
+        smear = gap(sample & vec2u(~1u), pairs) / SHARP_GAP;
+    }
+    smear_per_reach = select(0.0, 1.0 / BLURRED_REACH, (pairs.x >> 24u) > 1u);
+}
+
+fn gap(sample: vec2u, pairs: vec2u) -> f32 {
     var longest = vec2f();
     var step = vec2f();
     // The bytes of x and y give a pair each, and the last of x the count of terms.
@@ -16,8 +25,6 @@ fn gauge(sample: vec2u, number: u32) {
         take_term(rest.y & 0xffu);
         step -= source_position(sample);
     }
-    let count = pairs.x >> 24u;
-    let cell = f32(count) * abs(longest.x * step.y - longest.y * step.x);
-    smear = max(length(longest) + length(step), sqrt(cell)) / SHARP_GAP;
-    smear_per_reach = select(0.0, 1.0 / BLURRED_REACH, count > 1u);
+    let cell = f32(pairs.x >> 24u) * abs(longest.x * step.y - longest.y * step.x);
+    return max(length(longest) + length(step), sqrt(cell));
 }

@@ -66,6 +66,12 @@ impl Sheet {
         2 * self.border + 1
     }
 
+    /// Bytes of memory before the first texel. They put each row's first sample at the start of a
+    /// cache line, as stores that straddle two are slow.
+    fn lead(&self) -> usize {
+        (self.border * self.form.texel_bytes()).wrapping_neg() % LINE_BYTES
+    }
+
     fn row_bytes(&self) -> usize {
         self.stride * self.form.texel_bytes()
     }
@@ -113,13 +119,13 @@ impl Atlas {
             region,
         };
 
-        let bytes = self.sheet.top(plan.filter.levels()) * self.sheet.row_bytes();
+        let bytes = LINE_BYTES + self.sheet.top(plan.filter.levels()) * self.sheet.row_bytes();
         let bytes = if bytes < HUGE_PAGE / 4 {
             bytes
         } else {
             bytes.next_multiple_of(HUGE_PAGE)
         };
-        if !(bytes..8 * bytes).contains(&self.bytes().len()) {
+        if !(bytes..8 * bytes).contains(&self.memory.as_deref().map_or(0, <[u8]>::len)) {
             self.memory = None;
             let memory = MmapMut::map_anon(bytes)?;
             // It is only a hint.
@@ -131,11 +137,13 @@ impl Atlas {
     }
 
     pub fn bytes(&self) -> &[u8] {
-        self.memory.as_deref().unwrap_or_default()
+        let memory = self.memory.as_deref();
+        memory.map_or(&[], |memory| &memory[self.sheet.lead()..])
     }
 
     pub fn chunks(&mut self, level: usize) -> impl Iterator<Item = Chunk<'_>> + Send {
-        let (sheet, memory) = (&self.sheet, self.memory.as_deref_mut().unwrap_or_default());
+        let (sheet, memory) = (&self.sheet, self.memory.as_deref_mut());
+        let memory = memory.map_or(&mut [][..], |memory| &mut memory[sheet.lead()..]);
         let rows = match level {
             0 => sheet.region[1].clone(),
             _ => 0..level_size(sheet.size, level)[1],

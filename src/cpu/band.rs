@@ -8,12 +8,14 @@ use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 
 use super::isa::{Isa, with_simd};
+use super::pack::Packer;
 use super::shade::{Atlases, Job, Scratch};
-use super::store::{self, Target};
+use super::store::Target;
 use super::tile;
 use super::trace::Tracer;
 use crate::picture::frame::{Frame, FrameMut, PlanesMut};
 use crate::picture::layout::Layout;
+use crate::warp::look::Interpolation;
 use crate::warp::pass::Pass;
 use crate::warp::plan::{MAX_TERMS, Plan};
 
@@ -70,12 +72,20 @@ impl<'a> Band<'a> {
                     .map(|term| Pass::new(term, &source.layout.grids[index], grid));
                 tracers.extend(passes.map(|pass| Tracer::new(pass, &plan.picture)));
             }
+            let is_plain =
+                !plan.is_blended() && plan.filter.interpolation != Interpolation::Bicubic;
             let mut job = Job {
                 plan,
                 atlases,
                 grid: (index, grid),
                 tracers: &mut tracers,
                 scratch: &mut scratch,
+                packer: Packer::new(
+                    plan.picture.format.sample,
+                    grid,
+                    atlases[0][index].sheet.form,
+                )
+                .filter(|_| is_plain),
             };
             with_simd!(isa, simd => self.warp(simd, &mut job, changed.clone()));
         }
@@ -113,7 +123,7 @@ impl<'a> Band<'a> {
 
     #[simd]
     fn warp<S: Simd>(&mut self, simd: S, job: &mut Job, columns: Range<usize>) {
-        let (grid, sample) = (job.grid.1, job.plan.picture.format.sample);
+        let grid = job.grid.1;
         let spacing = grid.spacing[0];
         let columns = columns.start / spacing..grid.size[0].min(columns.end.div_ceil(spacing));
         let rows = self.rows_of(grid.size[1], grid.spacing[1]);
@@ -121,18 +131,15 @@ impl<'a> Band<'a> {
         // Down, then across: tiles that follow each other then read mostly the same cache lines.
         for left in columns.clone().step_by(tile::WIDTH) {
             for top in rows.clone().step_by(tile::HEIGHT) {
-                let values = job.shade(simd, ([left, top], rows.end));
-                for layer in &grid.layers {
-                    let target = Target {
-                        plane: &mut self.frame.planes[layer.plane],
-                        corner: [left, top - rows.start],
-                        size: [
-                            tile::WIDTH.min(columns.end - left),
-                            tile::HEIGHT.min(rows.end - top),
-                        ],
-                    };
-                    store::write(simd, sample, layer, values, target);
-                }
+                let mut target = Target {
+                    planes: &mut self.frame.planes,
+                    corner: [left, top - rows.start],
+                    size: [
+                        tile::WIDTH.min(columns.end - left),
+                        tile::HEIGHT.min(rows.end - top),
+                    ],
+                };
+                job.draw(simd, ([left, top], rows.end), &mut target);
             }
         }
     }

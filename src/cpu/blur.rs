@@ -7,6 +7,7 @@ use fearless_simd_macros::simd;
 
 use super::atlas::Atlas;
 use super::footprint::level_for;
+use super::path::Path;
 use super::sampler::Sampler;
 use super::tile::{AREA, HEIGHT, LANES, Positions, Tile, Values, WIDTH, vectors};
 use crate::picture::format::COMPONENTS;
@@ -84,7 +85,7 @@ impl Blur {
         self.clear(simd, components);
         if finest == 1.0 {
             for path in &self.paths[..count] {
-                sampler.sample(simd, atlas, interpolation, path, values);
+                sampler.sample(simd, atlas, interpolation, Path::Traced(path), values);
                 accumulate(
                     simd,
                     components,
@@ -148,7 +149,7 @@ impl Blur {
         let zero = f32x16::splat(simd, 0.0);
         let mut finest = zero;
         for at in vectors(AREA) {
-            let (scale, share) = level_for(self.coarseness.load(simd, at));
+            let [scale, share] = level_for(self.coarseness.load(simd, at));
             let finer = (scale * 2.0).min(1.0);
             finest = finest.max(share.simd_lt(1.0).select(finer, scale));
             let mut sharp = zero;

@@ -16,6 +16,8 @@ use crate::warp::stage::Turn;
 pub enum Purpose {
     /// A sample whose push is undefined stays in place.
     Reading,
+    /// Likewise, but they are left unwritten where a path can do without them.
+    Locating,
     /// Nothing jumps within a block of 2x2 samples, and what is undefined stays so.
     Measuring,
 }
@@ -72,7 +74,7 @@ pub fn trace<S: Simd>(
             are_defined &= is_defined;
             for (tile, push) in positions.iter_mut().zip([x, y]) {
                 let push = match purpose {
-                    Purpose::Reading => is_defined.select(push, zero),
+                    Purpose::Reading | Purpose::Locating => is_defined.select(push, zero),
                     Purpose::Measuring => push,
                 };
                 tile.store(row * WIDTH + vector * LANES, push);

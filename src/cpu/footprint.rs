@@ -1,28 +1,26 @@
 //! Anti-aliasing: reads an atlas at several probes over each sample's ellipse.
 //! [`crate::warp::footprint`] describes the filter.
 
-use fearless_simd::{f32x16, i32x16, prelude::*};
+use fearless_simd::{f32x4, f32x8, i32x4, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::atlas::{Atlas, Sheet};
+use super::blocks::{self, GROUPS, PLACES};
 use super::ellipses::Ellipses;
+use super::kernels::{Kernel, with_kernel};
 use super::locate::fold;
 use super::probes::{Line, Probes};
-use super::tile::{AREA, Positions, Tile, Values, WIDTH, vectors};
-use super::windows::Windows;
+use super::tile::{AREA, Positions, Values, WIDTH};
+use super::windows::{Spots, Windows};
 use crate::picture::format::COMPONENTS;
-use crate::warp::footprint::{
-    FINEST_REACH, HANDOVER, LEVELS, LONG_REACH, MAX_PROBES, MAX_REACH, SHORT_REACH, SPACING,
-};
+use crate::warp::footprint::{FINEST_REACH, HANDOVER, LEVELS, LONG_REACH, SHORT_REACH};
 
 #[derive(Default)]
 pub struct Footprints {
     pub ellipses: Ellipses,
-    /// The size of each sample's coarser level over that of level 0, and that level's share.
-    scales: Tile,
-    shares: Tile,
-    offsets: Tile<u32>,
-    probes: Probes,
+    /// For each group its coarser level, and then the finer one if that has a share.
+    lines: [Line; 2 * GROUPS],
+    spots: Spots,
 }
 
 impl Footprints {
@@ -37,136 +35,95 @@ impl Footprints {
         has_middles: bool,
         values: &mut Values,
     ) {
-        let (sheet, ellipses, probes) = (&atlas.sheet, &self.ellipses, &mut self.probes);
-        let components = sheet.form.components();
-        let (zero, one) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, 1.0));
-        for at in vectors(AREA) {
-            let (scale, share) = choose_level(simd, ellipses, at);
-            self.scales.store(at, scale);
-            self.shares.store(at, share);
-            probes.arm_weights.store(at, zero);
-        }
-        for &component in components {
-            let tile = &mut values[component % COMPONENTS];
-            for at in vectors(AREA) {
-                let mut given = zero;
-                if has_middles {
-                    let (scale, share) = (self.scales.load(simd, at), self.shares.load(simd, at));
-                    let as_finer = scale.simd_eq(0.5).select(one - share, zero);
-                    given = tile.load(simd, at) * scale.simd_eq(1.0).select(share, as_finer);
-                }
-                tile.store(at, given);
+        // Short loops, as each step waits long for the one before.
+        let (ellipses, mut count) = (&self.ellipses, 0);
+        for group in 0..GROUPS {
+            let [scale, share] = choose_level(simd, ellipses, group);
+            let levels = [[scale, share], [(scale + scale).min(1.0), -share + 1.0]];
+            for (line, [scale, share]) in self.lines[count..count + 2].iter_mut().zip(levels) {
+                (line.group, line.scale, line.share) = (group, scale.to_array(), share.to_array());
             }
+            count += 1 + usize::from(share.simd_lt(1.0).any_true());
+        }
+        let lines = &mut self.lines[..count];
+        for line in &mut *lines {
+            line.lay(ellipses.long.load(simd, line.group % GROUPS));
         }
 
-        let mut windows = Windows::new(atlas, &mut self.offsets);
-        windows.expect_tile_below(simd, positions, self.scales.0[(AREA + WIDTH) / 2]);
-        if need_only_the_source(ellipses) {
-            // With these constants, much of the work falls away.
-            for at in vectors(AREA) {
-                let line = lay(ellipses, at, (positions, sheet), [one, one], has_middles);
-                probes.push(&mut windows, at, line, values);
-            }
-        } else {
-            for (is_finer, at) in [false, true]
-                .into_iter()
-                .flat_map(|is_finer| vectors(AREA).map(move |at| (is_finer, at)))
-            {
-                let (scale, share) = (self.scales.load(simd, at), self.shares.load(simd, at));
-                let level = match is_finer {
-                    false => [scale, share],
-                    true if share.simd_eq(1.0).all_true() => continue,
-                    true => [(scale * 2.0).min(1.0), one - share],
-                };
-                let line = lay(ellipses, at, (positions, sheet), level, has_middles);
-                probes.push(&mut windows, at, line, values);
-            }
-        }
-        probes.flush(simd, &mut windows, values);
-
-        for &component in components {
-            let tile = &mut values[component % COMPONENTS];
-            for at in vectors(AREA) {
-                // The middle probes of the two levels weigh 1 together.
-                let total = probes.arm_weights.load(simd, at) + 1.0;
-                tile.store(at, tile.load(simd, at) / total);
-            }
-        }
+        let mut windows = Windows::new(atlas, 0, &mut self.spots);
+        windows.ahead = descent(simd, &atlas.sheet, positions, lines[count / 2].scale[0]);
+        with_kernel!(atlas.sheet.form, 2, K => {
+            average::<S, K>(simd, &mut windows, (positions, ellipses), lines, has_middles, values)
+        });
     }
 }
 
-/// The probes for the vector at `at` on one of its levels.
-#[inline(always)]
-fn lay<S: Simd>(
-    ellipses: &Ellipses,
-    at: usize,
-    (positions, sheet): (&Positions, &Sheet),
-    [scale, share]: [f32x16<S>; 2],
+#[simd]
+#[inline(never)]
+fn average<S: Simd, K: Kernel>(
+    simd: S,
+    windows: &mut Windows,
+    samples: (&Positions, &Ellipses),
+    lines: &[Line],
     has_middles: bool,
-) -> Line<S> {
-    let simd = scale.simd;
-    let least = f32x16::splat(simd, SPACING[0]);
-    let reach = ellipses.long.load(simd, at) * scale;
-    // A lane with no share must not call for more probes.
-    let reach = share
-        .simd_gt(0.0)
-        .select(reach.max(least).min(MAX_REACH), least);
-    let few = (reach * SPACING[0].recip()).min(2.0);
-    let steps = (reach * SPACING[1].recip())
-        .min((MAX_PROBES + 1) as f32)
-        .max(few);
-    let count = (steps - 1e-4)
-        .to_int::<i32x16<S>>()
-        .reduce_max()
-        .clamp(0, MAX_PROBES as i32) as usize;
+    values: &mut Values,
+) {
+    let (mut windows, zero) = (windows.lend(), f32x8::splat(simd, 0.0));
+    let sheet = windows.sheet;
+    for lines in lines.chunk_by(|first, second| first.group == second.group) {
+        let group = lines[0].group % GROUPS;
+        let (mut probes, mut given) = (Probes::new(simd, sheet, samples, group), zero);
+        for line in lines {
+            let mut weight = f32x8::simd_from(simd, line.share);
+            if has_middles {
+                let is_source = f32x8::simd_from(simd, line.scale).simd_eq(1.0);
+                given += is_source.select(weight, zero);
+                weight = is_source.select(zero, weight);
+            }
+            probes.add::<K>(&mut windows, line, weight);
+        }
 
-    let direction = [
-        ellipses.direction[0].load(simd, at),
-        ellipses.direction[1].load(simd, at),
-    ];
-    let length = direction[0]
-        .mul_add(direction[0], direction[1] * direction[1])
-        .sqrt();
-    let both = (steps * length).recip();
-    let pace = both * length;
-    let (mut middle, mut step) = ([scale; 2], [scale; 2]);
-    for axis in 0..2 {
-        let position = positions[axis].load(simd, at);
-        let [position, sense] = fold(position, sheet.size[axis] as f32, sheet.edge);
-        middle[axis] = position;
-        step[axis] = direction[axis] * (reach * both).copysign(sense);
-    }
-    let weight = match has_middles {
-        true => scale.simd_eq(1.0).select(f32x16::splat(simd, 0.0), share),
-        false => share,
-    };
-    Line {
-        scale,
-        middle,
-        weight,
-        step,
-        pace,
-        share,
-        count,
+        // The middle probes of the two levels weigh 1 together.
+        let gain = (probes.arms + 1.0).recip();
+        for channel in 0..K::CHANNELS {
+            let tile = &mut values[sheet.form.components[channel] % COMPONENTS];
+            let mut means = [zero; PLACES];
+            for (mean, sums) in means.iter_mut().zip(&probes.sums) {
+                *mean = sums[channel] * (gain * K::GAIN);
+            }
+            if has_middles {
+                for (mean, middle) in means.iter_mut().zip(blocks::split(simd, tile, group)) {
+                    *mean = middle.mul_add(given * gain, *mean);
+                }
+            }
+            blocks::join(means, tile, group);
+        }
     }
 }
 
-fn need_only_the_source(ellipses: &Ellipses) -> bool {
-    ellipses.greatest[0] <= FINEST_REACH && ellipses.greatest[1] <= SHORT_REACH.powi(2)
-}
-
-/// The scale of the coarser of a sample's two levels, and its share.
+/// Texels from what the tile reads to what the one below will, on the level of the given scale.
 #[inline(always)]
-fn choose_level<S: Simd>(simd: S, ellipses: &Ellipses, at: usize) -> (f32x16<S>, f32x16<S>) {
-    let one = f32x16::splat(simd, 1.0);
-    if need_only_the_source(ellipses) {
-        return (one, one);
+fn descent<S: Simd>(simd: S, sheet: &Sheet, positions: &Positions, scale: f32) -> isize {
+    let mut descent = [0; 2];
+    for axis in 0..2 {
+        let size = sheet.size[axis] as u32 as f32;
+        let [top, bottom] = [WIDTH / 2, AREA - WIDTH / 2].map(|at| positions[axis].0[at]);
+        let ends = f32x4::simd_from(simd, [top, bottom, top, bottom]);
+        let ends = fold(ends, size, sheet.edge)[0].max(0.0).min(size);
+        let ends: i32x4<S> = (ends * scale).to_int();
+        descent[axis] = ends[1] as isize - ends[0] as isize;
     }
-    let long = ellipses.long.load(simd, at);
+    (descent[1] + 1) * sheet.stride as isize + descent[0]
+}
+
+/// The scale of the coarser of a block's two levels, and its share.
+#[inline(always)]
+fn choose_level<S: Simd>(simd: S, ellipses: &Ellipses, group: usize) -> [f32x8<S>; 2] {
+    let long = ellipses.long.load(simd, group);
     let early = long * long * FINEST_REACH.powi(-2);
     let mut coarseness = (long * LONG_REACH.recip()).min(early * early);
     if ellipses.greatest[1] > SHORT_REACH.powi(2) {
-        let short = ellipses.short_squares.load(simd, at).max(0.0).sqrt();
+        let short = ellipses.short_squares.load(simd, group).max(0.0).sqrt();
         coarseness = coarseness.max(short * SHORT_REACH.recip());
     }
     level_for(coarseness)
@@ -174,16 +131,13 @@ fn choose_level<S: Simd>(simd: S, ellipses: &Ellipses, at: usize) -> (f32x16<S>,
 
 /// Likewise.
 #[inline(always)]
-pub fn level_for<S: Simd>(coarseness: f32x16<S>) -> (f32x16<S>, f32x16<S>) {
-    const EXPONENT: i32 = 0xff << 23;
+pub fn level_for<S: Simd, V: SimdFloat<S, Element = f32, Bits: SimdInt<S, Element = u32>>>(
+    coarseness: V,
+) -> [V; 2] {
+    const EXPONENT: u32 = 0xff << 23;
     let coarseness = coarseness.max(0.75).min(0.75 * (1 << (LEVELS - 1)) as f32);
     // Negates the exponent, and takes 1 off it.
-    let scale: f32x16<S> =
-        (-(coarseness.bitcast::<i32x16<S>>() & EXPONENT) + (253 << 23)).bitcast();
-    (
-        scale,
-        (coarseness * scale)
-            .mul_sub(2.0 / HANDOVER, HANDOVER.recip())
-            .min(1.0),
-    )
+    let scale = V::from_bits(((coarseness.to_bits() & EXPONENT) ^ EXPONENT) - (2 << 23));
+    let share = (coarseness * scale).mul_sub(2.0 / HANDOVER, HANDOVER.recip());
+    [scale, share.min(1.0)]
 }

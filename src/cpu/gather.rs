@@ -72,3 +72,35 @@ pub unsafe fn pairs<S: Simd, const SCALE: usize>(
         ]
     }
 }
+
+/// Four words that follow each other.
+///
+/// # Safety
+///
+/// From `SCALE` times each of `offsets` past `base`, 16 bytes must be readable.
+#[inline(always)]
+pub unsafe fn quads<S: Simd, const SCALE: usize>(
+    simd: S,
+    base: *const u8,
+    offsets: &[u32; LANES],
+) -> [u32x8<S>; 4] {
+    #[cfg(target_arch = "x86_64")]
+    if simd.level().as_avx2().is_some() {
+        // SAFETY: the processor has AVX2, and the caller vouches for the bytes.
+        let [a, b, c, d] = unsafe { super::x86::quads::<SCALE>(base, offsets) };
+        return [
+            a.simd_into(simd),
+            b.simd_into(simd),
+            c.simd_into(simd),
+            d.simd_into(simd),
+        ];
+    }
+    // SAFETY: the caller vouches for all four words.
+    let ([a, b], [c, d]) = unsafe {
+        (
+            pairs::<S, SCALE>(simd, base, offsets),
+            pairs::<S, SCALE>(simd, base.wrapping_add(8), offsets),
+        )
+    };
+    [a, b, c, d]
+}

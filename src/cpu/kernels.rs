@@ -1,12 +1,11 @@
 //! Filters windows of taps. It knows no effect, no edge and no pixel format, only an atlas's form.
 //!
-//! The plain kernel works in f32, and does everything. The tuned one does bilinear for 8 bits in
-//! integers, with vertical weights in steps of 1/128.
+//! [`Plain`] works in f32, and does everything. [`super::bilinear`] has the quicker ones.
 
-use fearless_simd::{f32x8, i16x16, i32x8, prelude::*, u8x32, u16x16, u32x8};
+use fearless_simd::{f32x8, prelude::*, u32x8};
 
-use super::form::{is_paired, rows_held};
-use super::locate::{FRACTION_BITS, ONE};
+use super::form::rows_held;
+use super::locate::ONE;
 use super::windows::Taps;
 use crate::picture::format::{ALPHA, COMPONENTS};
 use crate::warp::plan::MIN_ALPHA;
@@ -16,25 +15,19 @@ pub trait Kernel {
     const CHANNELS: usize;
     /// Bytes.
     const TEXEL: usize;
-    /// To be added to positions, so that the kernel rounds them.
-    const BIAS: [i32; 2];
     /// Its results times this are codes.
     const GAIN: f32;
 
-    /// By channel, for a vector of `taps` round the fixed-point `position`. Weighted colour comes
-    /// out times its alpha.
-    fn filter<S: Simd>(
-        taps: &Taps,
-        vector: usize,
-        position: [i32x8<S>; 2],
-    ) -> [f32x8<S>; COMPONENTS];
+    /// By channel, for a vector of `taps`. Weighted colour comes out times its alpha.
+    fn filter<S: Simd>(simd: S, taps: &Taps, vector: usize) -> [f32x8<S>; COMPONENTS];
 }
 
 /// Evaluates `$body` with `$kernel` as the best for a form. `$taps` is 2 for bilinear, and 4 for
 /// Catmull-Rom.
 macro_rules! with_kernel {
     ($form:expr, $taps:literal, $kernel:ident => $body:expr) => {{
-        use $crate::cpu::kernels::{Plain, Tuned};
+        use $crate::cpu::bilinear::{Narrow, Wide};
+        use $crate::cpu::kernels::Plain;
         macro_rules! using {
             ($chosen:ty) => {{
                 type $kernel = $chosen;
@@ -42,23 +35,23 @@ macro_rules! with_kernel {
             }};
         }
         match ($form.sample_bytes, $form.channels, $form.is_weighted) {
-            (1, 1, _) if $taps == 2 => using!(Tuned<1, 2>),
-            (1, 2, _) if $taps == 2 => using!(Tuned<2, 4>),
-            (1, _, false) if $taps == 2 => using!(Tuned<4, 4>),
+            (1, 1, _) if $taps == 2 => using!(Narrow<1, 2>),
+            (1, 2, _) if $taps == 2 => using!(Narrow<2, 4>),
+            (1, _, false) if $taps == 2 => using!(Narrow<4, 4>),
+            (_, 1, _) if $taps == 2 => using!(Wide<1, 4>),
+            (_, 2, _) if $taps == 2 => using!(Wide<2, 8>),
             (1, 1, _) => using!(Plain<1, 2, 4, false>),
             (1, 2, _) => using!(Plain<2, 4, 4, false>),
             (1, _, false) => using!(Plain<4, 4, 4, false>),
             (1, _, true) => using!(Plain<4, 4, $taps, true>),
-            (_, 1, _) => using!(Plain<1, 4, $taps, false>),
-            (_, 2, _) => using!(Plain<2, 8, $taps, false>),
+            (_, 1, _) => using!(Plain<1, 4, 4, false>),
+            (_, 2, _) => using!(Plain<2, 8, 4, false>),
             (_, _, false) => using!(Plain<4, 8, $taps, false>),
             (_, _, true) => using!(Plain<4, 8, $taps, true>),
         }
     }};
 }
 pub(super) use with_kernel;
-
-const FRACTION: i32 = (1 << FRACTION_BITS) - 1;
 
 /// For texels of `TEXEL` bytes.
 pub struct Plain<const CHANNELS: usize, const TEXEL: usize, const TAPS: usize, const WEIGHTED: bool>;
@@ -68,22 +61,19 @@ impl<const CHANNELS: usize, const TEXEL: usize, const TAPS: usize, const WEIGHTE
 {
     const CHANNELS: usize = CHANNELS;
     const TEXEL: usize = TEXEL;
-    const BIAS: [i32; 2] = [0; 2];
     const GAIN: f32 = 1.0;
 
     #[inline(always)]
-    fn filter<S: Simd>(
-        taps: &Taps,
-        vector: usize,
-        [x, y]: [i32x8<S>; 2],
-    ) -> [f32x8<S>; COMPONENTS] {
+    fn filter<S: Simd>(simd: S, taps: &Taps, vector: usize) -> [f32x8<S>; COMPONENTS] {
         let held = rows_held(CHANNELS);
         let bits = 8 * TEXEL / (CHANNELS * held);
-        let zero = f32x8::splat(x.simd, -0.0);
-        let (across, down) = (weights::<S, TAPS>(x), weights::<S, TAPS>(y));
+        let zero = f32x8::splat(simd, -0.0);
+        let fractions = taps.fractions(simd, vector);
+        let across = weights::<S, TAPS>(fractions & 0xffff);
+        let down = weights::<S, TAPS>(fractions >> 16);
         let mut sums = [zero; COMPONENTS];
         for load in 0..TAPS / held {
-            let words = taps.row::<S, TEXEL, TAPS>(x.simd, vector, load * held);
+            let words = taps.words::<S, TEXEL, TAPS>(simd, vector, load * held);
             for row in 0..held {
                 let mut line = [zero; CHANNELS];
                 for (column, mut share) in across.into_iter().enumerate() {
@@ -116,8 +106,8 @@ fn sample<S: Simd>(words: &[u32x8<S>], index: usize, bits: usize) -> f32x8<S> {
 }
 
 #[inline(always)]
-fn weights<S: Simd, const TAPS: usize>(position: i32x8<S>) -> [f32x8<S>; TAPS] {
-    let t = (position & FRACTION).to_float::<f32x8<S>>() * ONE.recip();
+fn weights<S: Simd, const TAPS: usize>(fraction: u32x8<S>) -> [f32x8<S>; TAPS] {
+    let t = fraction.cast_signed().to_float::<f32x8<S>>() * ONE.recip();
     let u = -t + 1.0;
     let lobe = t * u * -0.5;
     let all = match TAPS {
@@ -132,93 +122,4 @@ fn weights<S: Simd, const TAPS: usize>(position: i32x8<S>) -> [f32x8<S>; TAPS] {
     let mut weights = [t; TAPS];
     weights.copy_from_slice(&all[..TAPS]);
     weights
-}
-
-/// The sum of two vertical weights: the most that fits a byte, if they are negative.
-const DOWN: u16 = 128;
-
-pub struct Tuned<const CHANNELS: usize, const TEXEL: usize>;
-
-impl<const CHANNELS: usize, const TEXEL: usize> Kernel for Tuned<CHANNELS, TEXEL> {
-    const CHANNELS: usize = CHANNELS;
-    const TEXEL: usize = TEXEL;
-    const BIAS: [i32; 2] = [0, ONE as i32 / DOWN as i32 / 2];
-    const GAIN: f32 = -1.0 / (DOWN as f32 * FRACTION as f32);
-
-    #[inline(always)]
-    fn filter<S: Simd>(
-        taps: &Taps,
-        vector: usize,
-        [x, y]: [i32x8<S>; 2],
-    ) -> [f32x8<S>; COMPONENTS] {
-        // The halves of a word weigh the left column and the right one, and add up to `FRACTION`.
-        let across = (spread(x, [0, 1]) & 0x7fff_7fff) ^ 0x7fff;
-        let down = (spread(y, [1, 1]) & 0x007f_007f).bitcast();
-        let [left, right, ..] = taps.row::<S, TEXEL, 2>(x.simd, vector, 0);
-        // For each channel, the left column in the low half and the right one in the high half.
-        let mut columns = [left; COMPONENTS];
-        if CHANNELS == 1 {
-            columns[0] = blend_bytes(left, down);
-        } else if is_paired(CHANNELS) {
-            [columns[0], columns[1]] =
-                zip_halves(blend_bytes(left, down), blend_bytes(right, down));
-        } else {
-            let [left_below, right_below, ..] = taps.row::<S, TEXEL, 2>(x.simd, vector, 1);
-            let (left, right) = (zip_bytes(left, left_below), zip_bytes(right, right_below));
-            for odd in 0..2 {
-                [columns[odd], columns[odd + 2]] =
-                    zip_halves(blend_bytes(left[odd], down), blend_bytes(right[odd], down));
-            }
-        }
-        let mut values = [f32x8::splat(x.simd, 0.0); COMPONENTS];
-        for channel in 0..CHANNELS {
-            let columns: i16x16<S> = columns[channel].bitcast();
-            let sum: i32x8<S> = columns.pairwise_dot_product(across.bitcast::<i16x16<S>>());
-            values[channel] = sum.to_float();
-        }
-        values
-    }
-}
-
-/// Puts two bytes of each word into both of its halves.
-#[inline(always)]
-fn spread<S: Simd>(words: i32x8<S>, bytes: [u8; 2]) -> u32x8<S> {
-    let table = u8x32::from_fn(words.simd, |at| (at as u8 & 12) + bytes[at % 2]);
-    words.cast_unsigned().swizzle_dyn_within_blocks(table)
-}
-
-/// The even bytes of both in turn, then the odd ones.
-#[inline(always)]
-fn zip_bytes<S: Simd>(first: u32x8<S>, second: u32x8<S>) -> [u32x8<S>; 2] {
-    let (first, second): (u16x16<S>, u16x16<S>) = (first.bitcast(), second.bitcast());
-    [
-        ((first & 0xff) | (second << 8)).bitcast(),
-        ((first >> 8) | (second & 0xff00)).bitcast(),
-    ]
-}
-
-/// The low halves of both, then the high ones.
-#[inline(always)]
-fn zip_halves<S: Simd>(first: u32x8<S>, second: u32x8<S>) -> [u32x8<S>; 2] {
-    [
-        (first & 0xffff) | (second << 16),
-        (first >> 16) | (second & 0xffff_0000),
-    ]
-}
-
-/// In each half of a word, the negated blend of its two bytes. The second has `share` of [`DOWN`].
-#[inline(always)]
-fn blend_bytes<S: Simd>(samples: u32x8<S>, share: u16x16<S>) -> u32x8<S> {
-    #[cfg(target_arch = "x86_64")]
-    {
-        // In each half, the bytes `share - DOWN` and `-share`.
-        let negated = share * 0xff01 + DOWN;
-        if let Some(sums) =
-            super::x86::dot_bytes(share.simd.level(), *samples.as_array(), *negated.as_array())
-        {
-            return u32x8::simd_from(share.simd, sums);
-        }
-    }
-    let (samples, weights): (u8x32<S>, _) = (samples.to_bytes(), (share * 0xff + DOWN).to_bytes());
-    (-samples.pairwise_dot_product(weights).cast_signed()).bitcast()
 }

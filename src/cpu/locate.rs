@@ -1,6 +1,6 @@
 //! Where in an atlas a position in the picture lies.
 
-use fearless_simd::{f32x16, i32x16, prelude::*};
+use fearless_simd::prelude::*;
 
 use super::atlas::Sheet;
 use crate::warp::footprint::MAX_REACH;
@@ -9,6 +9,28 @@ use crate::warp::look::Edge;
 /// Of a fixed-point position. Its whole part has room for the longest side and its borders.
 pub const FRACTION_BITS: u32 = 15;
 pub const ONE: f32 = (1 << FRACTION_BITS) as f32;
+
+/// Where a vector of windows lie.
+#[derive(Clone, Copy)]
+pub struct Spot<V> {
+    /// Texels to the first of each window.
+    pub offset: V,
+    /// How far the position is past the window's second texel: across in the low half, and down in
+    /// the high one. The top bit of each half is junk.
+    pub fractions: V,
+}
+
+/// The whole parts of the fixed-point position count texels to each window's first.
+#[inline(always)]
+pub fn spot<S: Simd, V: SimdInt<S, Element = i32>>(
+    [x, y]: [V; 2],
+    stride: usize,
+) -> Spot<V::Unsigned> {
+    Spot {
+        offset: ((y >> FRACTION_BITS) * stride as i32 + (x >> FRACTION_BITS)).cast_unsigned(),
+        fractions: ((x & 0xffff) | (y << 16)).cast_unsigned(),
+    }
+}
 
 /// Brings a position within half a sample of level 0, if the picture repeats. The filters are
 /// symmetric, so that does what folding each tap would. The first result counts from the picture's
@@ -30,27 +52,57 @@ pub fn fold<S: Simd, V: SimdFloat<S, Element = f32>>(position: V, size: f32, edg
     }
 }
 
-/// Where the points `from_corner` lie on the levels whose sizes are `scale` times that of level 0:
-/// the offset of each level, and fixed-point positions on it with room for a line of probes.
-#[inline(always)]
-pub fn on_level<S: Simd>(
-    sheet: &Sheet,
-    scale: f32x16<S>,
-    from_corner: [f32x16<S>; 2],
-    bias: [i32; 2],
-) -> (i32x16<S>, [i32x16<S>; 2]) {
-    /// From this far outside a level, every tap of a line is in the border.
-    const FAR: f32 = (MAX_REACH + 2.0) * ONE;
-    // `Sheet::top`, for each lane.
-    let level = -(scale.bitcast::<i32x16<S>>() >> 23) + 127;
-    let rest: i32x16<S> = (scale * (2 * sheet.size[1]) as f32).to_int();
-    let top = level * sheet.level_gap() as i32 - rest + 2 * sheet.size[1] as i32;
-    let origin = top * sheet.stride as i32 + ((sheet.border - 1) * (sheet.stride + 1)) as i32;
-    let (mut position, scale) = ([origin; 2], scale * ONE);
-    for axis in 0..2 {
-        let exact = from_corner[axis].mul_add(scale, bias[axis] as f32 - 0.5 * ONE);
-        let last = scale.mul_add(sheet.size[axis] as f32, FAR - ONE);
-        position[axis] = exact.max(-FAR).min(last).to_int();
+/// For each lane a level of the pyramid, with room round it for a line of probes.
+#[derive(Clone, Copy)]
+pub struct Levels<F, I> {
+    /// From samples of level 0 to fixed-point positions.
+    gain: F,
+    last: [F; 2],
+    origin: I,
+    stride: usize,
+}
+
+/// From this far outside a level, every tap of a line is in the border.
+const FAR: f32 = (MAX_REACH + 2.0) * ONE;
+
+impl<F: Copy, I: Copy> Levels<F, I> {
+    /// Those whose sizes are `scale` times that of level 0.
+    #[inline(always)]
+    pub fn new<S: Simd>(sheet: &Sheet, scale: F) -> Self
+    where
+        F: SimdFloat<S, Element = f32>,
+        I: SimdInt<S, Element = i32, ByteVector = F::ByteVector> + SimdCvtTruncate<F>,
+    {
+        // `Sheet::top`, for each lane.
+        let level = I::splat(scale.token(), 127) - (scale.bitcast::<I>() >> 23);
+        let rest: I = (scale * (2 * sheet.size[1]) as f32).to_int();
+        let top = level * sheet.level_gap() as i32 - rest + 2 * sheet.size[1] as i32;
+        let (gain, [width, height]) = (scale * ONE, sheet.size);
+        Self {
+            gain,
+            last: [
+                gain.mul_add(width as f32, FAR - ONE),
+                gain.mul_add(height as f32, FAR - ONE),
+            ],
+            origin: top * sheet.stride as i32 + ((sheet.border - 1) * (sheet.stride + 1)) as i32,
+            stride: sheet.stride,
+        }
     }
-    (origin, position)
+
+    /// `from_corner` is in samples of level 0.
+    #[inline(always)]
+    pub fn spot<S: Simd>(&self, from_corner: [F; 2]) -> Spot<I::Unsigned>
+    where
+        F: SimdFloat<S, Element = f32>,
+        I: SimdInt<S, Element = i32> + SimdCvtTruncate<F>,
+    {
+        let mut position = [self.origin; 2];
+        for axis in 0..2 {
+            let exact = from_corner[axis].mul_add(self.gain, -0.5 * ONE);
+            position[axis] = exact.max(-FAR).min(self.last[axis]).to_int();
+        }
+        let mut spot = spot(position, self.stride);
+        spot.offset += self.origin.cast_unsigned();
+        spot
+    }
 }

@@ -3,8 +3,11 @@
 
 mod atlas;
 mod band;
+mod bilinear;
+mod blocks;
 mod blur;
 mod cache;
+mod chebyshev;
 mod curves;
 mod distortion;
 mod ellipses;
@@ -18,6 +21,8 @@ mod machine;
 mod map;
 mod math;
 mod noise;
+mod pack;
+mod path;
 mod probes;
 mod processor;
 mod sampler;
@@ -29,6 +34,7 @@ mod threads;
 mod tile;
 mod trace;
 mod turn;
+mod unmoved;
 mod unpack;
 mod windows;
 #[cfg(target_arch = "x86_64")]

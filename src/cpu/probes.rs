@@ -1,165 +1,174 @@
-//! Reads an atlas at a line of bilinear probes for each sample, on any level of the pyramid.
+//! Reads an atlas at a line of bilinear probes for each sample of a group, on any level of the pyramid.
 
-use arrayvec::ArrayVec;
-use fearless_simd::{f32x8, f32x16, i32x8, i32x16, prelude::*};
-use fearless_simd_macros::simd;
+use fearless_simd::{f32x8, i16x16, i32x8, prelude::*, u16x16, u32x8};
 
-use super::gather;
-use super::kernels::{Kernel, with_kernel};
-use super::locate::{ONE, on_level};
-use super::tile::{AREA, LANES, Tile, Values, WIDTH};
+use super::atlas::Sheet;
+use super::bilinear::dot;
+use super::blocks::{self, PLACES};
+use super::ellipses::Ellipses;
+use super::gather::LANES;
+use super::kernels::Kernel;
+use super::locate::{FRACTION_BITS, Levels, Spot, fold};
+use super::tile::Positions;
 use super::windows::Windows;
 use crate::picture::format::COMPONENTS;
+use crate::warp::footprint::{MAX_PROBES, MAX_REACH, SPACING};
 
-/// A line for each lane. Its probes are weighted by the bell of [`crate::warp::footprint`].
-pub struct Line<S: Simd> {
-    /// The size of the level over that of level 0.
-    pub scale: f32x16<S>,
-    /// In samples of level 0, from the picture's corner.
-    pub middle: [f32x16<S>; 2],
-    /// Of the middle probe.
-    pub weight: f32x16<S>,
-    /// From one probe to the next, in samples of the level.
-    pub step: [f32x16<S>; 2],
-    /// A step over the reach.
-    pub pace: f32x16<S>,
-    /// The height of the bell.
-    pub share: f32x16<S>,
-    /// Probes in each of the two arms that lie beside the middle one.
-    pub count: usize,
-}
+/// Of a probe's position. It counts from the middle one's texel, so both axes fit one word.
+const STEP_BITS: u32 = 10;
 
-/// What [`Probes`] keep of a line until it is read.
+/// How the probes of a group lie on one level. They are weighted by the bell of
+/// [`crate::warp::footprint`].
 #[derive(Clone, Copy, Default)]
-#[repr(align(64))]
-struct Waiting {
-    /// Fixed-point.
-    middle: [[i32; LANES]; 2],
-    step: [[i32; LANES]; 2],
-    weight: [f32; LANES],
+#[repr(align(32))]
+pub struct Line {
+    /// The size of the level over that of level 0.
+    pub scale: [f32; LANES],
+    /// The height of the bell.
+    pub share: [f32; LANES],
+    /// A step over the reach.
     pace: [f32; LANES],
-    share: [f32; LANES],
+    /// From one probe to the next, in fixed point.
+    step: [f32; LANES],
+    /// Probes in each of the two arms that lie beside the middle one.
+    count: usize,
+    pub group: usize,
 }
 
-/// Lines that wait to be read, for as long as there is room for their windows.
-#[derive(Default)]
-pub struct Probes {
-    /// The first sample of each, and the probes on each side.
-    places: ArrayVec<(usize, usize), { AREA / LANES }>,
-    lines: [Waiting; AREA / LANES],
-    /// Reading adds the weights of the arms to this.
-    pub arm_weights: Tile,
-}
-
-impl Probes {
-    /// For the vector at `at`. By the next [`Self::flush`], its probes are added to `sums`.
+impl Line {
+    /// Spreads the probes over `reach` samples of level 0.
     #[inline(always)]
-    pub fn push<S: Simd>(
-        &mut self,
-        windows: &mut Windows,
-        at: usize,
-        line: Line<S>,
-        sums: &mut Values,
-    ) {
-        let (simd, sheet) = (line.scale.simd, windows.sheet);
-        let count = line.count;
-        if windows.room() < (2 * count + 1) * LANES {
-            self.flush(simd, windows, sums);
-        }
-        let waiting = &mut self.lines[self.places.len()];
-        self.places.push((at, count));
-        line.weight.store_slice(&mut waiting.weight);
+    pub fn lay<S: Simd>(&mut self, reach: f32x8<S>) {
+        let simd = reach.simd;
+        let least = f32x8::splat(simd, SPACING[0]);
+        let reach = (reach * f32x8::simd_from(simd, self.scale))
+            .max(least)
+            .min(MAX_REACH);
+        // A lane with no share must not call for more probes.
+        let reach = f32x8::simd_from(simd, self.share)
+            .simd_gt(0.0)
+            .select(reach, least);
+        let few = (reach * SPACING[0].recip()).min(2.0);
+        let steps = (reach * SPACING[1].recip())
+            .min((MAX_PROBES + 1) as f32)
+            .max(few);
+        let count = (steps - 1e-4).to_int::<i32x8<S>>().reduce_max();
+        self.count = count.clamp(0, MAX_PROBES as i32) as usize;
 
-        let (origin, middle) = on_level(
-            sheet,
-            line.scale,
-            line.middle,
-            with_kernel!(sheet.form, 2, K => K::BIAS),
+        let pace = steps.recip();
+        self.pace = pace.to_array();
+        self.step = (reach * pace * (1 << STEP_BITS) as f32).to_array();
+    }
+}
+
+/// `length` times `direction`, with x and y in the halves of a word.
+#[inline(always)]
+fn pack<S: Simd>([x, y]: [f32x8<S>; 2], length: f32x8<S>) -> i16x16<S> {
+    // Adding this rounds a number, and leaves it in the low bits.
+    const ROUNDER: f32 = (3 << 22) as f32;
+    let (x, y) = (x.mul_add(length, ROUNDER), y.mul_add(length, ROUNDER));
+    ((x.to_bits() & 0xffff) | (y.to_bits() << 16)).bitcast()
+}
+
+/// The samples of a group, by place.
+pub struct Probes<S: Simd> {
+    /// Their positions, with the picture's repeats taken off.
+    from_corner: [[f32x8<S>; 2]; PLACES],
+    /// Of their lines, likewise.
+    directions: [[f32x8<S>; 2]; PLACES],
+    /// Of what a kernel gave, by channel.
+    pub sums: [[f32x8<S>; COMPONENTS]; PLACES],
+    /// The weight of the probes that lie beside the middle ones.
+    pub arms: f32x8<S>,
+}
+
+impl<S: Simd> Probes<S> {
+    #[inline(always)]
+    pub fn new(
+        simd: S,
+        sheet: &Sheet,
+        (positions, ellipses): (&Positions, &Ellipses),
+        group: usize,
+    ) -> Self {
+        let zero = f32x8::splat(simd, 0.0);
+        let mut probes = Self {
+            from_corner: [[zero; 2]; PLACES],
+            directions: [[zero; 2]; PLACES],
+            sums: [[zero; COMPONENTS]; PLACES],
+            arms: zero,
+        };
+        for (axis, tile) in positions.iter().enumerate() {
+            let (size, places) = (
+                sheet.size[axis] as u32 as f32,
+                blocks::split(simd, tile, group),
+            );
+            for (place, &position) in places.iter().enumerate() {
+                let [folded, sense] = fold(position, size, sheet.edge);
+                probes.from_corner[place][axis] = folded;
+                let direction = ellipses.directions[place][axis].load(simd, group).to_bits();
+                probes.directions[place][axis] =
+                    (direction ^ (sense.to_bits() & (1 << 31))).bitcast();
+            }
+        }
+        probes
+    }
+
+    /// Adds the probes of `line`, of which the middle one has `weight`.
+    #[inline(always)]
+    pub fn add<K: Kernel>(&mut self, windows: &mut Windows, line: &Line, weight: f32x8<S>) {
+        let simd = weight.simd;
+        let levels = Levels::<_, i32x8<S>>::new(windows.sheet, f32x8::simd_from(simd, line.scale));
+        let mut offsets = [u32x8::splat(simd, 0); PLACES];
+        let (mut starts, mut steps) = (
+            [i16x16::splat(simd, 0); PLACES],
+            [i16x16::splat(simd, 0); PLACES],
         );
-        middle[0].store_slice(&mut waiting.middle[0]);
-        middle[1].store_slice(&mut waiting.middle[1]);
-        windows.push(origin, middle);
-
-        line.pace.store_slice(&mut waiting.pace);
-        line.share.store_slice(&mut waiting.share);
-        let step: [i32x16<S>; 2] = [(line.step[0] * ONE).to_int(), (line.step[1] * ONE).to_int()];
-        step[0].store_slice(&mut waiting.step[0]);
-        step[1].store_slice(&mut waiting.step[1]);
-        let mut away = step;
-        for _ in 0..count {
-            windows.push(origin, [middle[0] + away[0], middle[1] + away[1]]);
-            windows.push(origin, [middle[0] - away[0], middle[1] - away[1]]);
-            away = [away[0] + step[0], away[1] + step[1]];
+        for place in 0..PLACES {
+            let middle = levels.spot(self.from_corner[place]);
+            windows.set(blocks::at(0, place), middle);
+            offsets[place] = middle.offset;
+            let fractions: u16x16<S> = middle.fractions.bitcast();
+            starts[place] = ((fractions & 0x7fff) >> (FRACTION_BITS - STEP_BITS)).cast_signed();
+            steps[place] = pack(self.directions[place], f32x8::simd_from(simd, line.step));
         }
-    }
 
-    /// Adds the weighted probes to `sums`.
-    #[inline(always)]
-    pub fn flush<S: Simd>(&mut self, simd: S, windows: &mut Windows, sums: &mut Values) {
-        let copy = windows.lend();
-        with_kernel!(copy.sheet.form, 2, K => self.read::<S, K>(simd, &copy, sums));
-        self.places.clear();
-        windows.clear();
-    }
+        // The longest strides do not fit half a word. They are halved, and the rows doubled.
+        let stride = windows.stride() as u32;
+        let factor = 1 + u32::from(stride > i16::MAX as u32);
+        let factors: i16x16<S> = u32x8::splat(simd, factor << 16 | 1).bitcast();
+        let strides = u32x8::splat(simd, (stride / factor) << 16 | 1);
+        let mut taken = i16x16::splat(simd, 0);
+        for pair in 0..line.count.min(MAX_PROBES) {
+            taken += 1;
+            for place in 0..PLACES {
+                let away = steps[place] * taken;
+                for (row, position) in [(1, starts[place] + away), (2, starts[place] - away)] {
+                    let texels = ((position >> STEP_BITS) * factors).bitcast();
+                    let spot = Spot {
+                        offset: offsets[place] + dot(texels, strides).cast_unsigned(),
+                        fractions: (position << (FRACTION_BITS - STEP_BITS)).bitcast(),
+                    };
+                    windows.set(blocks::at(2 * pair + row, place), spot);
+                }
+            }
+        }
 
-    #[simd]
-    fn read<S: Simd, K: Kernel>(&mut self, simd: S, windows: &Windows, sums: &mut Values) {
-        const HALVES: usize = LANES / gather::LANES;
-        let components = windows.sheet.form.components;
-        let mut all = windows.taps(K::TEXEL);
-        for (&(at, count), waiting) in self.places.iter().zip(&self.lines) {
-            // The same `at`, in a form that needs no bounds checks.
-            let (at, row) = (at % AREA / LANES * LANES, at / WIDTH);
-            let (middles, arms) = (all.take(HALVES), all.take(2 * count * HALVES));
-            for half in 0..HALVES {
-                let at = at + half * gather::LANES;
-                let middle = [
-                    part::<S, i32x8<S>>(simd, &waiting.middle[0], half),
-                    part(simd, &waiting.middle[1], half),
-                ];
-                middles.prefetch(half, row);
-                let mut line = K::filter(&middles, half, middle);
-                for value in &mut line[..K::CHANNELS] {
-                    *value *= part::<S, f32x8<S>>(simd, &waiting.weight, half);
-                }
-                let (mut ahead, mut behind, mut arms) = (middle, middle, arms);
-                let (mut distance, mut total) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, 0.0));
-                for _ in 0..count {
-                    let taps = arms.take(2 * HALVES);
-                    for axis in 0..2 {
-                        let step: i32x8<S> = part(simd, &waiting.step[axis], half);
-                        (ahead[axis], behind[axis]) = (ahead[axis] + step, behind[axis] - step);
-                    }
-                    distance += part::<S, f32x8<S>>(simd, &waiting.pace, half);
-                    // Short of 1, so that rounding gives no weight to a probe at the very end.
-                    let bell = (-distance).mul_add(distance, 0.999_999).max(0.0);
-                    let weight = bell * bell * part::<S, f32x8<S>>(simd, &waiting.share, half);
-                    total += weight;
-                    taps.prefetch(half, row);
-                    taps.prefetch(HALVES + half, row);
-                    let first = K::filter(&taps, half, ahead);
-                    let second = K::filter(&taps, HALVES + half, behind);
-                    for channel in 0..K::CHANNELS {
-                        line[channel] =
-                            (first[channel] + second[channel]).mul_add(weight, line[channel]);
-                    }
-                }
-                let before: f32x8<S> = self.arm_weights.get(simd, at);
-                self.arm_weights.store(at, total.mul_add(2.0, before));
+        let (mut weight, mut distance) = (weight, f32x8::splat(simd, 0.0));
+        for (row, taps) in windows.rows(K::TEXEL, 2 * line.count + 1).enumerate() {
+            if row % 2 == 1 {
+                distance += f32x8::simd_from(simd, line.pace);
+                // Short of 1, so that rounding gives no weight to a probe at the very end.
+                let bell = (-distance).mul_add(distance, 0.999_999).max(0.0);
+                weight = bell * bell * f32x8::simd_from(simd, line.share);
+                self.arms = weight.mul_add(2.0, self.arms);
+            }
+            for (place, sums) in self.sums.iter_mut().enumerate() {
+                taps.prefetch(place);
+                let probe = K::filter(simd, &taps, place);
                 for channel in 0..K::CHANNELS {
-                    let tile = &mut sums[components[channel] % COMPONENTS];
-                    tile.store(
-                        at,
-                        line[channel].mul_add(K::GAIN, tile.get::<S, f32x8<S>>(simd, at)),
-                    );
+                    sums[channel] = probe[channel].mul_add(weight, sums[channel]);
                 }
             }
         }
     }
-}
-
-/// One of the shorter vectors that make up `lanes`.
-#[inline(always)]
-fn part<S: Simd, V: SimdBase<S>>(simd: S, lanes: &[V::Element; LANES], index: usize) -> V {
-    V::from_slice(simd, &lanes[index * V::LEN..][..V::LEN])
 }

@@ -1,4 +1,4 @@
-//! Works out the values of a tile: traces each term, reads its source, and adds up the exposures.
+//! Draws a tile: traces each term, reads its source, adds up the exposures and writes the result.
 
 use fearless_simd::{f32x16, prelude::*};
 use fearless_simd_macros::simd;
@@ -8,10 +8,12 @@ use super::blur::{self, Blur};
 use super::distortion::Purpose;
 use super::footprint::Footprints;
 use super::machine::Machine;
+use super::pack::Packer;
 use super::sampler::Sampler;
-use super::store;
+use super::store::{self, Target};
 use super::tile::{AREA, Positions, Tile, Values, WIDTH, along, vectors};
 use super::trace::Tracer;
+use super::unmoved;
 use crate::picture::layout::{Grid, MAX_GRIDS};
 use crate::warp::exposure::Exposure;
 use crate::warp::look::{Filter, Interpolation};
@@ -31,6 +33,8 @@ pub struct Scratch {
     unbroken: Positions,
     values: Values,
     sum: Values,
+    /// `values` before anti-aliasing, for the samples that it must leave alone.
+    unfiltered: Values,
     sampler: Sampler,
     footprints: Footprints,
     blur: Blur,
@@ -44,11 +48,13 @@ pub struct Job<'a, 'b> {
     /// By term.
     pub tracers: &'b mut [Tracer<'a>],
     pub scratch: &'b mut Scratch,
+    /// If the plan and the format allow it.
+    pub packer: Option<Packer>,
 }
 
 impl Job<'_, '_> {
     #[inline(always)]
-    pub fn shade<S: Simd>(&mut self, simd: S, place: Place) -> &Values {
+    pub fn draw<S: Simd>(&mut self, simd: S, place: Place, target: &mut Target) {
         let (plan, scratch, (index, grid)) = (self.plan, &mut *self.scratch, self.grid);
         let (is_blended, mut first) = (plan.is_blended(), 0);
         for (source, exposure) in plan.exposures.iter().enumerate() {
@@ -56,7 +62,16 @@ impl Job<'_, '_> {
             match &mut self.tracers[first..first + exposure.terms.len()] {
                 [tracer] => {
                     scratch.trace(simd, tracer, plan.filter, place);
-                    scratch.read(simd, atlas, plan.filter);
+                    if let Some(packer) = &self.packer
+                        && target.size[0] == WIDTH
+                        && !scratch.is_squeezed(plan.filter)
+                    {
+                        let path = tracer.path(place.0, &scratch.positions);
+                        let windows =
+                            (scratch.sampler).locate(simd, atlas, plan.filter.interpolation, path);
+                        return packer.write(simd, &windows, target);
+                    }
+                    scratch.read(simd, tracer, atlas, plan.filter, (place.0, false));
                 }
                 tracers => scratch.blur(simd, (exposure, tracers), atlas, plan.filter, place),
             }
@@ -73,57 +88,68 @@ impl Job<'_, '_> {
         if self.atlases[0][index].sheet.form.is_weighted {
             store::unweight(simd, values);
         }
-        values
+        for layer in &grid.layers {
+            store::write(simd, plan.picture.format.sample, layer, values, target);
+        }
     }
 }
 
 impl Scratch {
     #[simd]
     fn trace<S: Simd>(&mut self, simd: S, tracer: &mut Tracer, filter: Filter, place: Place) {
-        let is_unbroken = tracer.trace(
-            simd,
-            place,
-            Purpose::Reading,
-            &mut self.machine,
-            &mut self.positions,
-        );
+        let (machine, mut measured) = (&mut self.machine, &mut self.positions);
+        let purpose = match filter.antialias {
+            true => Purpose::Reading,
+            false => Purpose::Locating,
+        };
+        let is_unbroken = tracer.trace(simd, place, purpose, machine, measured);
         if filter.antialias {
             if !is_unbroken {
-                tracer.trace(
-                    simd,
-                    place,
-                    Purpose::Measuring,
-                    &mut self.machine,
-                    &mut self.unbroken,
-                );
+                measured = &mut self.unbroken;
+                tracer.trace(simd, place, Purpose::Measuring, machine, measured);
             }
-            let measured = if is_unbroken {
-                &self.positions
-            } else {
-                &self.unbroken
-            };
-            self.footprints
-                .ellipses
-                .measure(simd, place.0, &self.positions, measured);
+            self.footprints.ellipses.measure(simd, measured);
         }
     }
 
     #[inline(always)]
-    fn read<S: Simd>(&mut self, simd: S, atlas: &Atlas, filter: Filter) {
-        let Self {
-            positions,
-            values,
-            sampler,
-            footprints,
-            ..
-        } = self;
-        let is_squeezed = filter.antialias && footprints.ellipses.are_squeezed();
-        let has_middles = !is_squeezed || filter.interpolation != Interpolation::Bilinear;
+    fn is_squeezed(&self, filter: Filter) -> bool {
+        filter.antialias && self.footprints.ellipses.are_squeezed()
+    }
+
+    /// Sets the values of the tile at `corner`, which `tracer` has just traced.
+    #[inline(always)]
+    fn read<S: Simd>(
+        &mut self,
+        simd: S,
+        tracer: &Tracer,
+        atlas: &Atlas,
+        filter: Filter,
+        (corner, is_blurred): ([usize; 2], bool),
+    ) {
+        let (is_squeezed, positions) = (self.is_squeezed(filter), &self.positions);
+        let has_unmoved = is_squeezed && unmoved::any(simd, positions, corner);
+        let has_middles =
+            !is_squeezed || has_unmoved || filter.interpolation != Interpolation::Bilinear;
         if has_middles {
-            sampler.sample(simd, atlas, filter.interpolation, positions, values);
+            let path = tracer.path(corner, positions);
+            (self.sampler).sample(simd, atlas, filter.interpolation, path, &mut self.values);
+        }
+        if has_unmoved {
+            self.unfiltered.clone_from(&self.values);
         }
         if is_squeezed {
-            footprints.sample(simd, atlas, positions, has_middles, values);
+            (self.footprints).sample(simd, atlas, positions, has_middles, &mut self.values);
+        }
+        if has_unmoved {
+            let smear = is_blurred.then_some(&self.blur.coarseness);
+            unmoved::restore(
+                simd,
+                (positions, corner),
+                smear,
+                &self.unfiltered,
+                &mut self.values,
+            );
         }
     }
 
@@ -163,7 +189,7 @@ impl Scratch {
         for tracer in &mut tracers[..count] {
             self.trace(simd, tracer, filter, place);
             self.footprints.ellipses.widen(simd, &self.blur.coarseness);
-            self.read(simd, atlas, filter);
+            self.read(simd, tracer, atlas, filter, (place.0, true));
             blur::accumulate(
                 simd,
                 components,

@@ -6,7 +6,7 @@ use fearless_simd_macros::simd;
 use super::cache;
 use super::tile::{AREA, HEIGHT, Tile, Values, WIDTH, vectors};
 use crate::picture::format::{ALPHA, COMPONENTS, Sample};
-use crate::picture::frame::PlaneMut;
+use crate::picture::frame::PlanesMut;
 use crate::picture::layout::Layer;
 use crate::warp::plan::MIN_ALPHA;
 
@@ -21,17 +21,23 @@ pub fn unweight<S: Simd>(simd: S, values: &mut Values) {
     }
 }
 
-/// The part of a plane that a tile is written to.
+/// The part of the planes that a tile is written to.
 pub struct Target<'a, 'b> {
-    pub plane: &'a mut PlaneMut<'b>,
-    /// The column in texels, and the row of `plane`.
+    pub planes: &'a mut PlanesMut<'b>,
+    /// The column in texels, and the row of the planes.
     pub corner: [usize; 2],
     /// Texels across and down, which is less than a tile at the frame's edges.
     pub size: [usize; 2],
 }
 
 #[inline(always)]
-pub fn write<S: Simd>(simd: S, sample: Sample, layer: &Layer, values: &Values, target: Target) {
+pub fn write<S: Simd>(
+    simd: S,
+    sample: Sample,
+    layer: &Layer,
+    values: &Values,
+    target: &mut Target,
+) {
     let write = match (sample.bytes, layer.channels) {
         (1, 1) => write_texels::<S, 1, 1>,
         (1, 2) => write_texels::<S, 1, 2>,
@@ -52,13 +58,9 @@ fn write_texels<S: Simd, const SAMPLE: usize, const BYTES: usize>(
     sample: Sample,
     layer: &Layer,
     values: &Values,
-    target: Target,
+    target: &mut Target,
 ) {
-    let Target {
-        plane,
-        corner,
-        size,
-    } = target;
+    let (plane, corner, size) = (&mut target.planes[layer.plane], target.corner, target.size);
     let components = layer.components;
     let (stride, row_bytes) = (plane.stride, size[0] * BYTES);
     let start = corner[1] * stride + corner[0] * BYTES;
@@ -70,7 +72,7 @@ fn write_texels<S: Simd, const SAMPLE: usize, const BYTES: usize>(
     if size[0] == WIDTH && components[..BYTES / SAMPLE].iter().all(Option::is_some) {
         for row in 0..size[1].min(HEIGHT) {
             let target = &mut rows[row * stride..][..WIDTH * BYTES];
-            prefetch::<BYTES>(target, stride);
+            prefetch(target, BYTES, stride);
             serialise::<S, SAMPLE, BYTES>(simd, sample, tiles, row * WIDTH, target);
         }
         return;
@@ -79,7 +81,7 @@ fn write_texels<S: Simd, const SAMPLE: usize, const BYTES: usize>(
     let is_ours: [bool; BYTES] = std::array::from_fn(|byte| components[byte / SAMPLE].is_some());
     for row in 0..size[1].min(HEIGHT) {
         let target = &mut rows[row * stride..][..row_bytes];
-        prefetch::<BYTES>(target, stride);
+        prefetch(target, BYTES, stride);
         let mut bytes = [[0; BYTES]; WIDTH];
         serialise::<S, SAMPLE, BYTES>(simd, sample, tiles, row * WIDTH, bytes.as_flattened_mut());
         for (old, new) in target.as_chunks_mut::<BYTES>().0.iter_mut().zip(bytes) {
@@ -93,10 +95,11 @@ fn write_texels<S: Simd, const SAMPLE: usize, const BYTES: usize>(
 /// A store that misses the cache holds up all those after it. The next strip is fetched from afar,
 /// and the next tile once more, as it may have been pushed out again.
 #[inline(always)]
-fn prefetch<const BYTES: usize>(row: &[u8], stride: usize) {
-    for line in 0..(WIDTH * BYTES).div_ceil(cache::LINE_BYTES) {
+pub fn prefetch(row: &[u8], texel_bytes: usize, stride: usize) {
+    let bytes = WIDTH * texel_bytes;
+    for line in 0..bytes.div_ceil(cache::LINE_BYTES) {
         let start = row.as_ptr().wrapping_add(line * cache::LINE_BYTES);
-        cache::prefetch(start.wrapping_add(WIDTH * BYTES + WIDTH * BYTES % cache::LINE_BYTES));
+        cache::prefetch(start.wrapping_add(bytes + bytes % cache::LINE_BYTES));
         cache::prefetch(start.wrapping_add(HEIGHT * stride));
     }
 }

@@ -3,20 +3,20 @@
 use std::sync::mpsc;
 use std::time::Duration;
 
-use fearless_simd::{f32x8, i32x8, i32x16, prelude::*};
+use fearless_simd::{i32x16, prelude::*};
 
 use super::Cpu;
 use super::atlas::Atlas;
 use super::isa::{InstructionSet, Isa, with_simd};
-use super::kernels::{Kernel, Plain, Tuned};
-use super::locate::ONE;
+use super::kernels::{Kernel, Plain, with_kernel};
+use super::locate::{ONE, spot};
 use super::threads::Threads;
-use super::tile::Tile;
-use super::windows::Windows;
+use super::tile::{AREA, HEIGHT, vectors};
+use super::windows::{Spots, VECTORS, Windows};
 use crate::picture::format::{FORMATS, Format, MAX_PLANES};
 use crate::picture::frame::{Frame, FrameMut, Plane, PlaneMut};
 use crate::picture::image::Image;
-use crate::picture::layout::{Layout, Picture};
+use crate::picture::layout::{Grid, Layout, Picture};
 use crate::time::dials::Dials;
 use crate::warp::look::{Edge, Filter, Interpolation, Look};
 use crate::warp::plan::Plan;
@@ -50,27 +50,41 @@ fn plan(picture: Picture, filter: Filter, rotation: f64) -> Plan {
     )
 }
 
+fn atlas_of(isa: Isa, plan: &Plan, image: &Image, grid: &Grid) -> Atlas {
+    let mut atlas = Atlas::default();
+    atlas
+        .arrange(plan, grid, grid.size.map(|side| 0..side))
+        .unwrap();
+    atlas
+        .chunks(0)
+        .for_each(|chunk| chunk.fill(isa, &image.frame(), grid));
+    atlas
+}
+
 /// A kernel's values at random positions, which reach into the border.
 fn filtered<S: Simd, K: Kernel>(simd: S, atlas: &Atlas, is_whole: bool) -> Vec<f32> {
-    let (mut random, mut offsets) = (fastrand::Rng::with_seed(1), Tile::default());
-    let mut values = Vec::new();
-    for _ in 0..100 {
-        let position = [0, 1].map(|axis| {
+    let (mut random, mut spots) = (fastrand::Rng::with_seed(1), Spots::default());
+    let mut windows = Windows::new(atlas, 0, &mut spots);
+    for at in vectors(AREA) {
+        let position = atlas.sheet.size.map(|side| {
             let lanes: [i32; 16] = std::array::from_fn(|_| {
-                let at = random.f32() * (atlas.sheet.size[axis] + 3) as f32;
+                let at = random.f32() * (side + 3) as f32;
                 (ONE * if is_whole { at.round() } else { at }) as i32
             });
-            i32x16::simd_from(simd, lanes) + K::BIAS[axis]
+            i32x16::simd_from(simd, lanes)
         });
-        let mut windows = Windows::new(atlas, &mut offsets);
-        windows.push(i32x16::splat(simd, 0), position);
-        let first: [i32x8<S>; 2] = position.map(|lanes| lanes.split().0);
-        let channels: [f32x8<S>; 4] = K::filter(&windows.taps(K::TEXEL), 0, first);
-        values.extend(
-            channels[..K::CHANNELS]
-                .iter()
-                .flat_map(|&lanes| (lanes * K::GAIN).to_array()),
-        );
+        windows.set(at, spot(position, atlas.sheet.stride));
+    }
+    let mut values = Vec::new();
+    for taps in windows.rows(K::TEXEL, HEIGHT) {
+        for vector in 0..VECTORS {
+            let channels = &K::filter(simd, &taps, vector)[..K::CHANNELS];
+            values.extend(
+                channels
+                    .iter()
+                    .flat_map(|&lanes| (lanes * K::GAIN).to_array()),
+            );
+        }
     }
     values
 }
@@ -78,54 +92,75 @@ fn filtered<S: Simd, K: Kernel>(simd: S, atlas: &Atlas, is_whole: bool) -> Vec<f
 /// The greatest difference between the tuned kernel and the plain one.
 fn tuned_error<S: Simd>(simd: S, atlas: &Atlas, is_whole: bool) -> f32 {
     type Run<S> = fn(S, &Atlas, bool) -> Vec<f32>;
-    let kernels: [Run<S>; 2] = match atlas.sheet.form.channels {
-        1 => [
-            filtered::<S, Tuned<1, 2>>,
-            filtered::<S, Plain<1, 2, 2, false>>,
-        ],
-        2 => [
-            filtered::<S, Tuned<2, 4>>,
-            filtered::<S, Plain<2, 4, 2, false>>,
-        ],
-        _ => [
-            filtered::<S, Tuned<4, 4>>,
-            filtered::<S, Plain<4, 4, 2, false>>,
-        ],
+    let form = atlas.sheet.form;
+    let twin: Run<S> = match (form.sample_bytes, form.channels) {
+        (1, 1) => filtered::<S, Plain<1, 2, 2, false>>,
+        (1, 2) => filtered::<S, Plain<2, 4, 2, false>>,
+        (1, _) => filtered::<S, Plain<4, 4, 2, false>>,
+        (_, 1) => filtered::<S, Plain<1, 4, 2, false>>,
+        (_, _) => filtered::<S, Plain<2, 8, 2, false>>,
     };
-    let [tuned, plain] = kernels.map(|kernel| kernel(simd, atlas, is_whole));
+    let tuned: Run<S> = with_kernel!(form, 2, K => filtered::<S, K>);
+    let [tuned, plain] = [tuned, twin].map(|kernel| kernel(simd, atlas, is_whole));
     assert!(plain.iter().any(|&value| value > 128.0));
     let pairs = tuned.iter().zip(plain);
     pairs.map(|(a, b)| (a - b).abs()).fold(0.0, f32::max)
 }
 
 #[test]
-fn the_tuned_kernels_are_within_a_code_of_the_plain_one() {
-    for (set, name) in SETS
-        .into_iter()
-        .flat_map(|set| ["NV12", "RGBx"].map(|name| (set, name)))
-    {
-        let (isa, picture) = (
-            Isa::detect(set),
-            Picture::plain(Format::by_name(name).unwrap(), [37, 21]),
-        );
+fn the_tuned_kernels_agree_with_the_plain_one() {
+    // Codes, between samples and on them. A vertical weight is off by up to 1/128 in 8 bits, and
+    // by 1/32767 in 16.
+    for (name, limits) in [
+        ("NV12", [2.02, 0.03]),
+        ("RGBx", [2.02, 0.03]),
+        ("P016_LE", [2.02, 0.01]),
+    ] {
+        let picture = Picture::plain(Format::by_name(name).unwrap(), [37, 21]);
         let (layout, plan) = (
             Layout::whole(picture),
             plan(picture, Look::default().filter, 1.0),
         );
         let image = noisy(&layout, 2);
-        for grid in &layout.grids {
-            let mut atlas = Atlas::default();
-            atlas
-                .arrange(&plan, grid, grid.size.map(|side| 0..side))
-                .unwrap();
-            atlas
-                .chunks(0)
-                .for_each(|chunk| chunk.fill(isa, &image.frame(), grid));
-            // A vertical weight is off by at most 1/256.
-            for (is_whole, most) in [(false, 1.02), (true, 1e-4)] {
+        for (isa, grid) in SETS
+            .map(Isa::detect)
+            .into_iter()
+            .flat_map(|isa| layout.grids.iter().map(move |grid| (isa, grid)))
+        {
+            let atlas = atlas_of(isa, &plan, &image, grid);
+            for (is_whole, most) in [false, true].into_iter().zip(limits) {
                 let error = with_simd!(isa, simd => tuned_error(simd, &atlas, is_whole));
                 assert!(error <= most, "{} {name}: {error}", isa.name());
             }
+        }
+    }
+}
+
+fn rendered(set: InstructionSet, source: &Image, look: &Look, dials: Dials) -> Vec<u32> {
+    let frame = source.frame();
+    let mut target = Image::zeroed(frame.layout.clone());
+    let plan = Plan::still(frame.layout.picture, look, dials);
+    (Cpu::new(set, 1).render(&plan, &[frame], &mut target.frame_mut())).unwrap();
+    target.codes().collect()
+}
+
+#[test]
+fn packed_texels_are_those_of_the_general_way() {
+    let turned = Dials {
+        rotation: 2.0,
+        ..Dials::default()
+    };
+    // Any fade takes the general way, and this one changes no code.
+    let faded = Dials {
+        fade: 1e-30,
+        ..turned
+    };
+    for format in FORMATS.iter().filter(|format| !format.is_alpha_weighted()) {
+        let source = noisy(&Layout::whole(Picture::plain(format, [130, 37])), 6);
+        for set in SETS {
+            let [packed, general] =
+                [turned, faded].map(|dials| rendered(set, &source, &Look::default(), dials));
+            assert!(packed == general, "{set:?} {}", format.name);
         }
     }
 }

@@ -1,15 +1,17 @@
 //! Runs a term's stages: where each sample of a tile is read from. It knows no pixel format.
 //!
-//! A turn is smooth nearly everywhere, so it is worked out for five rows of a strip, and [`Curves`]
+//! A turn is smooth nearly everywhere, so it is worked out at a few knots of a strip, and [`Curves`]
 //! give the others. Where those would not be exact enough, the strip is made shorter, and in the
 //! end every row is worked out.
 
-use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, prelude::*};
+use fearless_simd_macros::simd;
 
 use super::curves::{self, Curves};
 use super::distortion::{self, Purpose};
 use super::machine::Machine;
-use super::tile::{self, HEIGHT, Positions, WIDTH, along, vectors};
+use super::path::Path;
+use super::tile::{self, AREA, HEIGHT, Positions, WIDTH, along, counting_from, vectors};
 use super::{map, noise, turn};
 use crate::picture::layout::Picture;
 use crate::warp::distortion::Distortion;
@@ -24,6 +26,8 @@ pub struct Tracer<'a> {
     picture: &'a Picture,
     distortion: Option<&'a Distortion>,
     turn: Option<&'a Turn>,
+    /// Whether a stage after the turn moves anything.
+    is_pushed: bool,
     curves: Curves,
     /// The height of strip to try first, from how the last one went.
     rows: usize,
@@ -31,12 +35,13 @@ pub struct Tracer<'a> {
 
 impl<'a> Tracer<'a> {
     pub fn new(pass: Pass<'a>, picture: &'a Picture) -> Self {
-        let (mut distortion, mut turn) = (None, None);
+        let (mut distortion, mut turn, mut is_pushed) = (None, None, false);
         for stage in pass.term.stages.iter().filter(|stage| !stage.is_idle()) {
             match stage {
                 Stage::Distortion(found) => distortion = Some(found),
                 Stage::Turn(found) => turn = Some(found),
-                _ => {}
+                Stage::Noise(_) | Stage::Map(..) => is_pushed = true,
+                Stage::Zoom(_) => {}
             }
         }
         Self {
@@ -44,6 +49,7 @@ impl<'a> Tracer<'a> {
             picture,
             distortion,
             turn,
+            is_pushed,
             curves: Curves::default(),
             rows: 4 * HEIGHT,
         }
@@ -67,9 +73,10 @@ impl<'a> Tracer<'a> {
                 simd, stages, &self.pass, corner, purpose, machine, positions,
             ) && !distortion.program.jumps;
         } else {
-            self.follow_turn(simd, corner, end, positions);
+            let is_needed = self.is_pushed || purpose != Purpose::Locating;
+            self.follow_turn(simd, (corner, end), is_needed, positions);
         }
-        for stage in &self.pass.term.stages {
+        for stage in self.pass.term.stages.iter().take_while(|_| self.is_pushed) {
             match stage {
                 Stage::Zoom(_) | Stage::Distortion(_) | Stage::Turn(_) => {}
                 _ if stage.is_idle() => {}
@@ -87,28 +94,39 @@ impl<'a> Tracer<'a> {
         is_unbroken
     }
 
+    /// Of the tile at `corner`, which has just been traced into `positions`.
+    #[inline(always)]
+    pub fn path<'b>(&'b self, corner: [usize; 2], positions: &'b Positions) -> Path<'b> {
+        match self.curves.row_of(corner) {
+            Some(row) if !self.is_pushed => Path::Curved(&self.curves, row),
+            _ => Path::Traced(positions),
+        }
+    }
+
+    /// Where curves cover the tile, it sets `positions` only if they are needed.
     #[inline(always)]
     fn follow_turn<S: Simd>(
         &mut self,
         simd: S,
-        corner: [usize; 2],
-        end: usize,
+        (corner, end): ([usize; 2], usize),
+        is_needed: bool,
         positions: &mut Positions,
     ) {
-        let turn = self.turn;
-        match turn {
-            None => tile::lay_out(simd, self.pass.unmoved, corner, positions),
-            Some(turn)
-                if self.curves.cover(corner) || self.fit(simd, turn, corner, end, positions) =>
-            {
-                self.curves.evaluate(simd, corner, positions);
-            }
-            Some(turn) => self.every_row(simd, turn, corner, positions),
+        let Some(turn) = self.turn else {
+            return tile::lay_out(simd, self.pass.unmoved, corner, positions);
+        };
+        if self.curves.row_of(corner).is_none() {
+            self.fit(simd, turn, corner, end, positions);
+        }
+        match self.curves.row_of(corner) {
+            None => self.every_row(simd, turn, corner, positions),
+            Some(row) if is_needed => self.curves.evaluate(simd, row, positions),
+            Some(_) => {}
         }
     }
 
-    /// Returns whether the curves now cover the tile.
-    #[inline(always)]
+    /// Makes the curves cover the tile, if it is smooth enough.
+    #[simd]
     fn fit<S: Simd>(
         &mut self,
         simd: S,
@@ -116,24 +134,21 @@ impl<'a> Tracer<'a> {
         corner: [usize; 2],
         end: usize,
         scratch: &mut Positions,
-    ) -> bool {
+    ) {
         let left = (end - corner[1]).next_multiple_of(HEIGHT);
         loop {
             let rows = self.rows.min(left);
-            // With a margin, as the turn bends hardest next to the centre.
             let span = |axis: usize, samples: usize| {
                 let line = self.pass.point[axis];
-                line.at(corner[axis]) - 4.0 * line.step..line.at(corner[axis] + samples + 3)
+                line.at(corner[axis])..line.at(corner[axis] + samples)
             };
             if turn.is_smooth_within([span(0, WIDTH), span(1, rows)]) {
-                turn::offsets(
-                    simd,
-                    turn,
-                    &self.pass,
-                    corner,
-                    &curves::knots(rows),
-                    scratch,
+                let knots = (
+                    curves::KNOTS,
+                    #[inline(always)]
+                    |at| curves::knots(simd, rows, at),
                 );
+                turn::offsets(simd, (turn, &self.pass), corner, knots, scratch);
                 let roughness = self
                     .curves
                     .fit(simd, self.pass.unmoved, corner, rows, scratch);
@@ -141,18 +156,18 @@ impl<'a> Tracer<'a> {
                     self.rows *= 2;
                 }
                 if roughness <= 1.0 {
-                    return true;
+                    return;
                 }
             }
             self.rows = (rows / 2).next_multiple_of(HEIGHT);
             if rows == HEIGHT {
-                return false;
+                return;
             }
         }
     }
 
     /// Positions are the sample's own plus an offset, so that no turn gives exactly its own.
-    #[inline(always)]
+    #[simd]
     fn every_row<S: Simd>(
         &self,
         simd: S,
@@ -160,8 +175,17 @@ impl<'a> Tracer<'a> {
         corner: [usize; 2],
         positions: &mut Positions,
     ) {
-        let rows: [f32; HEIGHT] = std::array::from_fn(|row| row as f32);
-        turn::offsets(simd, turn, &self.pass, corner, &rows, positions);
+        let samples = (
+            AREA,
+            #[inline(always)]
+            |at: usize| {
+                [
+                    counting_from(simd, at % WIDTH),
+                    f32x16::splat(simd, (at / WIDTH) as u32 as f32),
+                ]
+            },
+        );
+        turn::offsets(simd, (turn, &self.pass), corner, samples, positions);
         let ([xs, ys], [across, down]) = (positions, self.pass.unmoved);
         for column in vectors(WIDTH) {
             let x = along(simd, across, corner[0] + column);
@@ -171,5 +195,80 @@ impl<'a> Tracer<'a> {
                 ys.store(at, ys.load(simd, at) + down.at(corner[1] + row) as f32);
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cpu::isa::{InstructionSet, Isa, with_simd};
+    use crate::cpu::locate::ONE;
+    use crate::picture::format::Format;
+    use crate::picture::layout::Layout;
+    use crate::time::dials::Dials;
+    use crate::warp::look::{Look, Mode, Shape};
+    use crate::warp::plan::Plan;
+
+    /// The greatest error in a strip, in samples, and how many of its tiles were on curves.
+    fn curve_error<S: Simd>(simd: S, mut tracer: Tracer, start: [usize; 2]) -> (f32, usize) {
+        let (turn, end) = (tracer.turn.unwrap(), start[1] + 4 * HEIGHT);
+        let [mut exact, mut stored]: [Positions; 2] = Default::default();
+        let (mut worst, mut covered) = (0.0_f32, 0);
+        for corner in (start[1]..end).step_by(HEIGHT).map(|top| [start[0], top]) {
+            tracer.follow_turn(simd, (corner, end), true, &mut stored);
+            let Some(row) = tracer.curves.row_of(corner) else {
+                continue;
+            };
+            covered += 1;
+            tracer.every_row(simd, turn, corner, &mut exact);
+            (tracer.curves).walk(simd, row, [0.0; 2], |first, walked| {
+                for axis in 0..2 {
+                    for (at, &walked) in (first..).zip(walked[axis].as_slice()) {
+                        for found in [walked as f32 / ONE, stored[axis].0[at]] {
+                            worst = worst.max((found - exact[axis].0[at]).abs());
+                        }
+                    }
+                }
+            });
+        }
+        (worst, covered)
+    }
+
+    #[test]
+    fn curves_stay_close_to_the_turn_that_they_stand_in_for() {
+        use Mode::*;
+        let (mut random, mut covered) = (fastrand::Rng::with_seed(5), 0);
+        let cases = if cfg!(emulated) { 500 } else { 20_000 };
+        for _ in 0..cases {
+            let size = [(); 2].map(|()| 2000_f64.powf(random.f64()) as usize);
+            let picture = Picture::plain(Format::by_name("GRAY8").unwrap(), size);
+            let modes = [Spiral, Twist, Twirl, Swirl, Smooth, Exponential, Rotate];
+            let look = Look {
+                mode: random.choice(modes).unwrap(),
+                shape: random.choice([Shape::Frame, Shape::Circle]).unwrap(),
+                ..Look::default()
+            };
+            let dials = Dials {
+                rotation: 30.0 * 0.001_f64.powf(random.f64()),
+                x_center: random.f64(),
+                y_center: random.f64(),
+                radius: 0.01_f64.powf(random.f64()),
+                ..Dials::default()
+            };
+            let (plan, layout) = (Plan::still(picture, &look, dials), Layout::whole(picture));
+            let grid = &layout.grids[0];
+            let pass = Pass::new(plan.terms().next().unwrap(), grid, grid);
+            let tracer = Tracer::new(pass, &picture);
+            let start = size.map(|side| random.usize(..side) / WIDTH * WIDTH);
+            let isa = Isa::detect(InstructionSet::Auto);
+            let (error, tiles) = with_simd!(isa, simd => curve_error(simd, tracer, start));
+            // The kernels take up to as much again.
+            assert!(
+                error <= 1.0 / 128.0,
+                "{error}: {size:?} {start:?} {look:?} {dials:?}"
+            );
+            covered += tiles;
+        }
+        assert!(covered > 2 * cases, "{covered}");
     }
 }

@@ -9,15 +9,14 @@ use crate::warp::look::Mode;
 use crate::warp::pass::Pass;
 use crate::warp::stage::Turn;
 
-/// Writes how many samples the turn moves each point by. Row n of the tile gets the row that lies
-/// `rows[n]` below `corner`, which need not be a whole number.
-#[simd]
+/// Writes how many samples the turn moves each of `count` points by. For a vector's first index,
+/// `points` gives columns and rows from `corner`, which need not be whole numbers.
+#[inline(always)]
 pub fn offsets<S: Simd>(
     simd: S,
-    turn: &Turn,
-    pass: &Pass,
+    (turn, pass): (&Turn, &Pass),
     corner: [usize; 2],
-    rows: &[f32],
+    (count, points): (usize, impl Fn(usize) -> [f32x16<S>; 2]),
     [xs, ys]: &mut Positions,
 ) {
     let start = [pass.point[0].at(corner[0]), pass.point[1].at(corner[1])];
@@ -26,30 +25,25 @@ pub fn offsets<S: Simd>(
     let step = pass.point.map(|line| line.step as f32);
 
     // First the angles, then their sines: two short loops keep more work in flight than a long one.
-    for (row, down) in rows.iter().enumerate() {
-        let dy = down * step[1];
-        for column in vectors(WIDTH) {
-            let dx = counting_from(simd, column) * step[0];
-            let (x, y) = (dx + start[0], dy + start[1]);
-            let growth = dx.mul_add(x + start[0], dy * (y + start[1]));
-            let distance = x.mul_add(x, y * y).sqrt();
-            xs.store(
-                row * WIDTH + column,
-                turns_at(simd, turn, &anchor, distance, growth),
-            );
-        }
+    for at in vectors(count) {
+        let [columns, rows] = points(at);
+        let (dx, dy) = (columns * step[0], rows * step[1]);
+        let (x, y) = (dx + start[0], dy + start[1]);
+        let growth = dx.mul_add(x + start[0], dy * (y + start[1]));
+        let distance = x.mul_add(x, y * y).sqrt();
+        xs.store(at, turns_at(simd, turn, &anchor, distance, growth));
     }
     let [across, down] = pass.samples_per_unit;
     let scale = [2.0 * across as f32, -2.0 * down as f32];
-    for (row, down) in rows.iter().enumerate() {
-        let y = down * step[1] + start[1];
-        for column in vectors(WIDTH) {
-            let at = row * WIDTH + column;
-            let x = counting_from(simd, column).mul_add(step[0], start[0]);
-            let (sin, cos) = half_sin_cos(simd, xs.load(simd, at));
-            xs.store(at, cos.mul_sub(y, x * sin) * (sin * scale[0]));
-            ys.store(at, cos.mul_add(x, sin * y) * (sin * scale[1]));
-        }
+    for at in vectors(count) {
+        let [columns, rows] = points(at);
+        let (x, y) = (
+            columns.mul_add(step[0], start[0]),
+            rows.mul_add(step[1], start[1]),
+        );
+        let (sin, cos) = half_sin_cos(simd, xs.load(simd, at));
+        xs.store(at, cos.mul_sub(y, x * sin) * (sin * scale[0]));
+        ys.store(at, cos.mul_add(x, sin * y) * (sin * scale[1]));
     }
 }
 

@@ -1,7 +1,7 @@
 //! Makes runs of plain texels for an atlas: from a frame of any format, or from a finer level.
 
 use arrayvec::ArrayVec;
-use fearless_simd::{prelude::*, u8x16, u8x64, u16x32, u32x16};
+use fearless_simd::{prelude::*, u8x16, u8x32, u8x64, u16x16, u32x16};
 use fearless_simd_macros::simd;
 
 use super::form::{Form, is_paired, rows_held};
@@ -133,32 +133,46 @@ impl<'a> LayerShuffle<'a> {
 /// Fills `output` with a sample of each of `inputs` in turn.
 #[simd]
 pub fn zip<S: Simd>(simd: S, sample_bytes: usize, inputs: [&[u8]; 2], output: &mut [u8]) {
-    const STEP: usize = 64;
+    const STEP: usize = 32;
     let length = output.len() / 2;
     let [first, second] = [&inputs[0][..length], &inputs[1][..length]];
-    let Some(last) = length.checked_sub(STEP) else {
+    let (Some(first_end), Some(second_end)) = (first.last_chunk(), second.last_chunk()) else {
         for (at, byte) in output.iter_mut().enumerate() {
             let sample = at / sample_bytes;
             *byte = inputs[sample % 2][sample / 2 * sample_bytes + at % sample_bytes];
         }
         return;
     };
-    // The last step overlaps the one before.
-    for at in (0..length).step_by(STEP).map(|at| at.min(last)) {
-        let first = u8x64::from_slice(simd, &first[at..at + STEP]);
-        let second = u8x64::from_slice(simd, &second[at..at + STEP]);
-        let (low, high) = if sample_bytes == 1 {
-            first.interleave(second)
-        } else {
-            let (low, high) = first
-                .bitcast::<u16x32<S>>()
-                .interleave(second.bitcast::<u16x32<S>>());
-            (low.to_bytes(), high.to_bytes())
-        };
-        let (front, back) = output[2 * at..2 * (at + STEP)].split_at_mut(STEP);
-        low.store_slice(front);
-        high.store_slice(back);
+    let steps = first.as_chunks::<STEP>().0.iter().zip(second.as_chunks().0);
+    for (step, output) in steps.zip(output.as_chunks_mut().0) {
+        zip_step(simd, sample_bytes, step, output);
     }
+    // The last step overlaps the one before.
+    if let Some(output) = output.last_chunk_mut() {
+        zip_step(simd, sample_bytes, (first_end, second_end), output);
+    }
+}
+
+#[inline(always)]
+fn zip_step<S: Simd>(
+    simd: S,
+    sample_bytes: usize,
+    (first, second): (&[u8; 32], &[u8; 32]),
+    output: &mut [u8; 64],
+) {
+    let (first, second) = (
+        u8x32::from_slice(simd, first),
+        u8x32::from_slice(simd, second),
+    );
+    let (low, high) = if sample_bytes == 1 {
+        first.interleave(second)
+    } else {
+        let (low, high) = first
+            .bitcast::<u16x16<S>>()
+            .interleave(second.bitcast::<u16x16<S>>());
+        (low.to_bytes(), high.to_bytes())
+    };
+    low.combine(high).store_slice(output);
 }
 
 #[cold]

@@ -2,13 +2,13 @@
 //! [`gather`]: a bounds check for each tap would cost more than the filter, so offsets are clamped
 //! a vector at a time.
 
-use fearless_simd::{f32x4, i32x4, i32x16, prelude::*, u32x8};
+use fearless_simd::{prelude::*, u32x8};
 
 use super::atlas::{Atlas, Sheet};
 use super::cache;
 use super::gather::{self, LANES};
-use super::locate::{FRACTION_BITS, fold};
-use super::tile::{self, AREA, Positions, Tile, WIDTH};
+use super::locate::Spot;
+use super::tile::{AREA, HEIGHT, Tile, WIDTH};
 
 /// Along each axis.
 const MAX_TAPS: usize = 4;
@@ -16,41 +16,55 @@ const MAX_TAPS: usize = 4;
 /// Words in the longest row of a window: four texels of four 16-bit channels.
 const MAX_WORDS: usize = 8;
 
-/// Up to a tile of windows.
+/// In a row of windows.
+pub const VECTORS: usize = WIDTH / LANES;
+
+/// The memory of [`Windows`].
+#[derive(Default)]
+pub struct Spots {
+    offsets: Tile<u32>,
+    fractions: Tile<u32>,
+    /// Invariant: no offset is greater.
+    last: u32,
+}
+
+/// A tile of windows.
 ///
-/// Invariant: from each of the first `len` offsets, a square of [`MAX_TAPS`] texels lies in `bytes`.
+/// Invariant: from every offset up to `last`, a square of [`MAX_TAPS`] texels lies in `bytes`.
 pub struct Windows<'a> {
     pub sheet: &'a Sheet,
     bytes: &'a [u8],
-    offsets: &'a mut Tile<u32>,
-    len: usize,
-    /// The greatest offset, in texels.
-    last: u32,
+    spots: &'a mut Spots,
     /// Texels from each window to its like in the next tile.
-    ahead: isize,
-    // Copies of the sheet's, which the compiler can keep in registers.
+    pub ahead: isize,
+    // Copies, which the compiler can keep in registers.
+    last: u32,
     texel_bytes: usize,
     stride: usize,
 }
 
 impl<'a> Windows<'a> {
-    /// `offsets` is only memory.
+    /// Offsets count texels from `origin`.
     #[inline(always)]
-    pub fn new(atlas: &'a Atlas, offsets: &'a mut Tile<u32>) -> Self {
-        let (sheet, bytes) = (&atlas.sheet, atlas.bytes());
+    pub fn new(atlas: &'a Atlas, origin: usize, spots: &'a mut Spots) -> Self {
+        let sheet = &atlas.sheet;
         let (texel_bytes, stride) = (sheet.form.texel_bytes(), sheet.stride);
+        let bytes = &atlas.bytes()[origin * texel_bytes..];
         let span = (MAX_TAPS - 1) * stride + MAX_TAPS;
         let last = (bytes.len() >> texel_bytes.ilog2()).checked_sub(span);
         let last = last
             .and_then(|last| last.try_into().ok())
             .expect("an atlas has a border");
+        if last < spots.last {
+            spots.offsets.0.fill(0);
+        }
+        spots.last = last;
         Self {
             sheet,
             bytes,
-            offsets,
-            len: 0,
-            last,
+            spots,
             ahead: 0,
+            last,
             texel_bytes,
             stride,
         }
@@ -60,64 +74,63 @@ impl<'a> Windows<'a> {
     #[inline(always)]
     pub fn lend(&mut self) -> Windows<'_> {
         Windows {
-            offsets: self.offsets,
+            spots: self.spots,
             ..*self
         }
     }
 
-    pub fn room(&self) -> usize {
-        AREA - self.len
-    }
-
-    pub fn clear(&mut self) {
-        self.len = 0;
-    }
-
-    /// Adds a vector of windows. The whole parts of the fixed-point `position` count from the
-    /// texel `origin` to each window's first.
     #[inline(always)]
-    pub fn push<S: Simd>(&mut self, origin: i32x16<S>, [x, y]: [i32x16<S>; 2]) {
-        let offsets = (y >> FRACTION_BITS) * self.stride as i32 + (x >> FRACTION_BITS) + origin;
-        // As unsigned numbers, negative offsets are too large as well.
-        self.offsets
-            .store(self.len, offsets.cast_unsigned().min(self.last));
-        self.len += tile::LANES;
+    pub fn stride(&self) -> usize {
+        self.stride
     }
 
-    /// Says that the windows will lie round `positions`, mostly on the level of the given scale,
-    /// and that the tile below comes next.
+    /// Sets the vector of windows at `at`.
     #[inline(always)]
-    pub fn expect_tile_below<S: Simd>(&mut self, simd: S, positions: &Positions, scale: f32) {
-        let mut descent = [0; 2];
-        for axis in 0..2 {
-            let size = self.sheet.size[axis] as u32 as f32;
-            let [top, bottom] = [WIDTH / 2, AREA - WIDTH / 2].map(|at| positions[axis].0[at]);
-            let ends = f32x4::simd_from(simd, [top, bottom, top, bottom]);
-            let ends = fold(ends, size, self.sheet.edge)[0].max(0.0).min(size);
-            let ends: i32x4<S> = (ends * scale).to_int();
-            descent[axis] = ends[1] as isize - ends[0] as isize;
-        }
-        self.ahead = (descent[1] + 1) * self.stride as isize + descent[0];
+    pub fn set<S: Simd, V: SimdInt<S, Element = u32>>(&mut self, at: usize, spot: Spot<V>) {
+        // Negative offsets have wrapped round, and are too large as well.
+        self.spots.offsets.store(at, spot.offset.min(self.last));
+        self.spots.fractions.store(at, spot.fractions);
     }
 
-    /// The windows so far, in the order in which they were added.
+    /// Sets [`Self::ahead`], for windows that lie in the order of their tile.
     #[inline(always)]
-    pub fn taps(&self, texel_bytes: usize) -> Taps<'_> {
+    pub fn expect_tile_below(&mut self) {
+        let [top, bottom] = [WIDTH / 2, AREA - WIDTH / 2].map(|at| self.spots.offsets.0[at]);
+        self.ahead = bottom as isize - top as isize;
+    }
+
+    /// Moves every position back to the texel before it.
+    #[inline(always)]
+    pub fn round_down(&mut self) {
+        self.spots.fractions.0.fill(0);
+    }
+
+    /// The first `count` rows.
+    #[inline(always)]
+    pub fn rows(&self, texel_bytes: usize, count: usize) -> impl Iterator<Item = Taps<'_>> {
         assert_eq!(texel_bytes, self.texel_bytes);
         let (bytes, stride) = (self.bytes, self.stride);
-        Taps {
+        let ahead = bytes
+            .as_ptr()
+            .wrapping_offset(self.ahead * texel_bytes as isize);
+        let [offsets, fractions]: [&[Row; HEIGHT]; 2] =
+            [&self.spots.offsets.0, &self.spots.fractions.0]
+                .map(bytemuck::cast_ref::<[u32; AREA], _>);
+        (0..count.min(HEIGHT)).map(move |row| Taps {
             bytes,
             texel_bytes,
             stride,
-            ahead: bytes
-                .as_ptr()
-                .wrapping_offset(self.ahead * texel_bytes as isize),
-            offsets: self.offsets.0[..self.len].as_chunks().0,
-        }
+            ahead,
+            row,
+            offsets: &offsets[row],
+            fractions: &fractions[row],
+        })
     }
 }
 
-/// Some vectors of [`Windows`], with their invariant. Here a vector has [`LANES`].
+type Row = [[u32; LANES]; VECTORS];
+
+/// A row of [`Windows`], with their invariant. Here a vector has [`LANES`].
 #[derive(Clone, Copy)]
 pub struct Taps<'a> {
     bytes: &'a [u8],
@@ -125,29 +138,25 @@ pub struct Taps<'a> {
     stride: usize,
     /// Where the next tile will read what this one does at the start of `bytes`.
     ahead: *const u8,
-    offsets: &'a [[u32; LANES]],
+    row: usize,
+    offsets: &'a Row,
+    fractions: &'a Row,
 }
 
 impl Taps<'_> {
-    pub fn len(&self) -> usize {
-        self.offsets.len()
-    }
-
-    /// Removes the first `count` vectors, and returns them.
+    /// As in [`Spot`].
     #[inline(always)]
-    pub fn take(&mut self, count: usize) -> Self {
-        let offsets;
-        (offsets, self.offsets) = self.offsets.split_at(count);
-        Self { offsets, ..*self }
+    pub fn fractions<S: Simd>(&self, simd: S, vector: usize) -> u32x8<S> {
+        u32x8::simd_from(simd, self.fractions[vector]) & 0x7fff_7fff
     }
 
     /// Starts to fetch what the next tile will read where this one has a vector. The lanes change
-    /// with the `row` of the tile, as each may be on a cache line of its own.
+    /// with the row, as each may be on a cache line of its own.
     #[inline(always)]
-    pub fn prefetch(&self, vector: usize, row: usize) {
+    pub fn prefetch(&self, vector: usize) {
         // Larger texels fill more lines.
         let gap = LANES / (self.texel_bytes / 2).min(2);
-        for lane in (0..LANES / gap).map(|part| part * gap + row % gap) {
+        for lane in (0..LANES / gap).map(|part| part * gap + self.row % gap) {
             let offset = self.offsets[vector][lane] as usize;
             cache::prefetch(self.ahead.wrapping_add(offset * self.texel_bytes));
         }
@@ -155,7 +164,7 @@ impl Taps<'_> {
 
     /// The little-endian words of the middle `TAPS` texels in a row of a vector's windows.
     #[inline(always)]
-    pub fn row<S: Simd, const TEXEL: usize, const TAPS: usize>(
+    pub fn words<S: Simd, const TEXEL: usize, const TAPS: usize>(
         &self,
         simd: S,
         vector: usize,
@@ -169,14 +178,17 @@ impl Taps<'_> {
             &self.offsets[vector],
         );
         let mut words = [u32x8::splat(simd, 0); MAX_WORDS];
-        // SAFETY: by the invariant, and as these bytes lie within the square.
+        // SAFETY: by the invariants, and as these bytes lie within the square.
         unsafe {
-            if TAPS * TEXEL == 4 {
-                words[0] = gather::words::<S, TEXEL>(simd, base, offsets);
-            }
-            for pair in 0..TAPS * TEXEL / 8 {
-                [words[2 * pair], words[2 * pair + 1]] =
-                    gather::pairs::<S, TEXEL>(simd, base.wrapping_add(8 * pair), offsets);
+            match TAPS * TEXEL / 4 {
+                1 => words[0] = gather::words::<S, TEXEL>(simd, base, offsets),
+                2 => [words[0], words[1]] = gather::pairs::<S, TEXEL>(simd, base, offsets),
+                count => {
+                    for (index, quad) in words[..count].as_chunks_mut().0.iter_mut().enumerate() {
+                        let base = base.wrapping_add(16 * index);
+                        *quad = gather::quads::<S, TEXEL>(simd, base, offsets);
+                    }
+                }
             }
         }
         words

@@ -5,12 +5,16 @@
 //! from the middle. Where the reach is less than the spacing, only the middle probe has any weight,
 //! and the result is what it would be without anti-aliasing.
 //!
+//! The pixels of a 2x2 block share the size of their ellipse, from the block's mean Jacobian. Each
+//! has a direction of its own, from the differences in its row and column: with one for the whole
+//! block, a tight swirl keeps 1 dB more moire.
+//!
 //! An ellipse that is too long for the probes, or too wide, is read from a coarser level of a
 //! pyramid. Each level is the mean of 2x2 samples of the one before. So the cost has a bound.
 
 /// reach = REACH * sqrt(stretch^2 - 1), in source samples. The bell then has the variance of a
-/// Gaussian of 0.43 output samples, less what the source's own samples already provide.
-pub const REACH: f32 = 1.13;
+/// Gaussian of 0.4 output samples, less what the source's own samples already provide.
+pub const REACH: f32 = 1.05;
 
 /// Samples of a level between probes: the first while the reach is short, and the second until
 /// there would be too many of them.

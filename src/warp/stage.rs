@@ -96,13 +96,15 @@ impl Turn {
     }
 
     /// Whether a rectangle, given in units, is clear of the turn's creases: its centre and its rim.
+    /// It must be half its length from the centre, or a tight turn could hide between a few points.
     #[inline]
     pub fn is_smooth_within(&self, sides: [Range<f64>; 2]) -> bool {
-        let (mut nearest, mut farthest) = (0.0, 0.0);
+        let (mut nearest, mut farthest, mut length) = (0.0, 0.0, 0.0_f64);
         for side in sides {
             nearest += side.start.max(-side.end).max(0.0).powi(2);
             farthest += side.end.max(-side.start).powi(2);
+            length = length.max(side.end - side.start);
         }
-        nearest > 0.0 && !(nearest..=farthest).contains(&self.rim.powi(2))
+        nearest > (0.5 * length).powi(2) && !(nearest..=farthest).contains(&self.rim.powi(2))
     }
 }

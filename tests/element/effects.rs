@@ -251,8 +251,22 @@ fn antialias_removes_moire_and_keeps_what_can_be_shown() {
         let removed = 10.0 * (fine[0] / fine[1]).log10();
         let kept = (coarse[1] / coarse[0]).sqrt();
         println!("{engine}, axis {axis}: {removed:.1} dB removed, {kept:.3} kept");
-        assert!(removed >= 28.0 && kept >= 0.915);
+        assert!(removed >= 28.0 && kept >= 0.92);
     }
+}
+
+/// A step from one of its rows to the next does not fit 16 bits.
+#[test]
+fn antialias_filters_the_widest_frame_as_it_does_a_narrow_one() {
+    let [narrow, wide] = [64, 32767].map(|width| {
+        let caps = caps("GRAY8", width, 48, "");
+        let rows = Picture::from_fn(&caps, |_, _, y| (y * y * 37 % 256) as u16);
+        let properties = "backend=cpu rotation=0 antialias=true formula=p*vec2f(1,4)";
+        let output = Rig::new(properties, &caps).warp(&rows);
+        Vec::from_iter((0..48).map(|y| output.components[0].at(width / 2, y)))
+    });
+    let are_near = narrow.iter().zip(&wide).all(|(a, b)| a.abs_diff(*b) <= 1);
+    assert!(are_near && wide[20] != wide[24], "{narrow:?} {wide:?}");
 }
 
 /// Far past what a line of probes can cover, the pyramid has to do the work.

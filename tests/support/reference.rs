@@ -16,7 +16,7 @@ pub const MODES: [&str; 7] = [
 pub const EDGES: [&str; 4] = ["clamp", "mirror", "wrap", "color"];
 pub const INTERPOLATIONS: [&str; 3] = ["nearest", "bilinear", "bicubic"];
 
-/// How far from the formula a position may be, in samples. An eighth of what is promised.
+/// How far from the formula a position may be, in samples. Half of what is promised.
 const SLACK: f64 = 1.0 / 64.0;
 
 #[derive(Clone, Debug)]
@@ -210,12 +210,16 @@ impl Warp {
                 if (code - value(0.0, 0.0)).abs() <= 0.55 {
                     continue;
                 }
-                // The filters have a corner at each sample, where an extreme can lie.
-                let steps = |at: f64| [0.0, -SLACK, SLACK, (at.round() - at).clamp(-SLACK, SLACK)];
-                let near = steps(u).map(|du| steps(v).map(|dv| value(du, dv)));
-                let near = near.as_flattened();
-                if near.iter().all(|v| code > v + 0.55) || near.iter().all(|v| code < v - 0.55) {
-                    let exact = near[0];
+                // An extreme can lie at the corner that bilinear has on a sample, and with bicubic
+                // anywhere. The likeliest steps come first.
+                let steps = |at: f64| {
+                    let corner = (at.round() - at).clamp(-SLACK, SLACK);
+                    let between = (-7..=7).map(|eighths| SLACK * f64::from(eighths) / 8.0);
+                    [-SLACK, SLACK, corner].into_iter().chain(between)
+                };
+                let near = || steps(u).flat_map(|du| steps(v).map(move |dv| value(du, dv)));
+                if near().all(|v| code > v + 0.55) || near().all(|v| code < v - 0.55) {
+                    let exact = value(0.0, 0.0);
                     return Some(format!(
                         "component {index} at {x},{y} is {code}, not {exact:.2}"
                     ));

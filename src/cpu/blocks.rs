@@ -1,0 +1,75 @@
+//! A tile as blocks of 2x2 samples, which share the work of anti-aliasing.
+//!
+//! A *group* is a vector of blocks that lie side by side. A tile in *block order* has a group in each
+//! row, as a vector for each of the four places in a block.
+
+use fearless_simd::{f32x8, f32x16, prelude::*};
+
+use super::gather::LANES;
+use super::tile::{AREA, HEIGHT, Tile, WIDTH};
+
+/// Top left, top right, bottom left and bottom right.
+pub const PLACES: usize = 4;
+pub const GROUPS: usize = AREA / (PLACES * LANES);
+
+/// One value for each block of a tile.
+#[derive(Default)]
+#[repr(align(64))]
+pub struct Blocks([[f32; LANES]; GROUPS]);
+
+impl Blocks {
+    #[inline(always)]
+    pub fn load<S: Simd>(&self, simd: S, group: usize) -> f32x8<S> {
+        f32x8::simd_from(simd, self.0[group])
+    }
+
+    #[inline(always)]
+    pub fn store<S: Simd>(&mut self, group: usize, value: f32x8<S>) {
+        self.0[group] = value.to_array();
+    }
+}
+
+/// The index of a vector in block order.
+#[inline(always)]
+pub fn at(group: usize, place: usize) -> usize {
+    (group * PLACES + place) * LANES
+}
+
+/// The column and row of the first sample of that vector.
+#[inline(always)]
+pub fn corner(group: usize, place: usize) -> [usize; 2] {
+    // Down, then across: groups that follow each other then read mostly the same cache lines.
+    let down = HEIGHT / 2;
+    [
+        group / down * 2 * LANES + place % 2,
+        group % down * 2 + place / 2,
+    ]
+}
+
+/// A group's samples, by place.
+#[inline(always)]
+pub fn split<S: Simd>(simd: S, tile: &Tile, group: usize) -> [f32x8<S>; PLACES] {
+    let mut places = [f32x8::splat(simd, 0.0); PLACES];
+    for place in [0, 2] {
+        let [column, row] = corner(group, place);
+        let (low, high) = tile.load(simd, row * WIDTH + column).split();
+        // Shuffles are quick only within each half of a vector, so the blocks come out of order.
+        let ((a, b), (c, d)) = (low.split(), high.split());
+        places[place] = a.unzip_low(c).combine(b.unzip_low(d));
+        places[place + 1] = a.unzip_high(c).combine(b.unzip_high(d));
+    }
+    places
+}
+
+/// Undoes [`split`].
+#[inline(always)]
+pub fn join<S: Simd>(places: [f32x8<S>; PLACES], tile: &mut Tile, group: usize) {
+    for place in [0, 2] {
+        let [column, row] = corner(group, place);
+        let ((a, b), (c, d)) = (places[place].split(), places[place + 1].split());
+        let low = a.zip_low(c).combine(b.zip_low(d));
+        let high = a.zip_high(c).combine(b.zip_high(d));
+        let samples: f32x16<S> = low.combine(high);
+        tile.store(row * WIDTH + column, samples);
+    }
+}
