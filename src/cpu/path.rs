@@ -67,9 +67,10 @@ fn set_curved<S: Simd>(
                 row,
                 $origin,
                 #[inline(always)]
-                |at, mut positions| {
+                |at, walked| {
+                    let mut positions = walked;
                     for $axis in 0..2 {
-                        let $position = positions[$axis];
+                        let $position = walked[$axis];
                         positions[$axis] = $rule;
                     }
                     windows.set(at, spot(positions, stride));
