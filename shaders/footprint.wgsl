@@ -1,11 +1,22 @@
 // Anti-aliasing and blur: several probes over the sample's footprint in the source.
 // src/warp/footprint.rs describes the filter.
 
+struct Line {
+    // In the source.
+    middle: vec2f,
+    // Both parts lie between -1 and 1.
+    direction: vec2f,
+    // From the middle to that of the sample's bell, over the reach.
+    along: f32,
+}
+
 struct Ellipse {
     // Along the long axis and the short one, in samples.
     reach: vec2f,
-    // Of the long axis. Both parts lie between -1 and 1.
-    direction: vec2f,
+    own: Line,
+    strand: Line,
+    // How far the block is from lying on its strand, over what level 0 allows.
+    misfit: f32,
 }
 
 // In a blur: the least coarseness, and the least for each sample of an ellipse's long reach.
@@ -18,6 +29,7 @@ fn read(sample: vec2u) -> vec4f {
     is_undefined = false;
     let position = source_position(sample);
     var ellipse = Ellipse();
+    ellipse.own.middle = position;
     if ANTIALIASES {
         ellipse = measure(sample, position);
     }
@@ -31,26 +43,36 @@ fn read(sample: vec2u) -> vec4f {
     let coarseness = clamp(max(along, across), 0.75, 0.75 * f32(1u << (LEVELS - 1u)));
     let coarser = (bitcast<u32>(coarseness) >> 23u) - 126u;
     let coarser_share = min((2.0 * coarseness / f32(1u << coarser) - 1.0) / HANDOVER, 1.0);
+    let finer = coarser - u32(coarser_share < 1.0);
+
+    var line = ellipse.own;
+    if ANTIALIASES && IS_BILINEAR {
+        let least = max(STRAND_REACH, STRAND_STEPS * SPACING.x * f32(1u << coarser));
+        if (ellipse.reach.x >= least) & (ellipse.misfit <= f32(1u << finer)) {
+            line = ellipse.strand;
+        }
+    }
 
     // A level's size is rounded up, so the picture's repeats are taken off here.
-    let whole = floor(position + 0.5);
+    let whole = floor(line.middle + 0.5);
     let folded = fold(vec4f(whole, whole + 0.25), term.source_size.xyxy);
     let sense = select(vec2f(1.0), vec2f(-1.0), folded.zw < folded.xy);
-    let from_corner = folded.xy + (position - whole) * sense + 0.5;
+    let from_corner = folded.xy + (line.middle - whole) * sense + 0.5;
 
     var sum = vec4f();
     var total = 0.0;
     // The weight of the source's own middle probe, which takes the filter that was asked for.
     var middle = 0.0;
-    for (var level = coarser - u32(coarser_share < 1.0); level <= coarser; level++) {
+    for (var level = finer; level <= coarser; level++) {
         let share = select(1.0 - coarser_share, coarser_share, level == coarser);
         let scale = 1.0 / f32(1u << level);
         let reach = clamp(ellipse.reach.x * scale, SPACING.x, MAX_REACH);
         let steps = max(min(reach / SPACING.x, 2.0), min(reach / SPACING.y, f32(MAX_PROBES + 1)));
-        let pairs = i32(steps - 1e-4);
-        let step = ellipse.direction * sense * (reach / steps);
-        for (var probe = -pairs; probe <= pairs; probe++) {
-            let bell = 1.0 - f32(probe * probe) / (steps * steps);
+        let step = line.direction * sense * (reach / steps);
+        let last = i32((1.0 + line.along) * steps - 1e-4);
+        for (var probe = -i32((1.0 - line.along) * steps - 1e-4); probe <= last; probe++) {
+            let distance = f32(probe) / steps - line.along;
+            let bell = 1.0 - distance * distance;
             let weight = bell * bell * share;
             total += weight;
             if !IS_BILINEAR && probe == 0 && level == 0u {
@@ -89,9 +111,21 @@ fn measure(sample: vec2u, position: vec2f) -> Ellipse {
     let heading = normalize(select(vec2f(mixed, larger), vec2f(larger, mixed), lean >= 0.0));
     let stretch = 0.5 * (squares.x + squares.y) + vec2f(spread, -spread);
     let excess = select(stretch - 1.0, vec2f(0.0), is_undefined);
+    let reach = REACH * sqrt(max(excess, vec2f(0.0)));
+    let to_direction = heading * inverseSqrt(max(stretch.x, 1.0));
+    let direction = clamp(own * to_direction, vec2f(-1.0), vec2f(1.0));
+
+    let course = mat2x2f(across, down) * to_direction;
+    let diagonals = mat2x2f(position - opposite, beside - over);
+    let along = course * diagonals * (0.5 / max(reach.x, 1.0));
+    let aside = abs(vec2f(course.y, -course.x) * diagonals) * (0.5 / MAX_ASIDE);
+    let twist = length(own[0] - (over - opposite)) * (0.25 / MAX_TWIST);
+    let misfit = max(max(aside.x, aside.y), twist);
     return Ellipse(
-        REACH * sqrt(max(excess, vec2f(0.0))),
-        clamp(own * heading * inverseSqrt(max(stretch.x, 1.0)), vec2f(-1.0), vec2f(1.0)),
+        reach,
+        Line(position, direction, 0.0),
+        Line(position - 0.25 * (own[0] + own[1] + diagonals[0]), course, along.x),
+        select(MAX_SLOPE, misfit, all(abs(along) <= vec2f(MAX_ALONG))),
     );
 }
 

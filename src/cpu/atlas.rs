@@ -8,20 +8,20 @@ use std::ops::Range;
 use memmap2::MmapMut;
 
 use super::cache::LINE_BYTES;
-use super::form::{Form, is_paired};
+use super::form::{Form, is_paired, rows_held};
 use super::isa::{Isa, with_simd};
 use super::unpack::{self, Unpacker};
 use crate::picture::frame::Frame;
 use crate::picture::layout::Grid;
-use crate::warp::footprint::{MAX_REACH, level_size};
+use crate::warp::footprint::{MAX_ALONG, MAX_REACH, level_size};
 use crate::warp::look::Edge;
 use crate::warp::plan::Plan;
 
 /// Texels round a level: room for a whole window of taps.
 pub const BORDER: usize = 4;
 
-/// With anti-aliasing, room for a whole line of probes.
-const WIDE_BORDER: usize = 2 * MAX_REACH as usize + BORDER;
+/// Samples of a level from the middle of any line of probes to its ends.
+pub const MAX_EXTENT: f32 = ((1.0 + MAX_ALONG) * MAX_REACH).ceil();
 
 /// Rows that a thread fills at a time.
 const CHUNK_ROWS: usize = 64;
@@ -101,10 +101,11 @@ impl Atlas {
         region: [Range<usize>; 2],
     ) -> std::io::Result<()> {
         let (form, size) = (Form::new(plan.picture.format, grid), grid.visible_size());
-        let border = if plan.filter.has_pyramid() {
-            WIDE_BORDER
-        } else {
-            BORDER
+        // A line of probes needs room, and twice as much where its middle can lie outside.
+        let border = match plan.filter.edge {
+            _ if !plan.filter.has_pyramid() => BORDER,
+            Edge::Mirror | Edge::Wrap => BORDER + MAX_EXTENT as usize,
+            Edge::Clamp | Edge::Color => BORDER + 2 * MAX_EXTENT as usize,
         };
         // An odd number of lines, so that a column spreads over all the sets of a cache.
         let lines = ((size[0] + 2 * border) * form.texel_bytes()).div_ceil(LINE_BYTES) | 1;
@@ -199,9 +200,9 @@ impl Chunk<'_> {
             });
         }
         match form.texel_bytes() {
-            2 => self.fill_sides::<2>(width),
-            4 => self.fill_sides::<4>(width),
-            _ => self.fill_sides::<8>(width),
+            2 => self.fill_sides::<u16>(width),
+            4 => self.fill_sides::<u32>(width),
+            _ => self.fill_sides::<u64>(width),
         }
     }
 
@@ -242,19 +243,16 @@ impl Chunk<'_> {
         }
     }
 
-    fn fill_sides<const TEXEL: usize>(&mut self, width: usize) {
+    /// For texels of the size of `T`.
+    fn fill_sides<T: bytemuck::Pod>(&mut self, width: usize) {
         let (sheet, form) = (self.sheet, self.sheet.form);
-        let sample = |at: usize| at / form.sample_bytes * form.plain_bytes() / TEXEL;
-        let color = std::array::from_fn(|at| {
+        let sample = |at: usize| at / form.sample_bytes / rows_held(form.channels);
+        let color: [u8; 8] = std::array::from_fn(|at| {
             sheet.color[sample(at) * form.sample_bytes + at % form.sample_bytes]
         });
+        let color: T = bytemuck::pod_read_unaligned(&color[..size_of::<T>()]);
         let (border, end) = (sheet.border, sheet.border + width);
-        for row in self
-            .rows
-            .as_chunks_mut::<TEXEL>()
-            .0
-            .chunks_exact_mut(sheet.stride)
-        {
+        for row in bytemuck::cast_slice_mut(self.rows).chunks_exact_mut(sheet.stride) {
             let row = &mut row[..end + border];
             if let Edge::Clamp | Edge::Color = sheet.edge {
                 let [left, right] = [border, end - 1].map(|at| match sheet.edge {
@@ -268,18 +266,23 @@ impl Chunk<'_> {
             // Outward, by a picture's width at most.
             for done in (0..border).step_by(width) {
                 let (left, right, count) = (border - done, end + done, width.min(border - done));
-                let skipped = if sheet.edge == Edge::Wrap {
-                    width - count
-                } else {
-                    0
-                };
-                row.copy_within(left + skipped..left + skipped + count, left - count);
-                row.copy_within(right - skipped - count..right - skipped, right);
+                let (before, rest) = row.split_at_mut(left);
+                let (inside, after) = rest.split_at_mut(right - left);
+                let (before, after) = (&mut before[left - count..], &mut after[..count]);
+                let last = inside.len();
                 if sheet.edge == Edge::Mirror {
-                    row[left - count..left].reverse();
-                    row[right..right + count].reverse();
+                    mirror(&inside[..count], before);
+                    mirror(&inside[last - count..], after);
+                } else {
+                    before.copy_from_slice(&inside[width - count..width]);
+                    after.copy_from_slice(&inside[last - width..][..count]);
                 }
             }
         }
     }
+}
+
+#[inline(always)]
+fn mirror<T: Copy>(from: &[T], to: &mut [T]) {
+    (to.iter_mut().zip(from.iter().rev())).for_each(|(to, from)| *to = *from);
 }

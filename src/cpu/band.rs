@@ -53,7 +53,8 @@ impl<'a> Band<'a> {
         })
     }
 
-    pub fn render(mut self, isa: Isa, plan: &Plan, sources: &[Frame], atlases: &Atlases) {
+    /// Returns the greatest coarseness that anti-aliasing read.
+    pub fn render(mut self, isa: Isa, plan: &Plan, sources: &[Frame], atlases: &Atlases) -> f32 {
         let width = extent(self.frame.layout)[0];
         let changed = match self.frame.is_aligned_with(&sources[0]) {
             true => self.changed_columns(plan, width),
@@ -62,7 +63,7 @@ impl<'a> Band<'a> {
         self.copy(&sources[0], 0..changed.start);
         self.copy(&sources[0], changed.end..width);
         if changed.is_empty() {
-            return;
+            return 0.0;
         }
         let mut scratch = SCRATCH.take().unwrap_or_default();
         for (index, grid) in self.frame.layout.grids.iter().enumerate() {
@@ -89,7 +90,9 @@ impl<'a> Band<'a> {
             };
             with_simd!(isa, simd => self.warp(simd, &mut job, changed.clone()));
         }
+        let coarseness = scratch.take_coarseness();
         SCRATCH.set(Some(scratch));
+        coarseness
     }
 
     fn changed_columns(&self, plan: &Plan, width: usize) -> Range<usize> {

@@ -12,20 +12,53 @@ use super::tile::{AREA, HEIGHT, Tile, WIDTH};
 pub const PLACES: usize = 4;
 pub const GROUPS: usize = AREA / (PLACES * LANES);
 
-/// One value for each block of a tile.
-#[derive(Default)]
-#[repr(align(64))]
-pub struct Blocks([[f32; LANES]; GROUPS]);
+/// One value for each block of a group.
+#[derive(Clone, Copy, Default)]
+#[repr(align(32))]
+pub struct Lanes([f32; LANES]);
 
-impl Blocks {
+/// Likewise for a tile.
+pub type Blocks = [Lanes; GROUPS];
+
+impl Lanes {
     #[inline(always)]
-    pub fn load<S: Simd>(&self, simd: S, group: usize) -> f32x8<S> {
-        f32x8::simd_from(simd, self.0[group])
+    pub fn get<S: Simd>(&self, simd: S) -> f32x8<S> {
+        self.0.simd_into(simd)
+    }
+}
+
+impl<S: Simd> From<f32x8<S>> for Lanes {
+    #[inline(always)]
+    fn from(vector: f32x8<S>) -> Self {
+        Self(vector.to_array())
+    }
+}
+
+/// Some of a tile's groups, as bits.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Groups(u16);
+
+impl Groups {
+    pub const NONE: Self = Self(0);
+
+    pub fn insert(&mut self, group: usize) {
+        self.0 |= 1 << group;
     }
 
+    pub fn others(self) -> Self {
+        const { assert!(GROUPS == u16::BITS as usize) };
+        Self(!self.0)
+    }
+}
+
+impl Iterator for Groups {
+    type Item = usize;
+
     #[inline(always)]
-    pub fn store<S: Simd>(&mut self, group: usize, value: f32x8<S>) {
-        self.0[group] = value.to_array();
+    fn next(&mut self) -> Option<usize> {
+        let group = self.0.trailing_zeros() as usize;
+        self.0 &= self.0.wrapping_sub(1);
+        (group < GROUPS).then_some(group)
     }
 }
 

@@ -136,9 +136,9 @@ impl Curves {
     pub fn evaluate<S: Simd>(&self, simd: S, row: usize, positions: &mut Positions) {
         let middle = row as u32 as f32 + half(HEIGHT);
         for (axis, tile) in positions.iter_mut().enumerate() {
-            for column in native_vectors::<S>(WIDTH) {
+            for column in vectors(WIDTH) {
                 // About the middle of the tile, where rows to either side share most of the work.
-                let powers = self.about(simd, axis, column, middle);
+                let powers: [f32x16<S>; 4] = self.about(simd, axis, column, middle);
                 for row in 0..HEIGHT / 2 {
                     let away = row as f32 + 0.5;
                     let even = powers[2].mul_add(away * away, powers[0]);
@@ -164,7 +164,7 @@ impl Curves {
             // By axis, the position and its forward differences.
             let mut state = [[S::i32s::splat(simd, 0); 4]; 2];
             for (axis, state) in state.iter_mut().enumerate() {
-                let [a, b, c, d] = self.about(simd, axis, column, row as u32 as f32);
+                let [a, b, c, d]: [S::f32s; 4] = self.about(simd, axis, column, row as u32 as f32);
                 let exact = d * (6.0 * ONE);
                 let third = exact.round_ties_even();
                 // The second takes back most of what the third's rounding adds up to over a tile.
@@ -188,10 +188,16 @@ impl Curves {
 
     /// The cubics from `column` on, in powers of the distance from `row`.
     #[inline(always)]
-    fn about<S: Simd>(&self, simd: S, axis: usize, column: usize, row: f32) -> [S::f32s; 4] {
-        let mut powers = [S::f32s::splat(simd, 0.0); 4];
+    fn about<S: Simd, V: SimdFloat<S, Element = f32>>(
+        &self,
+        simd: S,
+        axis: usize,
+        column: usize,
+        row: f32,
+    ) -> [V; 4] {
+        let mut powers = [V::splat(simd, 0.0); 4];
         for (power, kept) in powers.iter_mut().zip(&self.coefficients[axis]) {
-            *power = S::f32s::from_slice(simd, &kept[column..column + S::f32s::LEN]);
+            *power = V::from_slice(simd, &kept[column..column + V::LEN]);
         }
         for first in 0..3 {
             for power in (first..3).rev() {

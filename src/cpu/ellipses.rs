@@ -21,44 +21,51 @@ pub struct Ellipses {
 }
 
 impl Ellipses {
-    /// From a tile's positions without their jumps. A slope that is undefined counts as 0.
+    /// From a tile's positions without their jumps. A block with an undefined one is not squeezed.
     #[simd]
-    pub fn measure<S: Simd>(&mut self, simd: S, [xs, ys]: &Positions) {
-        let mut greatest = [f32x8::splat(simd, 0.0); 2];
-        for group in 0..GROUPS {
-            let places = [
-                blocks::split(simd, xs, group),
-                blocks::split(simd, ys, group),
-            ];
-            let ([x_across, x_down], [y_across, y_down]) = (slopes(places[0]), slopes(places[1]));
+    pub fn measure<S: Simd>(&mut self, simd: S, positions: &Positions) {
+        // Short loops, as each step waits long for the one before.
+        let zero = f32x8::splat(simd, 0.0);
+        let mut found = [[zero; 3]; GROUPS];
+        for (group, found) in found.iter_mut().enumerate() {
+            *found = products(simd, positions, group);
+        }
 
-            // The heading in the output that is squeezed most is an eigenvector of these products.
-            let across = x_across.mul_add(x_across, y_across * y_across);
-            let down = x_down.mul_add(x_down, y_down * y_down);
-            let mixed = x_across.mul_add(x_down, y_across * y_down);
-            let (excess, lean) = ((across + down).mul_sub(0.5, 1.0), (across - down) * 0.5);
+        let mut greatest = [zero; 2];
+        for (group, found) in found.iter_mut().enumerate() {
+            let [mean, lean, mixed] = *found;
             let spread = lean.mul_add(lean, mixed * mixed).sqrt();
+            let long = (mean - 1.0 + spread).max(0.0).sqrt() * REACH;
+            let short = (mean - 1.0 - spread) * (REACH * REACH);
+            self.long[group] = long.into();
+            self.short_squares[group] = short.into();
+            greatest = [greatest[0].max(long), greatest[1].max(short)];
+            // The heading in the output that is squeezed most is an eigenvector of the products.
             let (larger, wide) = (lean.abs() + spread + 1e-9, lean.simd_ge(0.0));
-            let (right, below) = (wide.select(larger, mixed), wide.select(mixed, larger));
-            let gain = (right.mul_add(right, below * below) * (excess + spread + 1.0))
+            *found = [
+                wide.select(larger, mixed),
+                wide.select(mixed, larger),
+                mean + spread,
+            ];
+        }
+        self.greatest = [greatest[0].reduce_max(), greatest[1].reduce_max()];
+
+        for [right, below, stretch] in &mut found {
+            let gain = (right.mul_add(*right, *below * *below) * *stretch)
                 .sqrt()
                 .recip();
-            let (right, below) = (right * gain, below * gain);
-            for (axis, [a, b, c, d]) in places.into_iter().enumerate() {
+            (*right, *below) = (*right * gain, *below * gain);
+        }
+        for (group, &[right, below, _]) in found.iter().enumerate() {
+            for (axis, tile) in positions.iter().enumerate() {
+                let [a, b, c, d] = blocks::split(simd, tile, group);
                 let (rows, columns) = ([(b - a) * right, (d - c) * right], [c - a, d - b]);
                 for (place, directions) in self.directions.iter_mut().enumerate() {
                     let direction = columns[place % 2].mul_add(below, rows[place / 2]);
-                    directions[axis].store(group, direction.max(-1.0).min(1.0));
+                    directions[axis][group] = direction.max(-1.0).min(1.0).into();
                 }
             }
-
-            let long = (excess + spread).max(0.0).sqrt() * REACH;
-            let short = (excess - spread) * (REACH * REACH);
-            self.long.store(group, long);
-            self.short_squares.store(group, short);
-            greatest = [greatest[0].max(long), greatest[1].max(short)];
         }
-        self.greatest = [greatest[0].reduce_max(), greatest[1].reduce_max()];
     }
 
     /// For a term of a blur. It makes them wide enough to call for the blur's level.
@@ -67,9 +74,9 @@ impl Ellipses {
         let mut greatest = f32x8::splat(simd, 0.0);
         for group in 0..GROUPS {
             let own = blocks::split(simd, coarseness, group)[0];
-            let least = own.max(self.long.load(simd, group) * BLURRED_REACH.recip()) * SHORT_REACH;
-            let short = self.short_squares.load(simd, group).max(least * least);
-            self.short_squares.store(group, short);
+            let least = own.max(self.long[group].get(simd) * BLURRED_REACH.recip()) * SHORT_REACH;
+            let short = self.short_squares[group].get(simd).max(least * least);
+            self.short_squares[group] = short.into();
             greatest = greatest.max(short);
         }
         self.greatest[1] = greatest.reduce_max();
@@ -81,16 +88,31 @@ impl Ellipses {
     }
 }
 
-/// Across a block and down it.
+/// Of a block's slopes across and down: the mean of their squares, half their difference, and their
+/// dot product.
 #[inline(always)]
-fn slopes<S: Simd>([a, b, c, d]: [f32x8<S>; PLACES]) -> [f32x8<S>; 2] {
-    let (falling, rising) = (d - a, b - c);
-    let mut slopes = [(falling + rising) * 0.5, (falling - rising) * 0.5];
-    for slope in &mut slopes {
-        let bounded = slope.max(-MAX_SLOPE).min(MAX_SLOPE);
-        *slope = slope
-            .simd_eq(*slope)
-            .select(bounded, f32x8::splat(a.simd, 0.0));
-    }
-    slopes
+fn products<S: Simd>(simd: S, positions: &Positions, group: usize) -> [f32x8<S>; 3] {
+    // The diagonals are the sum and the difference of the slopes.
+    let ([a, b, c, d], [e, f, g, h]) = (
+        blocks::split(simd, &positions[0], group),
+        blocks::split(simd, &positions[1], group),
+    );
+    let (falling, rising) = ([d - a, h - e], [b - c, f - g]);
+    let squares = [dot(falling, falling), dot(rising, rising)];
+    let mean = (squares[0] + squares[1]) * 0.25;
+    let (zero, most) = (
+        f32x8::splat(simd, 0.0),
+        f32x8::splat(simd, MAX_SLOPE * MAX_SLOPE),
+    );
+    let is_bounded = mean.simd_le(most);
+    [
+        mean.simd_eq(mean).select(mean.min(most), zero),
+        is_bounded.select(dot(falling, rising) * 0.5, zero),
+        is_bounded.select((squares[0] - squares[1]) * 0.25, zero),
+    ]
+}
+
+#[inline(always)]
+pub fn dot<S: Simd>(first: [f32x8<S>; 2], second: [f32x8<S>; 2]) -> f32x8<S> {
+    first[0].mul_add(second[0], first[1] * second[1])
 }

@@ -5,21 +5,24 @@ use fearless_simd::{f32x4, f32x8, i32x4, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::atlas::{Atlas, Sheet};
-use super::blocks::{self, GROUPS, PLACES};
+use super::blocks::{GROUPS, Groups};
 use super::ellipses::Ellipses;
-use super::kernels::{Kernel, with_kernel};
+use super::kernels::with_kernel;
+use super::line::Lines;
 use super::locate::fold;
-use super::probes::{Line, Probes};
+use super::probes;
+use super::strand::Strands;
 use super::tile::{AREA, Positions, Values, WIDTH};
 use super::windows::{Spots, Windows};
-use crate::picture::format::COMPONENTS;
 use crate::warp::footprint::{FINEST_REACH, HANDOVER, LEVELS, LONG_REACH, SHORT_REACH};
 
 #[derive(Default)]
 pub struct Footprints {
     pub ellipses: Ellipses,
-    /// For each group its coarser level, and then the finer one if that has a share.
-    lines: [Line; 2 * GROUPS],
+    /// The greatest that has been read, until it is taken. Above 1, that was from the pyramid.
+    pub coarseness: f32,
+    lines: [Lines; GROUPS],
+    strands: Strands,
     spots: Spots,
 }
 
@@ -36,68 +39,33 @@ impl Footprints {
         values: &mut Values,
     ) {
         // Short loops, as each step waits long for the one before.
-        let (ellipses, mut count) = (&self.ellipses, 0);
-        for group in 0..GROUPS {
-            let [scale, share] = choose_level(simd, ellipses, group);
-            let levels = [[scale, share], [(scale + scale).min(1.0), -share + 1.0]];
-            for (line, [scale, share]) in self.lines[count..count + 2].iter_mut().zip(levels) {
-                (line.group, line.scale, line.share) = (group, scale.to_array(), share.to_array());
-            }
-            count += 1 + usize::from(share.simd_lt(1.0).any_true());
+        let (ellipses, sheet) = (&self.ellipses, &atlas.sheet);
+        let mut greatest = f32x8::splat(simd, self.coarseness);
+        for (group, lines) in self.lines.iter_mut().enumerate() {
+            let own = coarseness(simd, ellipses, group);
+            greatest = greatest.max(own);
+            lines.choose(level_for(own));
         }
-        let lines = &mut self.lines[..count];
-        for line in &mut *lines {
-            line.lay(ellipses.long.load(simd, line.group % GROUPS));
+        self.coarseness = greatest.reduce_max();
+        for (lines, reach) in self.lines.iter_mut().zip(&ellipses.long) {
+            lines.lay(reach.get(simd));
         }
+        let samples = (positions, ellipses);
+        let shared = match has_middles {
+            true => Groups::NONE,
+            false => self.strands.take(simd, sheet, samples, &mut self.lines),
+        };
 
-        let mut windows = Windows::new(atlas, 0, &mut self.spots);
-        windows.ahead = descent(simd, &atlas.sheet, positions, lines[count / 2].scale[0]);
-        with_kernel!(atlas.sheet.form, 2, K => {
-            average::<S, K>(simd, &mut windows, (positions, ellipses), lines, has_middles, values)
+        let (mut windows, lines) = (Windows::new(atlas, 0, &mut self.spots), &self.lines);
+        let scale = lines[GROUPS / 2].used()[0].scale.get(simd)[0];
+        windows.ahead = descent(simd, sheet, positions, scale);
+        let apart = (shared.others(), lines);
+        with_kernel!(sheet.form, 2, K => {
+            if shared != Groups::NONE {
+                self.strands.average::<S, K>(simd, &mut windows, (shared, lines), values);
+            }
+            probes::average::<S, K>(simd, &mut windows, samples, apart, has_middles, values);
         });
-    }
-}
-
-#[simd]
-#[inline(never)]
-fn average<S: Simd, K: Kernel>(
-    simd: S,
-    windows: &mut Windows,
-    samples: (&Positions, &Ellipses),
-    lines: &[Line],
-    has_middles: bool,
-    values: &mut Values,
-) {
-    let (mut windows, zero) = (windows.lend(), f32x8::splat(simd, 0.0));
-    let sheet = windows.sheet;
-    for lines in lines.chunk_by(|first, second| first.group == second.group) {
-        let group = lines[0].group % GROUPS;
-        let (mut probes, mut given) = (Probes::new(simd, sheet, samples, group), zero);
-        for line in lines {
-            let mut weight = f32x8::simd_from(simd, line.share);
-            if has_middles {
-                let is_source = f32x8::simd_from(simd, line.scale).simd_eq(1.0);
-                given += is_source.select(weight, zero);
-                weight = is_source.select(zero, weight);
-            }
-            probes.add::<K>(&mut windows, line, weight);
-        }
-
-        // The middle probes of the two levels weigh 1 together.
-        let gain = (probes.arms + 1.0).recip();
-        for channel in 0..K::CHANNELS {
-            let tile = &mut values[sheet.form.components[channel] % COMPONENTS];
-            let mut means = [zero; PLACES];
-            for (mean, sums) in means.iter_mut().zip(&probes.sums) {
-                *mean = sums[channel] * (gain * K::GAIN);
-            }
-            if has_middles {
-                for (mean, middle) in means.iter_mut().zip(blocks::split(simd, tile, group)) {
-                    *mean = middle.mul_add(given * gain, *mean);
-                }
-            }
-            blocks::join(means, tile, group);
-        }
     }
 }
 
@@ -116,20 +84,19 @@ fn descent<S: Simd>(simd: S, sheet: &Sheet, positions: &Positions, scale: f32) -
     (descent[1] + 1) * sheet.stride as isize + descent[0]
 }
 
-/// The scale of the coarser of a block's two levels, and its share.
 #[inline(always)]
-fn choose_level<S: Simd>(simd: S, ellipses: &Ellipses, group: usize) -> [f32x8<S>; 2] {
-    let long = ellipses.long.load(simd, group);
+fn coarseness<S: Simd>(simd: S, ellipses: &Ellipses, group: usize) -> f32x8<S> {
+    let long = ellipses.long[group].get(simd);
     let early = long * long * FINEST_REACH.powi(-2);
     let mut coarseness = (long * LONG_REACH.recip()).min(early * early);
     if ellipses.greatest[1] > SHORT_REACH.powi(2) {
-        let short = ellipses.short_squares.load(simd, group).max(0.0).sqrt();
+        let short = ellipses.short_squares[group].get(simd).max(0.0).sqrt();
         coarseness = coarseness.max(short * SHORT_REACH.recip());
     }
-    level_for(coarseness)
+    coarseness
 }
 
-/// Likewise.
+/// The scale of the coarser of two levels, and its share.
 #[inline(always)]
 pub fn level_for<S: Simd, V: SimdFloat<S, Element = f32, Bits: SimdInt<S, Element = u32>>>(
     coarseness: V,

@@ -1,9 +1,8 @@
 //! Where in an atlas a position in the picture lies.
 
-use fearless_simd::prelude::*;
+use fearless_simd::{f32x8, prelude::*};
 
-use super::atlas::Sheet;
-use crate::warp::footprint::MAX_REACH;
+use super::atlas::{MAX_EXTENT, Sheet};
 use crate::warp::look::Edge;
 
 /// Of a fixed-point position. Its whole part has room for the longest side and its borders.
@@ -52,18 +51,42 @@ pub fn fold<S: Simd, V: SimdFloat<S, Element = f32>>(position: V, size: f32, edg
     }
 }
 
+/// By axis, the position and the direction of each of `COUNT` vectors of lines.
+pub type Courses<S, const COUNT: usize> = [[[f32x8<S>; 2]; COUNT]; 2];
+
+/// As [`fold`]. A direction turns round where the picture is mirrored.
+#[inline(always)]
+pub fn fold_courses<S: Simd, const COUNT: usize>(sheet: &Sheet, axes: &mut Courses<S, COUNT>) {
+    // Each edge gets a loop with no branch.
+    macro_rules! fold_at {
+        ($edge:expr) => {
+            for (courses, size) in axes.iter_mut().zip(sheet.size) {
+                for [position, direction] in courses {
+                    let [folded, sense] = fold(*position, size as u32 as f32, $edge);
+                    *position = folded;
+                    *direction = (direction.to_bits() ^ (sense.to_bits() & (1 << 31))).bitcast();
+                }
+            }
+        };
+    }
+    match sheet.edge {
+        Edge::Mirror => fold_at!(Edge::Mirror),
+        Edge::Wrap => fold_at!(Edge::Wrap),
+        Edge::Clamp | Edge::Color => fold_at!(Edge::Clamp),
+    }
+}
+
 /// For each lane a level of the pyramid, with room round it for a line of probes.
 #[derive(Clone, Copy)]
 pub struct Levels<F, I> {
     /// From samples of level 0 to fixed-point positions.
     gain: F,
+    /// Of those positions. Farther out, a line of probes would leave the border.
+    first: F,
     last: [F; 2],
     origin: I,
     stride: usize,
 }
-
-/// From this far outside a level, every tap of a line is in the border.
-const FAR: f32 = (MAX_REACH + 2.0) * ONE;
 
 impl<F: Copy, I: Copy> Levels<F, I> {
     /// Those whose sizes are `scale` times that of level 0.
@@ -73,16 +96,18 @@ impl<F: Copy, I: Copy> Levels<F, I> {
         F: SimdFloat<S, Element = f32>,
         I: SimdInt<S, Element = i32, ByteVector = F::ByteVector> + SimdCvtTruncate<F>,
     {
+        let (gain, [width, height]) = (scale * ONE, sheet.size);
         // `Sheet::top`, for each lane.
         let level = I::splat(scale.token(), 127) - (scale.bitcast::<I>() >> 23);
-        let rest: I = (scale * (2 * sheet.size[1]) as f32).to_int();
+        let rest: I = (scale * (2 * height as u32) as f32).to_int();
         let top = level * sheet.level_gap() as i32 - rest + 2 * sheet.size[1] as i32;
-        let (gain, [width, height]) = (scale * ONE, sheet.size);
+        let far = (sheet.border as u32 as f32 - (MAX_EXTENT + 2.0)) * ONE;
         Self {
             gain,
+            first: F::splat(scale.token(), -far),
             last: [
-                gain.mul_add(width as f32, FAR - ONE),
-                gain.mul_add(height as f32, FAR - ONE),
+                gain.mul_add(width as u32 as f32, far - ONE),
+                gain.mul_add(height as u32 as f32, far - ONE),
             ],
             origin: top * sheet.stride as i32 + ((sheet.border - 1) * (sheet.stride + 1)) as i32,
             stride: sheet.stride,
@@ -99,7 +124,7 @@ impl<F: Copy, I: Copy> Levels<F, I> {
         let mut position = [self.origin; 2];
         for axis in 0..2 {
             let exact = from_corner[axis].mul_add(self.gain, -0.5 * ONE);
-            position[axis] = exact.max(-FAR).min(self.last[axis]).to_int();
+            position[axis] = exact.max(self.first).min(self.last[axis]).to_int();
         }
         let mut spot = spot(position, self.stride);
         spot.offset += self.origin.cast_unsigned();

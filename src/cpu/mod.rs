@@ -16,6 +16,7 @@ mod form;
 mod gather;
 mod isa;
 mod kernels;
+mod line;
 mod locate;
 mod machine;
 mod map;
@@ -28,6 +29,7 @@ mod processor;
 mod sampler;
 mod shade;
 mod store;
+mod strand;
 #[cfg(test)]
 mod tests;
 mod threads;

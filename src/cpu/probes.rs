@@ -1,165 +1,139 @@
-//! Reads an atlas at a line of bilinear probes for each sample of a group, on any level of the pyramid.
+//! Averages an atlas along a line of bilinear probes for each sample of a group.
 
-use fearless_simd::{f32x8, i16x16, i32x8, prelude::*, u16x16, u32x8};
+use fearless_simd::{f32x8, i16x16, i32x8, prelude::*, u32x8};
+use fearless_simd_macros::simd;
 
 use super::atlas::Sheet;
-use super::bilinear::dot;
-use super::blocks::{self, PLACES};
+use super::blocks::{self, GROUPS, Groups, PLACES};
 use super::ellipses::Ellipses;
-use super::gather::LANES;
 use super::kernels::Kernel;
-use super::locate::{FRACTION_BITS, Levels, Spot, fold};
-use super::tile::Positions;
+use super::line::{Line, Lines, Shifter, bell, shift};
+use super::locate::{Courses, Levels, Spot, fold_courses};
+use super::tile::{Positions, Values};
 use super::windows::Windows;
 use crate::picture::format::COMPONENTS;
-use crate::warp::footprint::{MAX_PROBES, MAX_REACH, SPACING};
+use crate::warp::footprint::MAX_PROBES;
 
-/// Of a probe's position. It counts from the middle one's texel, so both axes fit one word.
-const STEP_BITS: u32 = 10;
+/// Sets the `groups`. With `has_middles`, `values` come as the middle probes of level 0.
+#[simd]
+#[inline(never)]
+pub fn average<S: Simd, K: Kernel>(
+    simd: S,
+    windows: &mut Windows,
+    samples: (&Positions, &Ellipses),
+    (groups, lines): (Groups, &[Lines; GROUPS]),
+    has_middles: bool,
+    values: &mut Values,
+) {
+    let (mut windows, zero) = (windows.lend(), f32x8::splat(simd, 0.0));
+    // A copy, which the compiler knows that no store changes.
+    let sheet = &windows.sheet.clone();
+    for group in groups {
+        let (mut probes, mut given) = (Probes::new(simd, sheet, samples, group), zero);
+        for line in lines[group].used() {
+            let mut weight = line.share.get(simd);
+            if has_middles {
+                let is_source = line.scale.get(simd).simd_eq(1.0);
+                given += is_source.select(weight, zero);
+                weight = is_source.select(zero, weight);
+            }
+            probes.locate(simd, sheet, line, &mut windows);
+            probes.add::<K>(&windows, line, weight);
+        }
 
-/// How the probes of a group lie on one level. They are weighted by the bell of
-/// [`crate::warp::footprint`].
-#[derive(Clone, Copy, Default)]
-#[repr(align(32))]
-pub struct Line {
-    /// The size of the level over that of level 0.
-    pub scale: [f32; LANES],
-    /// The height of the bell.
-    pub share: [f32; LANES],
-    /// A step over the reach.
-    pace: [f32; LANES],
-    /// From one probe to the next, in fixed point.
-    step: [f32; LANES],
-    /// Probes in each of the two arms that lie beside the middle one.
-    count: usize,
-    pub group: usize,
-}
-
-impl Line {
-    /// Spreads the probes over `reach` samples of level 0.
-    #[inline(always)]
-    pub fn lay<S: Simd>(&mut self, reach: f32x8<S>) {
-        let simd = reach.simd;
-        let least = f32x8::splat(simd, SPACING[0]);
-        let reach = (reach * f32x8::simd_from(simd, self.scale))
-            .max(least)
-            .min(MAX_REACH);
-        // A lane with no share must not call for more probes.
-        let reach = f32x8::simd_from(simd, self.share)
-            .simd_gt(0.0)
-            .select(reach, least);
-        let few = (reach * SPACING[0].recip()).min(2.0);
-        let steps = (reach * SPACING[1].recip())
-            .min((MAX_PROBES + 1) as f32)
-            .max(few);
-        let count = (steps - 1e-4).to_int::<i32x8<S>>().reduce_max();
-        self.count = count.clamp(0, MAX_PROBES as i32) as usize;
-
-        let pace = steps.recip();
-        self.pace = pace.to_array();
-        self.step = (reach * pace * (1 << STEP_BITS) as f32).to_array();
+        // The middle probes of the two levels weigh 1 together.
+        let gain = (probes.arms + 1.0).recip();
+        for channel in 0..K::CHANNELS {
+            let tile = &mut values[sheet.form.components[channel] % COMPONENTS];
+            let mut means = [zero; PLACES];
+            for (mean, sums) in means.iter_mut().zip(&probes.sums) {
+                *mean = sums[channel] * (gain * K::GAIN);
+            }
+            if has_middles {
+                for (mean, middle) in means.iter_mut().zip(blocks::split(simd, tile, group)) {
+                    *mean = middle.mul_add(given * gain, *mean);
+                }
+            }
+            blocks::join(means, tile, group);
+        }
     }
 }
 
-/// `length` times `direction`, with x and y in the halves of a word.
-#[inline(always)]
-fn pack<S: Simd>([x, y]: [f32x8<S>; 2], length: f32x8<S>) -> i16x16<S> {
-    // Adding this rounds a number, and leaves it in the low bits.
-    const ROUNDER: f32 = (3 << 22) as f32;
-    let (x, y) = (x.mul_add(length, ROUNDER), y.mul_add(length, ROUNDER));
-    ((x.to_bits() & 0xffff) | (y.to_bits() << 16)).bitcast()
-}
-
 /// The samples of a group, by place.
-pub struct Probes<S: Simd> {
-    /// Their positions, with the picture's repeats taken off.
-    from_corner: [[f32x8<S>; 2]; PLACES],
-    /// Of their lines, likewise.
-    directions: [[f32x8<S>; 2]; PLACES],
+struct Probes<S: Simd> {
+    courses: Courses<S, PLACES>,
     /// Of what a kernel gave, by channel.
-    pub sums: [[f32x8<S>; COMPONENTS]; PLACES],
+    sums: [[f32x8<S>; COMPONENTS]; PLACES],
     /// The weight of the probes that lie beside the middle ones.
-    pub arms: f32x8<S>,
+    arms: f32x8<S>,
 }
 
 impl<S: Simd> Probes<S> {
     #[inline(always)]
-    pub fn new(
+    fn new(
         simd: S,
         sheet: &Sheet,
         (positions, ellipses): (&Positions, &Ellipses),
         group: usize,
     ) -> Self {
         let zero = f32x8::splat(simd, 0.0);
-        let mut probes = Self {
-            from_corner: [[zero; 2]; PLACES],
-            directions: [[zero; 2]; PLACES],
-            sums: [[zero; COMPONENTS]; PLACES],
-            arms: zero,
-        };
-        for (axis, tile) in positions.iter().enumerate() {
-            let (size, places) = (
-                sheet.size[axis] as u32 as f32,
-                blocks::split(simd, tile, group),
-            );
-            for (place, &position) in places.iter().enumerate() {
-                let [folded, sense] = fold(position, size, sheet.edge);
-                probes.from_corner[place][axis] = folded;
-                let direction = ellipses.directions[place][axis].load(simd, group).to_bits();
-                probes.directions[place][axis] =
-                    (direction ^ (sense.to_bits() & (1 << 31))).bitcast();
+        let mut courses = [[[zero; 2]; PLACES]; 2];
+        for (axis, courses) in courses.iter_mut().enumerate() {
+            let places = blocks::split(simd, &positions[axis], group);
+            for (place, course) in courses.iter_mut().enumerate() {
+                *course = [
+                    places[place],
+                    ellipses.directions[place][axis][group].get(simd),
+                ];
             }
         }
-        probes
+        fold_courses(sheet, &mut courses);
+        Self {
+            courses,
+            sums: [[zero; COMPONENTS]; PLACES],
+            arms: zero,
+        }
     }
 
-    /// Adds the probes of `line`, of which the middle one has `weight`.
+    /// Sets a row of `windows` for the middle probes, and then two for each step along the arms.
     #[inline(always)]
-    pub fn add<K: Kernel>(&mut self, windows: &mut Windows, line: &Line, weight: f32x8<S>) {
-        let simd = weight.simd;
-        let levels = Levels::<_, i32x8<S>>::new(windows.sheet, f32x8::simd_from(simd, line.scale));
-        let mut offsets = [u32x8::splat(simd, 0); PLACES];
-        let (mut starts, mut steps) = (
-            [i16x16::splat(simd, 0); PLACES],
-            [i16x16::splat(simd, 0); PLACES],
-        );
+    fn locate(&self, simd: S, sheet: &Sheet, line: &Line, windows: &mut Windows) {
+        let levels = Levels::<_, i32x8<S>>::new(sheet, line.scale.get(simd));
+        let zero = u32x8::splat(simd, 0);
+        let mut middles = [Spot {
+            offset: zero,
+            fractions: zero,
+        }; PLACES];
+        let mut steps = [i16x16::splat(simd, 0); PLACES];
         for place in 0..PLACES {
-            let middle = levels.spot(self.from_corner[place]);
-            windows.set(blocks::at(0, place), middle);
-            offsets[place] = middle.offset;
-            let fractions: u16x16<S> = middle.fractions.bitcast();
-            starts[place] = ((fractions & 0x7fff) >> (FRACTION_BITS - STEP_BITS)).cast_signed();
-            steps[place] = pack(self.directions[place], f32x8::simd_from(simd, line.step));
+            let ([x, across], [y, down]) = (self.courses[0][place], self.courses[1][place]);
+            middles[place] = levels.spot([x, y]);
+            windows.set(blocks::at(0, place), middles[place]);
+            steps[place] = shift([across, down], line.step.get(simd));
         }
 
-        // The longest strides do not fit half a word. They are halved, and the rows doubled.
-        let stride = windows.stride() as u32;
-        let factor = 1 + u32::from(stride > i16::MAX as u32);
-        let factors: i16x16<S> = u32x8::splat(simd, factor << 16 | 1).bitcast();
-        let strides = u32x8::splat(simd, (stride / factor) << 16 | 1);
-        let mut taken = i16x16::splat(simd, 0);
-        for pair in 0..line.count.min(MAX_PROBES) {
+        let (shifter, mut taken) = (Shifter::new(simd, sheet.stride), i16x16::splat(simd, 0));
+        for pair in 0..(line.count / 2).min(MAX_PROBES) {
             taken += 1;
             for place in 0..PLACES {
                 let away = steps[place] * taken;
-                for (row, position) in [(1, starts[place] + away), (2, starts[place] - away)] {
-                    let texels = ((position >> STEP_BITS) * factors).bitcast();
-                    let spot = Spot {
-                        offset: offsets[place] + dot(texels, strides).cast_unsigned(),
-                        fractions: (position << (FRACTION_BITS - STEP_BITS)).bitcast(),
-                    };
+                for (row, away) in [(1, away), (2, -away)] {
+                    let spot = shifter.spot(middles[place], away);
                     windows.set(blocks::at(2 * pair + row, place), spot);
                 }
             }
         }
+    }
 
-        let (mut weight, mut distance) = (weight, f32x8::splat(simd, 0.0));
-        for (row, taps) in windows.rows(K::TEXEL, 2 * line.count + 1).enumerate() {
+    /// Adds the probes of `line`, of which the middle one has `weight`.
+    #[inline(always)]
+    fn add<K: Kernel>(&mut self, windows: &Windows, line: &Line, mut weight: f32x8<S>) {
+        let simd = weight.simd;
+        let mut distance = f32x8::splat(simd, 0.0);
+        for (row, taps) in windows.rows(K::TEXEL, line.count).enumerate() {
             if row % 2 == 1 {
-                distance += f32x8::simd_from(simd, line.pace);
-                // Short of 1, so that rounding gives no weight to a probe at the very end.
-                let bell = (-distance).mul_add(distance, 0.999_999).max(0.0);
-                weight = bell * bell * f32x8::simd_from(simd, line.share);
+                distance += line.pace.get(simd);
+                weight = bell(distance) * line.share.get(simd);
                 self.arms = weight.mul_add(2.0, self.arms);
             }
             for (place, sums) in self.sums.iter_mut().enumerate() {

@@ -1,6 +1,7 @@
 //! One element's use of the processor.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::atlas::Atlas;
 use super::band::{self, Band};
@@ -14,6 +15,9 @@ use crate::warp::plan::{MAX_SOURCES, Plan};
 /// Below this many pixels for each, waking a thread costs more than it saves.
 const PIXELS_PER_THREAD: usize = 1 << 16;
 
+/// From this coarseness on, the next frame may well need the pyramid.
+const NEARLY_COARSE: f32 = 0.5;
+
 #[derive(Debug, thiserror::Error)]
 #[error("There is no memory for a working copy of the frame: {0}")]
 pub struct OutOfMemory(std::io::Error);
@@ -23,6 +27,8 @@ pub struct Cpu {
     max_threads: usize,
     threads: Threads,
     atlases: [[Atlas; MAX_GRIDS]; MAX_SOURCES],
+    /// The greatest that the last frame read.
+    coarseness: f32,
 }
 
 impl Cpu {
@@ -37,6 +43,7 @@ impl Cpu {
             },
             threads: Threads::default(),
             atlases: Default::default(),
+            coarseness: 0.0,
         }
     }
 
@@ -76,28 +83,57 @@ impl Cpu {
         } else {
             width * height
         };
-        let count = |pixels: usize| self.max_threads.min(pixels / PIXELS_PER_THREAD);
-        for level in 0..plan.filter.levels() {
-            let chunks = sources
-                .iter()
-                .zip(&mut self.atlases)
-                .flat_map(|(frame, atlases)| {
-                    let grids = frame.layout.grids.iter().zip(atlases);
-                    grids.flat_map(move |(grid, atlas)| {
-                        atlas.chunks(level).map(move |chunk| (frame, grid, chunk))
-                    })
-                });
-            let count = count((width * height) >> (2 * level)).min(count(pixels));
+        self.fill(sources, 0..1, pixels);
+        // Anti-aliasing mostly needs no pyramid. A frame that unexpectedly does is begun again.
+        let is_expected = plan.filter.blurs || self.coarseness > NEARLY_COARSE;
+        if is_expected || !self.draw(plan, sources, target, false) {
+            self.fill(sources, 1..plan.filter.levels(), pixels);
+            self.draw(plan, sources, target, true);
+        }
+        Ok(())
+    }
+
+    /// For a plan that changes so many `pixels`.
+    fn fill(&mut self, sources: &[Frame], levels: Range<usize>, pixels: usize) {
+        let [width, height] = sources[0].layout.grids[0].size;
+        for level in levels {
+            let count = self.threads_for(pixels.min((width * height) >> (2 * level)));
+            let chunks = (sources.iter().zip(&mut self.atlases)).flat_map(|(frame, atlases)| {
+                let grids = frame.layout.grids.iter().zip(atlases);
+                grids.flat_map(move |(grid, atlas)| {
+                    atlas.chunks(level).map(move |chunk| (frame, grid, chunk))
+                })
+            });
             self.threads
                 .for_each(count, chunks, |(frame, grid, chunk)| {
                     chunk.fill(self.isa, frame, grid)
                 });
         }
-        self.threads
-            .for_each(count(width * height), Band::split(target), |band| {
-                band.render(self.isa, plan, sources, &self.atlases);
-            });
-        Ok(())
+    }
+
+    /// Gives up, and returns false, if the plan calls for a pyramid that it does not have.
+    fn draw(
+        &mut self,
+        plan: &Plan,
+        sources: &[Frame],
+        target: &mut FrameMut,
+        has_pyramid: bool,
+    ) -> bool {
+        let count = self.threads_for(target.layout.grids[0].size.iter().product());
+        // The bits of positive numbers are in the same order as they.
+        let greatest = AtomicU32::new(0);
+        let can_finish = || has_pyramid || greatest.load(Relaxed) <= 1_f32.to_bits();
+        let bands = Band::split(target).take_while(|_| can_finish());
+        self.threads.for_each(count, bands, |band| {
+            let coarseness = band.render(self.isa, plan, sources, &self.atlases);
+            greatest.fetch_max(coarseness.to_bits(), Relaxed);
+        });
+        self.coarseness = f32::from_bits(greatest.load(Relaxed));
+        can_finish()
+    }
+
+    fn threads_for(&self, pixels: usize) -> usize {
+        self.max_threads.min(pixels / PIXELS_PER_THREAD)
     }
 }
 

@@ -95,6 +95,11 @@ impl Job<'_, '_> {
 }
 
 impl Scratch {
+    /// The greatest that anti-aliasing has read since the last call.
+    pub fn take_coarseness(&mut self) -> f32 {
+        std::mem::take(&mut self.footprints.coarseness)
+    }
+
     #[simd]
     fn trace<S: Simd>(&mut self, simd: S, tracer: &mut Tracer, filter: Filter, place: Place) {
         let (machine, mut measured) = (&mut self.machine, &mut self.positions);

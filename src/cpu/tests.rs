@@ -165,6 +165,26 @@ fn packed_texels_are_those_of_the_general_way() {
     }
 }
 
+#[test]
+fn a_frame_is_the_same_whether_or_not_its_need_of_the_pyramid_was_foreseen() {
+    let picture = Picture::plain(Format::by_name("I420").unwrap(), [200, 150]);
+    let (layout, mut look) = (Layout::whole(picture), Look::default());
+    look.filter.antialias = true;
+    let mut cpu = Cpu::new(InstructionSet::Auto, 1);
+    // Each frame is new, so a pyramid that is left over would show.
+    for (seed, rotation) in (7..).zip([3.0, 60.0, 60.0, 3.0, 3.0, 60.0]) {
+        let (source, mut target) = (noisy(&layout, seed), Image::zeroed(layout.clone()));
+        let dials = Dials {
+            rotation,
+            ..Dials::default()
+        };
+        let plan = Plan::still(picture, &look, dials);
+        (cpu.render(&plan, &[source.frame()], &mut target.frame_mut())).unwrap();
+        let fresh = rendered(InstructionSet::Auto, &source, &look, dials);
+        assert!(target.codes().eq(fresh), "frame {seed}");
+    }
+}
+
 /// Bytes round every row.
 const GUARD: usize = 67;
 

@@ -21,6 +21,9 @@ use crate::warp::stage::{Stage, Turn};
 /// The roughness below which a strip of twice the height should do as well.
 const SMOOTH: f32 = 1.0 / 20.0;
 
+/// That above which the next few tiles will do no better.
+const HOPELESS: f32 = 4.0;
+
 pub struct Tracer<'a> {
     pub pass: Pass<'a>,
     picture: &'a Picture,
@@ -31,6 +34,8 @@ pub struct Tracer<'a> {
     curves: Curves,
     /// The height of strip to try first, from how the last one went.
     rows: usize,
+    /// Tiles to go before curves are tried again.
+    rest: usize,
 }
 
 impl<'a> Tracer<'a> {
@@ -52,6 +57,7 @@ impl<'a> Tracer<'a> {
             is_pushed,
             curves: Curves::default(),
             rows: 4 * HEIGHT,
+            rest: 0,
         }
     }
 
@@ -115,7 +121,9 @@ impl<'a> Tracer<'a> {
         let Some(turn) = self.turn else {
             return tile::lay_out(simd, self.pass.unmoved, corner, positions);
         };
-        if self.curves.row_of(corner).is_none() {
+        if self.rest > 0 {
+            self.rest -= 1;
+        } else if self.curves.row_of(corner).is_none() {
             self.fit(simd, turn, corner, end, positions);
         }
         match self.curves.row_of(corner) {
@@ -154,6 +162,9 @@ impl<'a> Tracer<'a> {
                     .fit(simd, self.pass.unmoved, corner, rows, scratch);
                 if roughness < SMOOTH && rows == self.rows {
                     self.rows *= 2;
+                }
+                if roughness > HOPELESS && rows == HEIGHT {
+                    self.rest = 3;
                 }
                 if roughness <= 1.0 {
                     return;

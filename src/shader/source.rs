@@ -122,6 +122,7 @@ fn write_footprint(text: &mut String, filter: Filter) -> fmt::Result {
         BLURRED_REACH
     );
     declare!(LEVELS, FINEST_REACH, LONG_REACH, SHORT_REACH, HANDOVER);
+    declare!(STRAND_REACH, STRAND_STEPS, MAX_ALONG, MAX_ASIDE, MAX_TWIST);
     let [near, far] = footprint::SPACING;
     writeln!(
         text,

@@ -9,6 +9,10 @@
 //! has a direction of its own, from the differences in its row and column: with one for the whole
 //! block, a tight swirl keeps 1 dB more moire.
 //!
+//! A strong swirl enlarges the picture one way as much as it squeezes it the other. The pixels of a
+//! block then lie on each other's lines, and share one, a *strand*, whose probes count from the
+//! block's middle. Each pixel still has a bell of its own. On the CPU that takes two fifths of the reads.
+//!
 //! An ellipse that is too long for the probes, or too wide, is read from a coarser level of a
 //! pyramid. Each level is the mean of 2x2 samples of the one before. So the cost has a bound.
 
@@ -25,6 +29,19 @@ pub const MAX_PROBES: usize = 5;
 
 /// In samples of a level. Only on the last one does this cut a reach short.
 pub const MAX_REACH: f32 = 22.0;
+
+/// With the bilinear filter, a block has a strand from this reach on, and from so many steps to the end
+/// of the bell. With fewer, the bell's middle would depend on where the probes fall.
+pub const STRAND_REACH: f32 = 5.0;
+pub const STRAND_STEPS: f32 = 1.78;
+
+/// How far its pixels may lie along the strand, over the reach.
+pub const MAX_ALONG: f32 = 0.75;
+
+/// How far they may lie beside it, and from the corners of a parallelogram, in samples of a level.
+/// With more of the first, a hard edge along the strands shows steps.
+pub const MAX_ASIDE: f32 = 0.11;
+pub const MAX_TWIST: f32 = 0.25;
 
 /// The choice of level goes by a *coarseness*: level 1 begins at 1, level 2 at 2, level 3 at 4.
 /// It is the greater of `short / SHORT_REACH` and `min((long / FINEST_REACH)^4, long / LONG_REACH)`.

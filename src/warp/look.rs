@@ -97,7 +97,7 @@ impl Filter {
     /// The most pixels that are read for one sample.
     pub fn most_taps(self) -> usize {
         let probes = if self.antialias {
-            2 * (2 * MAX_PROBES + 1)
+            2 * (2 * MAX_PROBES + 2)
         } else {
             2 * usize::from(self.blurs)
         };

@@ -255,6 +255,29 @@ fn antialias_removes_moire_and_keeps_what_can_be_shown() {
     }
 }
 
+/// Only a large frame has many blocks whose pixels share their probes. The hard edges show where
+/// those fall.
+#[test]
+fn antialias_is_alike_on_both_back_ends_in_a_strong_swirl_of_a_large_frame() {
+    for (format, properties) in [
+        ("NV12", "rotation=14 edge=mirror"),
+        ("RGBA", "rotation=-20 edge=color"),
+        ("P010_10LE", "rotation=30 edge=wrap"),
+        ("RGBx", "rotation=70 edge=clamp"),
+    ] {
+        let gain = if format == "P010_10LE" { 4 } else { 1 };
+        let squares = Picture::from_fn(&caps(format, 960, 720, ""), |component, x, y| {
+            gain * (25 + 200 * ((x / 23 + y / 17 + component) % 2) as u16)
+        });
+        let [cpu, gpu] = [CPU, GPU].map(|backend| {
+            let properties = format!("{backend} antialias=true {properties}");
+            Rig::new(&properties, &squares.caps).warp(&squares)
+        });
+        let difference = cpu.mean_difference(&gpu) / f64::from(gain);
+        assert!(difference <= 1.0, "{format}: {difference}");
+    }
+}
+
 /// A step from one of its rows to the next does not fit 16 bits.
 #[test]
 fn antialias_filters_the_widest_frame_as_it_does_a_narrow_one() {
@@ -325,9 +348,15 @@ fn antialias_is_the_same_on_both_back_ends_and_idle_without_a_squeeze() {
             for (cpu, gpu) in cpu.iter().zip(gpu) {
                 let errors = cpu.codes.iter().zip(gpu.codes).map(|(a, b)| a.abs_diff(b));
                 let far = errors.filter(|&error| error > 2).count();
-                // Halfway between two samples, either is the nearest.
-                let ties = usize::from(squeeze.ends_with("nearest")) * cpu.codes.len() / 500;
-                assert!(far <= ties, "{format} {squeeze}: {far}");
+                let per_thousand = match squeeze.rsplit('=').next() {
+                    Some("bicubic") => 0,
+                    // Halfway between two samples, either is the nearest.
+                    Some("nearest") => 2,
+                    // On the CPU, a block shares its probes only if those beside it can too.
+                    _ => 50,
+                };
+                let most = cpu.codes.len() * per_thousand / 1000;
+                assert!(far <= most, "{format} {squeeze}: {far}");
             }
         }
         for backend in BACKENDS.into_iter().filter(|_| format != "YUY2") {
