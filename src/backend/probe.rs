@@ -15,8 +15,8 @@ use crate::warp::plan::Plan;
 use crate::warp::stage::{Stage, Turn};
 use crate::warp::term::Term;
 
-/// Odd, and several workgroups each way.
-const SIZE: [usize; 2] = [131, 77];
+/// Several workgroups and a part each way. At an odd width, YUY2 would have bytes of padding.
+const SIZE: [usize; 2] = [130, 77];
 
 /// Of the range of codes. A quarter of a pixel on the probe's slopes is more.
 const TOLERANCE: f64 = 3.0 / 255.0;
