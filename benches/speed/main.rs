@@ -235,6 +235,14 @@ fn blur(i420: Video) {
             format!("shutter=8 streak=1 antialias=true {EVERYTHING}"),
         ),
         (
+            "both, with the dearest warp that takes every term",
+            "rotation=20 edge=mirror shutter=0.01 streak=0.002 warp=sphere radius=4".into(),
+        ),
+        (
+            "one kind, with the dearest warp and noise",
+            format!("speed=0 streak=0.002 warp=kaleidoscope {STRONG_NOISE} interpolation=bilinear"),
+        ),
+        (
             "the dearest warp with noise",
             format!(
                 "speed=0 shutter=0.01 streak=0.002 warp=kaleidoscope {STRONG_NOISE} interpolation=bilinear"

@@ -49,14 +49,7 @@ impl Exposure {
         };
         let middle = term(0.0, 0.0);
         let varies = |other: Term| other != middle && !(other.is_idle() && middle.is_idle());
-        let extras = usize::from(look.filter.interpolation == Interpolation::Bicubic)
-            + usize::from(script.ever_ripples())
-            + usize::from(look.map.is_some());
-        let is_dear = usize::from(match (look.filter.antialias, look.program.is_some()) {
-            (true, has_program) => has_program || extras > 0,
-            (false, has_program) => has_program && extras > 1,
-        });
-        let (line, (lattice, stride)) = (LINE[is_dear], LATTICE[is_dear]);
+        let (line, (lattice, stride)) = term_counts(look, script);
         let has_times =
             shutter > 0.0 && (0..line).any(|index| varies(term(spread(index, line), 0.0)));
         let has_strengths = streak > 0.0
@@ -117,6 +110,25 @@ impl Exposure {
             gauge,
         }
     }
+}
+
+/// One of [`LINE`] and one of [`LATTICE`].
+fn term_counts(look: &Look, script: &Script) -> (usize, (usize, usize)) {
+    let extras = usize::from(look.filter.interpolation == Interpolation::Bicubic)
+        + usize::from(script.ever_ripples())
+        + usize::from(look.map.is_some());
+    let is_dear = match (look.filter.antialias, look.program.is_some()) {
+        (true, has_program) => has_program || extras > 0,
+        (false, has_program) => has_program && extras > 1,
+    };
+    // A lattice has twice the terms. In a program's steps, an extra costs about 10, and tracing the
+    // turn after a program 4.
+    let program = look.program.as_ref();
+    let steps = 10 * extras + program.map_or(0, |program| program.sample_steps() + 4);
+    (
+        LINE[usize::from(is_dear)],
+        LATTICE[usize::from(is_dear || steps > 20)],
+    )
 }
 
 /// Evenly round 0, with the variance of all numbers from -1/2 to 1/2.

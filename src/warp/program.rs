@@ -54,6 +54,15 @@ pub struct Program {
 }
 
 impl Program {
+    /// Instructions that are run for every sample.
+    pub fn sample_steps(&self) -> usize {
+        let steps = self.instructions.iter().filter(|instruction| {
+            let (Instruction::Apply(.., result) | Instruction::Spread(_, result)) = instruction;
+            result.extent == Extent::Sample
+        });
+        steps.count()
+    }
+
     /// Each formula moves the point that the one before has left, as far as the strength says.
     pub fn new<'a>(formulas: impl IntoIterator<Item = &'a Formula>) -> Self {
         let mut graph = Graph::default();
