@@ -22,7 +22,7 @@ struct Ellipse {
 // In a blur: the least coarseness, and the least for each sample of an ellipse's long reach.
 var<private> smear: f32;
 var<private> smear_per_reach: f32;
-// With anti-aliasing `smear` is that of the first sample in a 2x2 block, and this is not.
+// The sample's own. With anti-aliasing, `smear` is that of the first in its 2x2 block.
 var<private> own_smear: f32;
 
 fn read(sample: vec2u) -> vec4f {
@@ -34,7 +34,8 @@ fn read(sample: vec2u) -> vec4f {
         ellipse = measure(sample, position);
     }
     // Such a sample keeps every bit, even if others in its block are squeezed.
-    let is_unmoved = all(position == vec2f(sample)) & (own_smear <= 1.0);
+    let own_place = vec2f(sample) - vec2f(job.lead, 0.0);
+    let is_unmoved = all(position == own_place) & (own_smear <= 1.0);
     ellipse.reach = select(ellipse.reach, vec2f(0.0), is_unmoved);
     let early = ellipse.reach.x / FINEST_REACH;
     let along = min(early * early * early * early, ellipse.reach.x / LONG_REACH);

@@ -23,7 +23,7 @@ pub const BORDER: usize = 4;
 /// Samples of a level from the middle of any line of probes to its ends.
 pub const MAX_EXTENT: f32 = ((1.0 + MAX_ALONG) * MAX_REACH).ceil();
 
-/// Rows that a thread fills at a time.
+/// Rows of pixels that a thread fills at a time.
 const CHUNK_ROWS: usize = 64;
 
 /// Bytes of plain texels that are made at a time.
@@ -36,6 +36,7 @@ const HUGE_PAGE: usize = 2 << 20;
 pub struct Atlas {
     pub sheet: Sheet,
     memory: Option<MmapMut>,
+    chunk_rows: usize,
 }
 
 /// How an atlas is laid out.
@@ -93,7 +94,8 @@ impl Sheet {
 }
 
 impl Atlas {
-    /// Makes room for `grid`. All of its [`Self::chunks`] are then to be filled, level by level.
+    /// Makes room for `grid`. The [`Self::chunks`] of the levels that will be read are then to be
+    /// filled, finest first.
     pub fn arrange(
         &mut self,
         plan: &Plan,
@@ -120,6 +122,8 @@ impl Atlas {
             region,
         };
 
+        self.chunk_rows = CHUNK_ROWS / grid.spacing[1];
+
         let bytes = LINE_BYTES + self.sheet.top(plan.filter.levels()) * self.sheet.row_bytes();
         let bytes = if bytes < HUGE_PAGE / 4 {
             bytes
@@ -142,7 +146,7 @@ impl Atlas {
         memory.map_or(&[], |memory| &memory[self.sheet.lead()..])
     }
 
-    pub fn chunks(&mut self, level: usize) -> impl Iterator<Item = Chunk<'_>> + Send {
+    pub fn chunks(&mut self, level: usize) -> impl DoubleEndedIterator<Item = Chunk<'_>> + Send {
         let (sheet, memory) = (&self.sheet, self.memory.as_deref_mut());
         let memory = memory.map_or(&mut [][..], |memory| &mut memory[sheet.lead()..]);
         let rows = match level {
@@ -152,12 +156,12 @@ impl Atlas {
         let (finer, ours) = memory.split_at_mut(sheet.top(level) * sheet.row_bytes());
         let ours = &mut ours
             [rows.start * sheet.row_bytes()..(rows.end + 2 * sheet.border) * sheet.row_bytes()];
-        let finer = &*finer;
-        (ours.chunks_mut(CHUNK_ROWS * sheet.row_bytes()).enumerate()).map(
+        let (finer, chunk_rows) = (&*finer, self.chunk_rows);
+        (ours.chunks_mut(chunk_rows * sheet.row_bytes()).enumerate()).map(
             move |(index, rows_here)| Chunk {
                 sheet,
                 level,
-                first_row: rows.start + index * CHUNK_ROWS,
+                first_row: rows.start + index * chunk_rows,
                 rows: rows_here,
                 finer,
             },

@@ -11,6 +11,7 @@ use super::isa::{Isa, with_simd};
 use super::pack::Packer;
 use super::shade::{Atlases, Job, Scratch};
 use super::store::Target;
+use super::threads::End;
 use super::tile;
 use super::trace::Tracer;
 use crate::picture::frame::{Frame, FrameMut, PlanesMut};
@@ -40,17 +41,27 @@ thread_local! {
 }
 
 impl<'a> Band<'a> {
-    pub fn split(target: &'a mut FrameMut) -> impl Iterator<Item = Self> + Send {
+    /// Returns a function that gives the next band from either end.
+    pub fn split(target: &'a mut FrameMut) -> impl FnMut(End) -> Option<Self> + Send {
         let layout = target.layout;
         let mut rest = target.planes.each_mut().map(|plane| plane.reborrow());
-        (0..extent(layout)[1]).step_by(ROWS).map(move |top| {
+        let mut left = 0..extent(layout)[1].div_ceil(ROWS);
+        move |end| {
+            let top = end.of(&mut left)? * ROWS;
             let mut planes = PlanesMut::default();
-            for (index, shape) in layout.planes.iter().enumerate() {
-                planes[index] = rest[index].split_off_top(ROWS / shape.spacing[1]);
+            for ((plane, rest), shape) in planes.iter_mut().zip(&mut rest).zip(&layout.planes) {
+                let rows = ROWS / shape.spacing[1];
+                *plane = match end {
+                    End::Top => rest.split_off_top(rows),
+                    End::Bottom => {
+                        let above = rest.split_off_top(left.len() * rows);
+                        std::mem::replace(rest, above)
+                    }
+                };
             }
             let frame = FrameMut { layout, planes };
-            Self { top, frame }
-        })
+            Some(Self { top, frame })
+        }
     }
 
     /// Returns the greatest coarseness that anti-aliasing read.

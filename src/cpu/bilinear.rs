@@ -34,8 +34,9 @@ impl<const CHANNELS: usize, const TEXEL: usize> Kernel for Wide<CHANNELS, TEXEL>
         let mut values = [right; COMPONENTS];
         for channel in 0..CHANNELS {
             // Less half their range, the samples are signed.
-            let first: f32x8<S> = dot(words[channel] ^ 0x8000_8000, down).to_float();
-            let second: f32x8<S> = dot(words[channel + CHANNELS] ^ 0x8000_8000, down).to_float();
+            let first: f32x8<S> = dot_halves(words[channel] ^ 0x8000_8000, down).to_float();
+            let second: f32x8<S> =
+                dot_halves(words[channel + CHANNELS] ^ 0x8000_8000, down).to_float();
             let blend = (second - first).mul_add(right, first);
             values[channel] = blend.mul_add((WHOLE as f32).recip(), 32768.0);
         }
@@ -83,7 +84,7 @@ impl<const CHANNELS: usize, const TEXEL: usize> Narrow<CHANNELS, TEXEL> {
         );
         let [left, right, ..] = taps.words::<S, TEXEL, 2>(simd, vector, 0);
         if CHANNELS == 1 {
-            let sums = dot(dot_bytes(left, down).bitcast(), across ^ WHOLE);
+            let sums = dot_halves(dot_bytes(left, down).bitcast(), across ^ WHOLE);
             return [sums.cast_unsigned() >> 15; 2];
         }
         if is_paired(CHANNELS) {
@@ -189,7 +190,7 @@ fn zip_bytes<S: Simd>(first: u32x8<S>, second: u32x8<S>) -> [u32x8<S>; 2] {
 
 /// In each word, the sum of the products of the signed halves.
 #[inline(always)]
-pub fn dot<S: Simd>(first: u32x8<S>, second: u32x8<S>) -> i32x8<S> {
+pub fn dot_halves<S: Simd>(first: u32x8<S>, second: u32x8<S>) -> i32x8<S> {
     (first.bitcast::<i16x16<S>>()).pairwise_dot_product(second.bitcast::<i16x16<S>>())
 }
 

@@ -1,7 +1,7 @@
 //! A tile as blocks of 2x2 samples, which share the work of anti-aliasing.
 //!
-//! A *group* is a vector of blocks that lie side by side. A tile in *block order* has a group in each
-//! row, as a vector for each of the four places in a block.
+//! A *group* is a vector of blocks that lie side by side. It has a vector of samples for each of the
+//! four places in a block.
 
 use fearless_simd::{f32x8, f32x16, prelude::*};
 
@@ -62,15 +62,9 @@ impl Iterator for Groups {
     }
 }
 
-/// The index of a vector in block order.
+/// The column and row of the first sample that a group has in `place`.
 #[inline(always)]
-pub fn at(group: usize, place: usize) -> usize {
-    (group * PLACES + place) * LANES
-}
-
-/// The column and row of the first sample of that vector.
-#[inline(always)]
-pub fn corner(group: usize, place: usize) -> [usize; 2] {
+fn corner(group: usize, place: usize) -> [usize; 2] {
     // Down, then across: groups that follow each other then read mostly the same cache lines.
     let down = HEIGHT / 2;
     [

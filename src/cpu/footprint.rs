@@ -28,7 +28,7 @@ pub struct Footprints {
 
 impl Footprints {
     /// Averages `atlas` over the measured ellipses. With `has_middles`, `values` come as the
-    /// middle probes of level 0, from some filter other than bilinear.
+    /// middle probes of level 0, by the filter that was asked for, and no block has a strand.
     #[simd]
     pub fn sample<S: Simd>(
         &mut self,

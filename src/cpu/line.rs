@@ -2,7 +2,7 @@
 
 use fearless_simd::{f32x8, i16x16, i32x8, prelude::*, u16x16, u32x8};
 
-use super::bilinear::dot;
+use super::bilinear::dot_halves;
 use super::blocks::Lanes;
 use super::locate::{FRACTION_BITS, Spot};
 use crate::warp::footprint::{MAX_PROBES, MAX_REACH, SPACING};
@@ -129,7 +129,7 @@ impl<S: Simd> Shifter<S> {
         let position = start.cast_signed() + shift;
         let texels = ((position >> STEP_BITS) * self.factors).bitcast();
         Spot {
-            offset: from.offset + dot(texels, self.strides).cast_unsigned(),
+            offset: from.offset + dot_halves(texels, self.strides).cast_unsigned(),
             fractions: (position << (FRACTION_BITS - STEP_BITS)).bitcast(),
         }
     }

@@ -22,7 +22,7 @@ pub enum Path<'a> {
 }
 
 impl Path<'_> {
-    /// Sets the `windows`, among which the position 0 is `first`.
+    /// Sets the `windows`. That of the position 0 begins `first` texels from their origin, each way.
     #[inline(always)]
     pub fn set<S: Simd>(self, simd: S, first: f32, scratch: &mut Positions, windows: &mut Windows) {
         let positions = match self {
@@ -138,7 +138,10 @@ fn set_traced<S: Simd>(
                     .max(-OUTSIDE)
                     .min(size + (OUTSIDE - 1.0))
                     .mul_add(ONE, first),
-                Some(edge) => fold(exact, size, edge)[0].mul_add(ONE, first - 0.5 * ONE),
+                // Rounding can leave a huge position outside.
+                Some(edge) => {
+                    (fold(exact, size, edge)[0].max(0.0).min(size)).mul_add(ONE, first - 0.5 * ONE)
+                }
             };
             position[axis] = scaled.to_int();
             // As unsigned numbers, negative positions are too far as well.

@@ -6,10 +6,11 @@ use fearless_simd_macros::simd;
 use super::atlas::Sheet;
 use super::blocks::{self, GROUPS, Groups, PLACES};
 use super::ellipses::Ellipses;
+use super::gather::LANES;
 use super::kernels::Kernel;
 use super::line::{Line, Lines, Shifter, bell, shift};
 use super::locate::{Courses, Levels, Spot, fold_courses};
-use super::tile::{Positions, Values};
+use super::tile::{Positions, Values, WIDTH};
 use super::windows::Windows;
 use crate::picture::format::COMPONENTS;
 use crate::warp::footprint::MAX_PROBES;
@@ -108,7 +109,7 @@ impl<S: Simd> Probes<S> {
         for place in 0..PLACES {
             let ([x, across], [y, down]) = (self.courses[0][place], self.courses[1][place]);
             middles[place] = levels.spot([x, y]);
-            windows.set(blocks::at(0, place), middles[place]);
+            windows.set(place * LANES, middles[place]);
             steps[place] = shift([across, down], line.step.get(simd));
         }
 
@@ -119,7 +120,7 @@ impl<S: Simd> Probes<S> {
                 let away = steps[place] * taken;
                 for (row, away) in [(1, away), (2, -away)] {
                     let spot = shifter.spot(middles[place], away);
-                    windows.set(blocks::at(2 * pair + row, place), spot);
+                    windows.set((2 * pair + row) * WIDTH + place * LANES, spot);
                 }
             }
         }

@@ -3,10 +3,12 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use arrayvec::ArrayVec;
+
 use super::atlas::Atlas;
 use super::band::{self, Band};
 use super::isa::{InstructionSet, Isa};
-use super::threads::Threads;
+use super::threads::{End, Threads};
 use crate::picture::frame::{Frame, FrameMut};
 use crate::picture::layout::{Grid, MAX_GRIDS};
 use crate::warp::look::Edge;
@@ -14,6 +16,8 @@ use crate::warp::plan::{MAX_SOURCES, Plan};
 
 /// Below this many pixels for each, waking a thread costs more than it saves.
 const PIXELS_PER_THREAD: usize = 1 << 16;
+
+const MAX_ATLASES: usize = MAX_SOURCES * MAX_GRIDS;
 
 /// From this coarseness on, the next frame may well need the pyramid.
 const NEARLY_COARSE: f32 = 0.5;
@@ -98,16 +102,23 @@ impl Cpu {
         let [width, height] = sources[0].layout.grids[0].size;
         for level in levels {
             let count = self.threads_for(pixels.min((width * height) >> (2 * level)));
-            let chunks = (sources.iter().zip(&mut self.atlases)).flat_map(|(frame, atlases)| {
+            let mut all = ArrayVec::<_, MAX_ATLASES>::new();
+            for (frame, atlases) in sources.iter().zip(&mut self.atlases) {
                 let grids = frame.layout.grids.iter().zip(atlases);
-                grids.flat_map(move |(grid, atlas)| {
-                    atlas.chunks(level).map(move |chunk| (frame, grid, chunk))
-                })
+                all.extend(grids.map(|(grid, atlas)| (frame, grid, atlas.chunks(level))));
+            }
+            // A job has the same part of the picture from each atlas.
+            let take = |end: End| {
+                let job: ArrayVec<_, MAX_ATLASES> = (all.iter_mut())
+                    .filter_map(|(frame, grid, chunks)| Some((*frame, *grid, end.of(chunks)?)))
+                    .collect();
+                (!job.is_empty()).then_some(job)
+            };
+            self.threads.for_each(count, take, |job| {
+                for (frame, grid, chunk) in job {
+                    chunk.fill(self.isa, frame, grid);
+                }
             });
-            self.threads
-                .for_each(count, chunks, |(frame, grid, chunk)| {
-                    chunk.fill(self.isa, frame, grid)
-                });
         }
     }
 
@@ -123,8 +134,9 @@ impl Cpu {
         // The bits of positive numbers are in the same order as they.
         let greatest = AtomicU32::new(0);
         let can_finish = || has_pyramid || greatest.load(Relaxed) <= 1_f32.to_bits();
-        let bands = Band::split(target).take_while(|_| can_finish());
-        self.threads.for_each(count, bands, |band| {
+        let mut bands = Band::split(target);
+        let take = |end| bands(end).filter(|_| can_finish());
+        self.threads.for_each(count, take, |band| {
             let coarseness = band.render(self.isa, plan, sources, &self.atlases);
             greatest.fetch_max(coarseness.to_bits(), Relaxed);
         });

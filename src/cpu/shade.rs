@@ -133,7 +133,8 @@ impl Scratch {
         (corner, is_blurred): ([usize; 2], bool),
     ) {
         let (is_squeezed, positions) = (self.is_squeezed(filter), &self.positions);
-        let has_unmoved = is_squeezed && unmoved::any(simd, positions, corner);
+        let own = [corner[0] as f32 - tracer.pass.lead as f32, corner[1] as f32];
+        let has_unmoved = is_squeezed && unmoved::any(simd, positions, own);
         let has_middles =
             !is_squeezed || has_unmoved || filter.interpolation != Interpolation::Bilinear;
         if has_middles {
@@ -150,7 +151,7 @@ impl Scratch {
             let smear = is_blurred.then_some(&self.blur.coarseness);
             unmoved::restore(
                 simd,
-                (positions, corner),
+                (positions, own),
                 smear,
                 &self.unfiltered,
                 &mut self.values,

@@ -10,7 +10,7 @@ use super::atlas::Atlas;
 use super::isa::{InstructionSet, Isa, with_simd};
 use super::kernels::{Kernel, Plain, with_kernel};
 use super::locate::{ONE, spot};
-use super::threads::Threads;
+use super::threads::{End, Threads};
 use super::tile::{AREA, HEIGHT, vectors};
 use super::windows::{Spots, VECTORS, Windows};
 use crate::picture::format::{FORMATS, Format, MAX_PLANES};
@@ -272,12 +272,16 @@ fn no_byte_beside_a_row_is_read_or_written() {
 #[test]
 fn work_never_waits_for_helpers_that_are_busy_elsewhere() {
     let cores = std::thread::available_parallelism().unwrap().get();
+    let count_to = |count: usize| {
+        let mut jobs = 0..count;
+        move |end: End| end.of(&mut jobs)
+    };
     let gate = std::sync::RwLock::new(());
     let closed = gate.write().unwrap();
     let ((begun, begins), (ended, ends)) = (mpsc::channel(), mpsc::channel());
     std::thread::scope(|scope| {
         scope.spawn(|| {
-            Threads::default().for_each(cores, 0..cores, |_| {
+            Threads::default().for_each(cores, count_to(cores), |_| {
                 begun.send(()).unwrap();
                 drop(gate.read());
             });
@@ -286,7 +290,9 @@ fn work_never_waits_for_helpers_that_are_busy_elsewhere() {
         (0..cores)
             .try_for_each(|_| begins.recv_timeout(Duration::from_secs(1)))
             .ok();
-        scope.spawn(|| Threads::default().for_each(cores, 0..100, |job| ended.send(job).unwrap()));
+        scope.spawn(|| {
+            Threads::default().for_each(cores, count_to(100), |job| ended.send(job).unwrap())
+        });
         let done = (0..100).map_while(|_| ends.recv_timeout(Duration::from_secs(30)).ok());
         let sum: usize = done.sum();
         drop(closed);

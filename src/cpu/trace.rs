@@ -62,7 +62,7 @@ impl<'a> Tracer<'a> {
     }
 
     /// For the tile whose first sample has the indices `corner`. Tiles should come in strips that
-    /// run down to the row `end`. Returns whether the positions would do for any purpose.
+    /// run down to the row `end`. Returns whether the positions have no jump and no undefined push.
     #[inline(always)]
     pub fn trace<S: Simd>(
         &mut self,

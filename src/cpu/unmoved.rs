@@ -6,9 +6,9 @@ use fearless_simd_macros::simd;
 
 use super::tile::{HEIGHT, Positions, Tile, Values, WIDTH, counting_from, vectors};
 
-/// In the tile whose first sample has the indices `corner`.
+/// In the tile whose first sample has its own place at `corner`.
 #[simd]
-pub fn any<S: Simd>(simd: S, positions: &Positions, corner: [usize; 2]) -> bool {
+pub fn any<S: Simd>(simd: S, positions: &Positions, corner: [f32; 2]) -> bool {
     let mut found = mask32x16::splat(simd, false);
     for row in 0..HEIGHT {
         for column in vectors(WIDTH) {
@@ -22,7 +22,7 @@ pub fn any<S: Simd>(simd: S, positions: &Positions, corner: [usize; 2]) -> bool 
 #[simd]
 pub fn restore<S: Simd>(
     simd: S,
-    (positions, corner): (&Positions, [usize; 2]),
+    (positions, corner): (&Positions, [f32; 2]),
     coarseness: Option<&Tile>,
     unfiltered: &Values,
     values: &mut Values,
@@ -50,11 +50,11 @@ pub fn restore<S: Simd>(
 fn find<S: Simd>(
     simd: S,
     [xs, ys]: &Positions,
-    corner: [usize; 2],
+    corner: [f32; 2],
     [column, row]: [usize; 2],
 ) -> mask32x16<S> {
     let at = row * WIDTH + column;
     xs.load(simd, at)
-        .simd_eq(counting_from(simd, corner[0] + column))
-        & ys.load(simd, at).simd_eq((corner[1] + row) as u32 as f32)
+        .simd_eq(counting_from(simd, column) + corner[0])
+        & ys.load(simd, at).simd_eq(corner[1] + row as f32)
 }

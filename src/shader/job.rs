@@ -24,8 +24,9 @@ uniform! {
         /// From one row of the output to the next.
         row_words: u32,
         fill_share: f32,
-        padding: u32,
-        more_padding: [u32; 2],
+        /// The target's, as in [`Grid`].
+        lead: f32,
+        padding: [u32; 2],
         terms: [Term; MAX_TERMS],
     }
 }
@@ -142,6 +143,7 @@ impl Job {
             next = [next[0] + count, next[1] + exposure.terms.len() - count];
         }
         job.terms[averaged - 1].is_last = 1;
+        job.lead = target.lead as f32;
         job
     }
 

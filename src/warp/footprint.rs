@@ -11,7 +11,8 @@
 //!
 //! A strong swirl enlarges the picture one way as much as it squeezes it the other. The pixels of a
 //! block then lie on each other's lines, and share one, a *strand*, whose probes count from the
-//! block's middle. Each pixel still has a bell of its own. On the CPU that takes two fifths of the reads.
+//! block's middle. Each pixel still has a bell of its own. The CPU then needs two fifths as many reads,
+//! but does this only where eight blocks side by side all allow it.
 //!
 //! An ellipse that is too long for the probes, or too wide, is read from a coarser level of a
 //! pyramid. Each level is the mean of 2x2 samples of the one before. So the cost has a bound.

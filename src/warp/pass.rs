@@ -20,6 +20,8 @@ pub struct Pass<'a> {
     /// That point as indices of the source's visible samples.
     pub unmoved: [Line; 2],
     pub samples_per_unit: [f64; 2],
+    /// A sample that nothing moves is read this many columns before its index.
+    pub lead: usize,
 }
 
 impl<'a> Pass<'a> {
@@ -45,6 +47,7 @@ impl<'a> Pass<'a> {
                     step: scale * to.step / from.step,
                 }
             }),
+            lead: target.lead,
             samples_per_unit: [0, 1].map(|axis| term.unit[axis] / source.positions[axis].step),
         }
     }

@@ -112,6 +112,21 @@ fn a_smaller_crop_can_change_with_every_frame() {
     }
 }
 
+#[test]
+fn antialias_keeps_every_bit_outside_the_radius_after_an_odd_crop() {
+    let input = Picture::random(&caps("YUY2", 122, 120, ""), 8);
+    for backend in BACKENDS {
+        let properties = format!("{backend} mode=twirl radius=0.3 rotation=20 antialias=true");
+        let mut rig = Rig::new(&properties, &input.caps);
+        let output = rig.warp_buffer(cropped(input.buffer(), [1, 0, 120, 120]));
+        for (x, y) in (0..122).flat_map(|x| (0..120).map(move |y| (x, y))) {
+            let is_outside = (x as f64 - 60.5).hypot(y as f64 - 59.5) > 36.01;
+            let is_kept = output.components[0].at(x, y) == input.components[0].at(x, y);
+            assert!(is_kept || !is_outside, "{backend} {x},{y}");
+        }
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 150,

@@ -212,10 +212,17 @@ fn a_pixel_with_no_answer_stays_and_none_is_read_out_of_bounds() {
             "p / (t * 0.1)",
             "tan(p * 1e20) * 1e9",
             "p * 1e30 * 1e30",
+            "p + vec2f(0, 1e8)",
+            "p + 3.3e6",
         ] {
             let grey = Picture::from_fn(&input.caps, |_, _, _| 128);
-            let output = rig(&format!("{properties} edge=clamp"), formula, &input.caps).warp(&grey);
-            assert!(output.components == grey.components, "{engine} {formula}");
+            for edge in ["clamp", "mirror", "wrap"] {
+                let mut rig = rig(&format!("{properties} edge={edge}"), formula, &input.caps);
+                assert!(
+                    rig.warp(&grey).components == grey.components,
+                    "{engine} {edge} {formula}"
+                );
+            }
         }
     }
 }
