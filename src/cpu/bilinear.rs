@@ -20,16 +20,20 @@ pub trait Packing: Kernel {
 /// For 16-bit samples in paired rows.
 pub struct Wide<const CHANNELS: usize, const TEXEL: usize>;
 
-impl<const CHANNELS: usize, const TEXEL: usize> Kernel for Wide<CHANNELS, TEXEL> {
-    const CHANNELS: usize = CHANNELS;
-    const TEXEL: usize = TEXEL;
-    const GAIN: f32 = 1.0;
-
+impl<const CHANNELS: usize, const TEXEL: usize> Wide<CHANNELS, TEXEL> {
+    /// The samples times `gain`, plus `bias`. Those go into the weights, which are ready long before the taps.
     #[inline(always)]
-    fn filter<S: Simd>(simd: S, taps: &Taps, vector: usize) -> [f32x8<S>; COMPONENTS] {
+    fn blend<S: Simd>(
+        simd: S,
+        taps: &Taps,
+        vector: usize,
+        [gain, bias]: [f32; 2],
+    ) -> [f32x8<S>; COMPONENTS] {
         let fractions = taps.fractions(simd, vector);
         let down = spread(fractions, [2, 3]) ^ WHOLE;
-        let right = (fractions & WHOLE).cast_signed().to_float::<f32x8<S>>() * ONE.recip();
+        let (bias, gain) = (32768.0 * gain + bias, gain / WHOLE as f32);
+        let right = (fractions & WHOLE).cast_signed().to_float::<f32x8<S>>() * (gain / ONE);
+        let left = -right + gain;
         let words = taps.words::<S, TEXEL, 2>(simd, vector, 0);
         let mut values = [right; COMPONENTS];
         for channel in 0..CHANNELS {
@@ -37,10 +41,20 @@ impl<const CHANNELS: usize, const TEXEL: usize> Kernel for Wide<CHANNELS, TEXEL>
             let first: f32x8<S> = dot_halves(words[channel] ^ 0x8000_8000, down).to_float();
             let second: f32x8<S> =
                 dot_halves(words[channel + CHANNELS] ^ 0x8000_8000, down).to_float();
-            let blend = (second - first).mul_add(right, first);
-            values[channel] = blend.mul_add((WHOLE as f32).recip(), 32768.0);
+            values[channel] = second.mul_add(right, first.mul_add(left, bias));
         }
         values
+    }
+}
+
+impl<const CHANNELS: usize, const TEXEL: usize> Kernel for Wide<CHANNELS, TEXEL> {
+    const CHANNELS: usize = CHANNELS;
+    const TEXEL: usize = TEXEL;
+    const GAIN: f32 = 1.0;
+
+    #[inline(always)]
+    fn filter<S: Simd>(simd: S, taps: &Taps, vector: usize) -> [f32x8<S>; COMPONENTS] {
+        Self::blend(simd, taps, vector, [1.0, 0.0])
     }
 }
 
@@ -51,11 +65,11 @@ impl<const CHANNELS: usize, const TEXEL: usize> Packing for Wide<CHANNELS, TEXEL
         let mut codes = [u32x8::splat(simd, 0); 2];
         for (vector, codes) in (first..).zip(codes.chunks_mut(CHANNELS)) {
             taps.prefetch(vector);
-            for (code, value) in codes.iter_mut().zip(Self::filter(simd, taps, vector)) {
-                *code = value
-                    .mul_add(scale, 0.5)
-                    .to_int::<i32x8<S>>()
-                    .cast_unsigned();
+            for (code, value) in codes
+                .iter_mut()
+                .zip(Self::blend(simd, taps, vector, [scale, 0.5]))
+            {
+                *code = value.to_int::<i32x8<S>>().cast_unsigned();
             }
         }
         let codes: u16x16<S> = match CHANNELS {

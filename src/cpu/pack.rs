@@ -1,5 +1,5 @@
 //! Writes rows of finished texels straight from a kernel, for the usual formats.
-//! [`super::store`] does any other, to the same codes.
+//! [`super::store`] does any other, to the same codes but for ties.
 
 use fearless_simd::{prelude::*, u8x32, u16x16};
 use fearless_simd_macros::simd;
@@ -103,11 +103,22 @@ fn write_rows<S: Simd, K: Packing, const SAMPLE: usize>(
             let table = u8x32::simd_from(simd, table);
             let mut blocks = Rows::new(&mut target.planes[plane], corner, K::CHANNELS * SAMPLE);
             for (row, taps) in rows {
-                for (index, block) in blocks.get(row).iter_mut().enumerate() {
-                    let texels = K::texels(simd, &taps, index, sample);
-                    match K::CHANNELS {
-                        1 => texels.store_slice(block),
-                        _ => texels.swizzle_dyn_within_blocks(table).store_slice(block),
+                // The wide kernel waits long for its results, so two of its blocks overlap.
+                let blocks = blocks.get(row);
+                for batch in 0..K::CHANNELS {
+                    let first = K::texels(simd, &taps, batch * SAMPLE, sample);
+                    let last = match SAMPLE {
+                        1 => first,
+                        _ => K::texels(simd, &taps, batch * SAMPLE + 1, sample),
+                    };
+                    for (texels, block) in [first, last]
+                        .iter()
+                        .zip(&mut blocks[batch * SAMPLE..][..SAMPLE])
+                    {
+                        match K::CHANNELS {
+                            1 => texels.store_slice(block),
+                            _ => texels.swizzle_dyn_within_blocks(table).store_slice(block),
+                        }
                     }
                 }
             }

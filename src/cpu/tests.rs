@@ -160,7 +160,12 @@ fn packed_texels_are_those_of_the_general_way() {
         for set in SETS {
             let [packed, general] =
                 [turned, faded].map(|dials| rendered(set, &source, &Look::default(), dials));
-            assert!(packed == general, "{set:?} {}", format.name);
+            let errors = packed.iter().zip(general).map(|(a, b)| a.abs_diff(b));
+            // Deep samples are rounded from f32, where a tie can go either way.
+            let ties = (format.sample.bytes - 1) * packed.len() / 100;
+            let is_alike =
+                errors.clone().all(|error| error <= 1) && errors.sum::<u32>() as usize <= ties;
+            assert!(is_alike, "{set:?} {}", format.name);
         }
     }
 }
