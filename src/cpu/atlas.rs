@@ -130,8 +130,9 @@ impl Atlas {
         } else {
             bytes.next_multiple_of(HUGE_PAGE)
         };
-        if !(bytes..8 * bytes).contains(&self.memory.as_deref().map_or(0, <[u8]>::len)) {
-            self.memory = None;
+        let fitting = bytes..8 * bytes;
+        (self.memory).take_if(|memory| !fitting.contains(&memory.len()));
+        if self.memory.is_none() {
             let memory = MmapMut::map_anon(bytes)?;
             // It is only a hint.
             #[cfg(target_os = "linux")]
