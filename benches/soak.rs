@@ -5,9 +5,11 @@
 #[path = "../tests/support/mod.rs"]
 mod support;
 
+use std::alloc::System;
 use std::mem::ManuallyDrop;
 
 use gst::prelude::*;
+use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
 use support::picture::{FORMATS, Packing, Picture, caps};
 use support::reference::{EDGES, INTERPOLATIONS, MODES};
 use support::rig::{Rig, element, faults, seconds, set};
@@ -39,16 +41,32 @@ const SETTINGS: [&str; 13] = [
     "radius=2 instruction-set=portable",
     "speed=-3 instruction-set=auto",
 ];
-const ALLOWED_GROWTH_KIB: usize = 4 << 10;
+const HEAP_GROWTH_KIB: usize = 2 << 10;
+const RESIDENT_GROWTH_KIB: usize = 4 << 10;
+/// While Mesa 22's lavapipe compiles shaders, memory outside Rust's heap swings by 6 MB, and creeps
+/// up by about half a KiB a frame.
+const COMPILING_GROWTH_KIB: usize = 16 << 10;
 
-/// Resident KiB, open descriptors and threads.
-fn usage() -> [usize; 3] {
+#[global_allocator]
+static HEAP: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
+
+struct Usage {
+    /// Of Rust's heap, which holds something for each GPU object too.
+    heap_kib: usize,
+    resident_kib: usize,
+    descriptors: usize,
+    threads: usize,
+}
+
+fn usage() -> Usage {
     let entries = |folder| std::fs::read_dir(folder).unwrap().count();
-    [
-        support::resident_kib(),
-        entries("/proc/self/fd"),
-        entries("/proc/self/task"),
-    ]
+    let heap = HEAP.stats();
+    Usage {
+        heap_kib: (heap.bytes_allocated - heap.bytes_deallocated) >> 10,
+        resident_kib: support::resident_kib(),
+        descriptors: entries("/proc/self/fd"),
+        threads: entries("/proc/self/task"),
+    }
 }
 
 fn play(rig: &mut Rig, frames: std::ops::Range<usize>) {
@@ -95,27 +113,40 @@ fn play_steadily(rig: &mut Rig, frames: std::ops::Range<usize>) {
     frames.for_each(|_| drop(rig.pass(buffer.clone())));
 }
 
-fn watch(name: &str, frames: usize, mut play: impl FnMut(std::ops::Range<usize>)) {
+fn watch(
+    name: &str,
+    frames: usize,
+    resident_growth_kib: usize,
+    mut play: impl FnMut(std::ops::Range<usize>),
+) {
     let fifth = (frames / 5).next_multiple_of(FRAMES_PER_CAPS);
     let readings = [0, 1, 2, 3, 4].map(|part| {
         play(part * fifth..(part + 1) * fifth);
-        let [memory, descriptors, threads] = usage();
+        let now = usage();
         println!(
-            "{name}, {} frames: {memory} KiB, {descriptors} descriptors, {threads} threads",
-            (part + 1) * fifth
+            "{name}, {} frames: {} KiB of heap, {} KiB resident, {} descriptors, {} threads",
+            (part + 1) * fifth,
+            now.heap_kib,
+            now.resident_kib,
+            now.descriptors,
+            now.threads
         );
-        [memory, descriptors, threads]
+        now
     });
     let [_, settled, .., last] = readings;
     assert!(
-        last[1] <= settled[1] && last[2] <= settled[2],
+        last.descriptors <= settled.descriptors && last.threads <= settled.threads,
         "descriptors or threads pile up"
+    );
+    assert!(
+        last.heap_kib < settled.heap_kib + HEAP_GROWTH_KIB,
+        "the heap grows"
     );
     // Valgrind holds on to freed memory.
     let is_watched = std::env::var("LD_PRELOAD").is_ok_and(|list| list.contains("valgrind"));
     assert!(
-        is_watched || last[0] < settled[0] + ALLOWED_GROWTH_KIB,
-        "memory grows"
+        is_watched || last.resident_kib < settled.resident_kib + resident_growth_kib,
+        "resident memory grows"
     );
 }
 
@@ -141,14 +172,24 @@ fn main() {
     let element = element("");
     set(&element, backend);
     let mut rig = Rig::around(element, &caps("I420", 2, 2, ""));
-    watch(&format!("{backend}, changing"), changing, |frames| {
-        play(&mut rig, frames)
-    });
+    let growth_kib = match backend {
+        "backend=cpu" => RESIDENT_GROWTH_KIB,
+        _ => COMPILING_GROWTH_KIB,
+    };
+    watch(
+        &format!("{backend}, changing"),
+        changing,
+        growth_kib,
+        |frames| play(&mut rig, frames),
+    );
     rig.set_caps(&caps("I420", 64, 48, ""));
     rig.set("keyframes= rotation=2 speed=0 noise=0 antialias=false mode=spiral");
-    watch(&format!("{backend}, steady"), steady, |frames| {
-        play_steadily(&mut rig, frames)
-    });
+    watch(
+        &format!("{backend}, steady"),
+        steady,
+        RESIDENT_GROWTH_KIB,
+        |frames| play_steadily(&mut rig, frames),
+    );
     assert_eq!(faults(&rig.bus), [""; 0]);
 
     // Messages on the bus would keep the element alive.
