@@ -1,4 +1,4 @@
-//! Hints for the processor's cache, which cannot foresee accesses that run across rows.
+//! Hints for the processor's cache, for accesses that it does not foresee in time.
 
 pub const LINE_BYTES: usize = 64;
 

@@ -4,6 +4,7 @@ use arrayvec::ArrayVec;
 use fearless_simd::{prelude::*, u8x16, u8x32, u8x64, u16x16, u32x16};
 use fearless_simd_macros::simd;
 
+use super::cache;
 use super::form::{Form, is_paired, rows_held};
 use crate::picture::format::{ALPHA, COMPONENTS, MAX_PLANES};
 use crate::picture::frame::{Frame, Plane};
@@ -12,6 +13,10 @@ use crate::warp::plan::MIN_ALPHA;
 
 /// Bytes that one shuffle takes. A run may be followed by this many of junk.
 pub const BLOCK: usize = 16;
+
+/// Bytes by which a fetch runs ahead of the stores to an atlas. A Xeon fetches too late for them by
+/// itself, which costs it up to a tenth of a frame's time.
+const STORE_LEAD: usize = 1024;
 
 /// Shuffles each layer's bytes into their places, so a format needs no code of its own.
 pub struct Unpacker<'a> {
@@ -144,7 +149,8 @@ pub fn zip<S: Simd>(simd: S, sample_bytes: usize, inputs: [&[u8]; 2], output: &m
         return;
     };
     let steps = first.as_chunks::<STEP>().0.iter().zip(second.as_chunks().0);
-    for (step, output) in steps.zip(output.as_chunks_mut().0) {
+    for (step, output) in steps.zip(output.as_chunks_mut::<{ 2 * STEP }>().0) {
+        cache::prefetch(output.as_ptr().wrapping_add(STORE_LEAD));
         zip_step(simd, sample_bytes, step, output);
     }
     // The last step overlaps the one before.
