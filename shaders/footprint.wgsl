@@ -14,8 +14,8 @@ struct Ellipse {
     // Along the long axis and the short one, in samples.
     reach: vec2f,
     own: Line,
-    strand: Line,
-    // How far the block is from lying on its strand, over what level 0 allows.
+    shared_line: Line,
+    // How far the block is from lying on its shared line, over what level 0 allows.
     misfit: f32,
 }
 
@@ -34,7 +34,7 @@ fn read(sample: vec2u) -> vec4f {
         ellipse = measure(sample, position);
     }
     // Such a sample keeps every bit, even if others in its block are squeezed.
-    let own_place = vec2f(sample) - vec2f(job.lead, 0.0);
+    let own_place = vec2f(sample) - vec2f(uniforms.lead, 0.0);
     let is_unmoved = all(position == own_place) & (own_smear <= 1.0);
     ellipse.reach = select(ellipse.reach, vec2f(0.0), is_unmoved);
     let early = ellipse.reach.x / FINEST_REACH;
@@ -48,15 +48,15 @@ fn read(sample: vec2u) -> vec4f {
 
     var line = ellipse.own;
     if ANTIALIASES && IS_BILINEAR {
-        let least = max(STRAND_REACH, STRAND_STEPS * SPACING.x * f32(1u << coarser));
+        let least = max(SHARED_REACH, SHARED_STEPS * SPACING.x * f32(1u << coarser));
         if (ellipse.reach.x >= least) & (ellipse.misfit <= f32(1u << finer)) {
-            line = ellipse.strand;
+            line = ellipse.shared_line;
         }
     }
 
     // A level's size is rounded up, so the picture's repeats are taken off here.
     let whole = floor(line.middle + 0.5);
-    let folded = fold(vec4f(whole, whole + 0.25), term.source_size.xyxy);
+    let folded = fold(vec4f(whole, whole + 0.25), subframe.source_size.xyxy);
     let sense = select(vec2f(1.0), vec2f(-1.0), folded.zw < folded.xy);
     let from_corner = folded.xy + (line.middle - whole) * sense + 0.5;
 
@@ -80,7 +80,7 @@ fn read(sample: vec2u) -> vec4f {
                 middle = weight;
             } else {
                 let at = from_corner * scale - 0.5 + f32(probe) * step;
-                sum += weight * bilinear(at, level_first(level), ceil(term.source_size * scale));
+                sum += weight * bilinear(at, level_first(level), ceil(subframe.source_size * scale));
             }
         }
     }
@@ -130,9 +130,9 @@ fn measure(sample: vec2u, position: vec2f) -> Ellipse {
     );
 }
 
-// As `Place::level` in src/shader/pyramid.rs lays them out.
+// As `LevelRect::level` in src/shader/pyramid.rs lays them out.
 fn level_first(level: u32) -> vec2i {
-    let size = vec2i(term.source_size);
-    let coarse = vec2i(size.x - ((2 * size.x) >> level) + i32(level), term.source_first.y + size.y);
-    return select(coarse, term.source_first, level == 0u);
+    let size = vec2i(subframe.source_size);
+    let coarse = vec2i(size.x - ((2 * size.x) >> level) + i32(level), subframe.source_first.y + size.y);
+    return select(coarse, subframe.source_first, level == 0u);
 }

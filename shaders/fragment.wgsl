@@ -1,6 +1,6 @@
 // The entry point of the fragment pass, for 8-bit RGBA in a normalised texture.
 
-@group(0) @binding(0) var<uniform> job: Job;
+@group(0) @binding(0) var<uniform> uniforms: Uniforms;
 @group(0) @binding(1) var source: texture_2d<f32>;
 @group(0) @binding(2) var displacement_map: texture_2d<u32>;
 

@@ -24,7 +24,7 @@ fn place(indices: vec4f, weights: vec4f, first: vec4i, size: vec4f) -> Taps {
 // Adds `color`, given its weight along each axis.
 fn with_fill(sum: vec4f, across: f32, down: f32) -> vec4f {
     if SHOWS_FILL {
-        return sum + (across + down - across * down) * job.fill;
+        return sum + (across + down - across * down) * uniforms.fill;
     }
     return sum;
 }

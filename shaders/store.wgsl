@@ -2,15 +2,15 @@
 // In each of its rows, an invocation does the fewest texels that fill whole words,
 // so no two share a word.
 
-// For each layer, the texels so far.
-alias Words = array<vec3u, LAYERS>;
+// For each view, the texels so far.
+alias Words = array<vec3u, VIEWS>;
 
 @compute @workgroup_size(WORKGROUP.x, WORKGROUP.y)
 fn main(@builtin(global_invocation_id) id: vec3u) {
     prepare();
-    let first = id.xy * vec2u(TEXELS, ROWS) + vec2u(0u, job.first_row);
-    let row_words = job.row_words;
-    let end = select(0u, min(first.y + ROWS, job.size.y), first.x < job.size.x);
+    let first = id.xy * vec2u(TEXELS, ROWS) + vec2u(0u, uniforms.first_row);
+    let row_words = uniforms.row_words;
+    let end = select(0u, min(first.y + ROWS, uniforms.size.y), first.x < uniforms.size.x);
     if ROWS > 1u {
         for (var y = first.y; y < end; y++) {
             write(shade_words(vec2u(first.x, y)), y * row_words + id.x * WORDS);

@@ -8,7 +8,7 @@ struct Trace {
     coarse: vec2f,
     fine: vec2f,
     // How far the stages have moved the point, in units.
-    push: vec2f,
+    offset: vec2f,
 }
 
 // Whether the sample is traced only to measure the one beside it.
@@ -20,11 +20,11 @@ fn source_position(sample: vec2u) -> vec2f {
     let index = vec2f(sample);
     var trace = Trace(
         index,
-        term.coarse_origin + term.coarse_step * index,
-        term.fine_origin + term.fine_step * index,
+        subframe.coarse_origin + subframe.coarse_step * index,
+        subframe.fine_origin + subframe.fine_step * index,
         vec2f(0.0),
     );
     run_stages(&trace);
-    let unmoved = term.unmoved_origin + term.unmoved_step * index;
-    return unmoved + trace.push * term.samples_per_unit;
+    let unmoved = subframe.unmoved_origin + subframe.unmoved_step * index;
+    return unmoved + trace.offset * subframe.samples_per_unit;
 }

@@ -52,11 +52,11 @@ pub fn adapters() -> Vec<(&'static str, bool)> {
         .collect()
 }
 
-/// Likewise: what `backend=auto` would take, and why. It waits for the GPU's trial.
+/// Likewise: what `backend=auto` would take, and why. It waits for the GPU's calibration.
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub fn automatic_backend() -> (String, String) {
-    let (active, reason) = backend::survey::choice_and_reason();
+    let (active, reason) = backend::report::choice_and_reason();
     (active.to_string(), reason)
 }
 

@@ -23,19 +23,19 @@ use glib::prelude::*;
 use picture::format::{FORMATS, Format};
 use picture::layout::{Layout, Picture};
 use radv::{Compiler, Statistics};
-use shader::shape::{Shape, Step};
+use shader::key::{ShaderKey, Step};
 use warp::look::{Edge, Filter, Interpolation, Look, Mode};
 use warp::named::Warp;
 use warp::program::Program;
 
 const MAX_PLAIN_INSTRUCTIONS: u64 = 300;
 
-/// The text of each grid's shader, with its number of layers.
-fn shaders(shape: &Shape) -> Vec<(String, usize)> {
-    let layout = Layout::whole(Picture::plain(shape.format, [2, 2]));
+/// The text of each grid's shader, with its number of views.
+fn shaders(key: &ShaderKey) -> Vec<(String, usize)> {
+    let layout = Layout::whole(Picture::plain(key.format, [2, 2]));
     let grids = layout.grids.iter();
     grids
-        .map(|grid| (shader::source::compute(shape, grid), grid.layers.len()))
+        .map(|grid| (shader::source::compute(key, grid), grid.views.len()))
         .collect()
 }
 
@@ -54,31 +54,31 @@ fn main() {
     };
     println!("{}, a plain swirl:", compiler.name);
     for format in ["RGBA", "RGBx", "I420", "NV12", "P010_10LE"] {
-        let shape = Shape {
+        let key = ShaderKey {
             format: Format::by_name(format).unwrap(),
-            steps: [Step::Turn(Mode::Spiral)].into_iter().collect(),
-            has_many_terms: false,
+            steps: [Step::Rotation(Mode::Spiral)].into_iter().collect(),
+            has_many_subframes: false,
             has_shaped_fade: false,
             filter: Look::default().filter,
         };
-        for (grid, (text, layers)) in shaders(&shape).iter().enumerate() {
-            let statistics = compiler.compile(text, *layers);
+        for (grid, (text, views)) in shaders(&key).iter().enumerate() {
+            let statistics = compiler.compile(text, *views);
             println!("  {format:<10} grid {grid}: {statistics}");
             assert!(statistics.instructions <= MAX_PLAIN_INSTRUCTIONS);
         }
     }
 
     let (mut seen, mut worst) = (HashSet::new(), Statistics::default());
-    let with_shape = |shape: Shape| {
-        shaders(&shape)
+    let with_shape = |key: ShaderKey| {
+        shaders(&key)
             .into_iter()
-            .map(move |shader| (shape.clone(), shader))
+            .map(move |shader| (key.clone(), shader))
     };
-    for (shape, shader) in heaviest_shapes().flat_map(with_shape) {
+    for (key, shader) in heaviest_shapes().flat_map(with_shape) {
         if seen.insert(shader.clone()) {
             let statistics = compiler.compile(&shader.0, shader.1);
             if statistics.spills > 0 {
-                println!("  {}, {:?}: {statistics}", shape.format.name, shape.filter);
+                println!("  {}, {:?}: {statistics}", key.format.name, key.filter);
             }
             worst = worst.max(statistics);
         }
@@ -91,7 +91,7 @@ fn main() {
 }
 
 /// Every format with every filter and edge. The modes and the warps take turns.
-fn heaviest_shapes() -> impl Iterator<Item = Shape> {
+fn heaviest_shapes() -> impl Iterator<Item = ShaderKey> {
     let (modes, edges) = (all::<Mode>(), all::<Edge>());
     let formulas = Vec::from_iter(all::<Warp>().into_iter().filter_map(Warp::formula));
     let filters = all::<Interpolation>()
@@ -100,17 +100,17 @@ fn heaviest_shapes() -> impl Iterator<Item = Shape> {
     let cases = filters.flat_map(|filter| FORMATS.iter().map(move |format| (format, filter)));
     let cases = cases.flat_map(move |case| edges.clone().into_iter().map(move |edge| (case, edge)));
     cases.enumerate().map(
-        move |(index, ((format, (interpolation, antialias)), edge))| Shape {
+        move |(index, ((format, (interpolation, antialias)), edge))| ShaderKey {
             format,
             steps: [
                 Step::Distortion(Program::new([formulas[index / 3 % formulas.len()]]).into()),
-                Step::Turn(modes[index % modes.len()]),
+                Step::Rotation(modes[index % modes.len()]),
                 Step::Noise,
                 Step::Map,
             ]
             .into_iter()
             .collect(),
-            has_many_terms: true,
+            has_many_subframes: true,
             has_shaped_fade: true,
             filter: Filter {
                 interpolation,

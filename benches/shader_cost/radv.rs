@@ -8,7 +8,7 @@ use naga::back::spv;
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 
-use crate::shader::texels::{JOB_BINDING, input_binding, output_binding};
+use crate::shader::texels::{UNIFORMS_BINDING, input_binding, output_binding};
 
 #[derive(Clone, Copy, Default)]
 pub struct Statistics {
@@ -93,7 +93,7 @@ impl Compiler {
         }
     }
 
-    pub fn compile(&self, wgsl: &str, layers: usize) -> Statistics {
+    pub fn compile(&self, wgsl: &str, views: usize) -> Statistics {
         let code = spirv(wgsl);
         // SAFETY: each call gets live handles, and the layout has all that the shader binds.
         unsafe {
@@ -105,7 +105,7 @@ impl Compiler {
             let info = vk::ComputePipelineCreateInfo::default()
                 .flags(vk::PipelineCreateFlags::CAPTURE_STATISTICS_KHR)
                 .stage(stage)
-                .layout(self.layout(layers));
+                .layout(self.layout(views));
             let pipelines =
                 self.device
                     .create_compute_pipelines(vk::PipelineCache::null(), &[info], None);
@@ -134,7 +134,7 @@ impl Compiler {
         }
     }
 
-    fn layout(&self, layers: usize) -> vk::PipelineLayout {
+    fn layout(&self, views: usize) -> vk::PipelineLayout {
         let binding = |number, kind| {
             vk::DescriptorSetLayoutBinding::default()
                 .binding(number)
@@ -142,14 +142,17 @@ impl Compiler {
                 .descriptor_count(1)
                 .stage_flags(vk::ShaderStageFlags::COMPUTE)
         };
-        let mut grid = vec![binding(JOB_BINDING, vk::DescriptorType::UNIFORM_BUFFER)];
-        for layer in 0..layers {
+        let mut grid = vec![binding(
+            UNIFORMS_BINDING,
+            vk::DescriptorType::UNIFORM_BUFFER,
+        )];
+        for view in 0..views {
             grid.push(binding(
-                input_binding(layer),
+                input_binding(view),
                 vk::DescriptorType::SAMPLED_IMAGE,
             ));
             grid.push(binding(
-                output_binding(layer),
+                output_binding(view),
                 vk::DescriptorType::STORAGE_BUFFER,
             ));
         }

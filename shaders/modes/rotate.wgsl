@@ -1,3 +1,3 @@
-fn turns_at(at: Turn) -> f32 {
+fn turns_at(at: Rotation) -> f32 {
     return at.turns;
 }

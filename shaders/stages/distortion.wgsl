@@ -1,18 +1,18 @@
-// Pushes the point as the program of a warp and a formula says. Where that is undefined, it stays.
+// Moves the point as the program of a warp and a formula says. Where that is undefined, it stays.
 
 const TAU = 6.283185307179586;
-// Units. A push of more could overflow in later stages.
+// Units. An offset of more could overflow in later stages.
 const FAR = 1e6;
 
 fn distortion(trace: ptr<function, Trace>) {
-    let found = push_at(trace.coarse + trace.fine);
+    let found = offset_at(trace.coarse + trace.fine);
     // By its bits, as a compiler may assume that every number is finite.
     let exponents = vec2u(0x7f800000u);
     let is_finite = all((bitcast<vec2u>(found) & exponents) != exponents);
     is_undefined |= !is_finite;
-    let push = select(vec2f(0.0), clamp(found, vec2f(-FAR), vec2f(FAR)), is_finite);
-    trace.fine += push;
-    trace.push += push;
+    let offset = select(vec2f(0.0), clamp(found, vec2f(-FAR), vec2f(FAR)), is_finite);
+    trace.fine += offset;
+    trace.offset += offset;
 }
 
 // A neighbour carries on as the sample does, so that a jump between them is not seen as a squeeze.

@@ -1,46 +1,46 @@
-//! `backend=auto`: the CPU does the frames while a GPU is on trial in the background, and the
-//! referee says which side goes on. No frame waits for a driver to load or a shader to compile.
+//! `backend=auto`: the CPU does the frames while a GPU is being calibrated in the background, and the
+//! selector says which side goes on. No frame waits for a driver to load or a shader to compile.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, JoinHandle};
 use std::time::Instant;
 
-use super::choice::{BackendError, Choice, Warn};
-use super::referee::{Referee, Side, Times};
-use super::trial::{Outcome, Rules, Trial};
+use super::calibration::{Calibration, Outcome, Rules};
+use super::options::{BackendError, BackendOptions, Warn};
+use super::selector::{Selector, Side, Times};
 use crate::cpu::{Cpu, OutOfMemory};
 use crate::gpu::{Adapter, Gpu, GpuError};
 use crate::picture::frame::{Frame, FrameMut};
-use crate::shader::shape::Shape;
+use crate::shader::key::ShaderKey;
 use crate::warp::plan::Plan;
 
 #[derive(Default)]
 pub struct Auto {
     pub(super) rules: Rules,
-    /// What the referee's times are for.
+    /// What the selector's times are for.
     workload: Option<Workload>,
-    referee: Referee,
-    /// A trial borrows it.
+    selector: Selector,
+    /// A calibration borrows it.
     pub(super) gpu: Option<Gpu>,
     adapter: Option<&'static Adapter>,
-    pub(super) trial: Option<RunningTrial>,
+    pub(super) calibration: Option<RunningCalibration>,
     /// There is no GPU, or none that works.
-    has_given_up: bool,
+    is_cpu_only: bool,
 }
 
 struct Workload {
-    choice: Choice,
-    shape: Shape,
+    options: BackendOptions,
+    key: ShaderKey,
     size: [usize; 2],
     /// Whether a frame of that size is beyond the GPU's limits.
     is_too_large: bool,
 }
 
-pub struct RunningTrial {
+pub struct RunningCalibration {
     thread: JoinHandle<Outcome>,
     /// Set once its time is no longer wanted.
-    hurry: Arc<AtomicBool>,
+    cancelled: Arc<AtomicBool>,
     /// Whether the user has since asked for another back end or adapter.
     is_void: bool,
     /// All but the GPU's.
@@ -49,46 +49,46 @@ pub struct RunningTrial {
 
 impl Workload {
     /// A crop whose size changes a little is the same work.
-    fn includes(&self, choice: &Choice, shape: &Shape, size: [usize; 2]) -> bool {
+    fn includes(&self, options: &BackendOptions, key: &ShaderKey, size: [usize; 2]) -> bool {
         let growth = (size[0] * size[1]) as f64 / (self.size[0] * self.size[1]) as f64;
         let is_alike = match self.is_too_large {
             true => size == self.size,
             false => (0.7..1.4).contains(&growth),
         };
-        is_alike && self.choice == *choice && self.shape == *shape
+        is_alike && self.options == *options && self.key == *key
     }
 }
 
 impl Auto {
-    /// The GPU, if it won the last trial. It stays chosen while the CPU stands in during the next.
+    /// The GPU, if it won the last calibration. It stays chosen while the CPU stands in during the next.
     pub fn chosen_adapter(&self) -> Option<&'static Adapter> {
-        self.adapter.filter(|_| self.referee.winner() == Side::Gpu)
+        self.adapter.filter(|_| self.selector.winner() == Side::Gpu)
     }
 
-    /// Forgets all that it has found out, without waiting for a trial.
+    /// Forgets all that it has found out, without waiting for a calibration.
     pub fn start_over(&mut self) {
         self.forget_workload();
-        if let Some(trial) = &mut self.trial {
-            trial.is_void = true;
+        if let Some(calibration) = &mut self.calibration {
+            calibration.is_void = true;
         }
-        (self.gpu, self.adapter, self.has_given_up) = (None, None, false);
-        self.referee = Referee::default();
+        (self.gpu, self.adapter, self.is_cpu_only) = (None, None, false);
+        self.selector = Selector::default();
     }
 
     pub fn render(
         &mut self,
-        choice: &Choice,
+        options: &BackendOptions,
         cpu: &mut Cpu,
         plan: &Plan,
         sources: &[Frame],
         target: &mut FrameMut,
         warn: Warn,
     ) -> Result<(), OutOfMemory> {
-        if self.has_given_up {
+        if self.is_cpu_only {
             return cpu.render(plan, sources, target);
         }
-        self.follow_workload(choice, plan, target.layout.grids[0].size);
-        self.hear_trial(warn);
+        self.follow_workload(options, plan, target.layout.grids[0].size);
+        self.finish_calibration(warn);
 
         let mut start = Instant::now();
         if !self.render_on_gpu(plan, sources, target, warn) {
@@ -96,23 +96,23 @@ impl Auto {
             cpu.render(plan, sources, target)?;
         }
         let (seconds, changed_pixels) = (start.elapsed().as_secs_f64(), plan.changed_pixels());
-        self.referee
+        self.selector
             .record(seconds, changed_pixels, self.rules.margin);
 
         if let Some(cpu) = self
-            .referee
-            .wants_trial()
-            .filter(|_| self.trial.is_none() && !self.has_given_up)
+            .selector
+            .wants_calibration()
+            .filter(|_| self.calibration.is_none() && !self.is_cpu_only)
         {
-            let trial = Trial {
-                choice: choice.clone(),
+            let calibration = Calibration {
+                options: options.clone(),
                 rules: self.rules,
                 plan: plan.clone(),
                 layout: target.layout.clone(),
                 sources: sources.len(),
             };
             self.begin(
-                trial,
+                calibration,
                 Times {
                     cpu,
                     gpu: f64::INFINITY,
@@ -134,7 +134,7 @@ impl Auto {
         let Some(gpu) = self
             .gpu
             .as_mut()
-            .filter(|_| self.referee.whose_turn() == Side::Gpu)
+            .filter(|_| self.selector.current_side() == Side::Gpu)
         else {
             return false;
         };
@@ -147,14 +147,14 @@ impl Auto {
         false
     }
 
-    fn follow_workload(&mut self, choice: &Choice, plan: &Plan, size: [usize; 2]) {
-        let shape = Shape::of(plan);
-        if !(self.workload.as_ref()).is_some_and(|known| known.includes(choice, &shape, size)) {
+    fn follow_workload(&mut self, options: &BackendOptions, plan: &Plan, size: [usize; 2]) {
+        let key = ShaderKey::of(plan);
+        if !(self.workload.as_ref()).is_some_and(|known| known.includes(options, &key, size)) {
             self.forget_workload();
-            let choice = choice.clone();
+            let options = options.clone();
             self.workload = Some(Workload {
-                choice,
-                shape,
+                options,
+                key,
                 size,
                 is_too_large: false,
             });
@@ -163,47 +163,50 @@ impl Auto {
 
     fn forget_workload(&mut self) {
         self.workload = None;
-        self.referee.forget();
-        if let Some(trial) = &self.trial {
-            trial.hurry.store(true, Ordering::Relaxed);
+        self.selector.forget();
+        if let Some(calibration) = &self.calibration {
+            calibration.cancelled.store(true, Ordering::Relaxed);
         }
     }
 
-    fn begin(&mut self, trial: Trial, times: Times) {
-        let hurry = Arc::new(AtomicBool::new(false));
-        let (gpu, its_hurry) = (self.gpu.take(), hurry.clone());
+    fn begin(&mut self, calibration: Calibration, times: Times) {
+        let cancelled = Arc::new(AtomicBool::new(false));
+        let (gpu, its_cancelled) = (self.gpu.take(), cancelled.clone());
         let builder = thread::Builder::new().name("screenwarp-try".into());
-        match builder.spawn(move || trial.run(gpu, &its_hurry)) {
+        match builder.spawn(move || calibration.run(gpu, &its_cancelled)) {
             Ok(thread) => {
-                self.trial = Some(RunningTrial {
+                self.calibration = Some(RunningCalibration {
                     thread,
-                    hurry,
+                    cancelled,
                     is_void: false,
                     times,
                 })
             }
-            Err(_) => (self.has_given_up, self.adapter) = (true, None),
+            Err(_) => (self.is_cpu_only, self.adapter) = (true, None),
         }
     }
 
-    fn hear_trial(&mut self, warn: Warn) {
-        let Some(trial) = self.trial.take_if(|trial| trial.thread.is_finished()) else {
+    fn finish_calibration(&mut self, warn: Warn) {
+        let Some(calibration) = self
+            .calibration
+            .take_if(|calibration| calibration.thread.is_finished())
+        else {
             return;
         };
-        match trial.thread.join() {
-            _ if trial.is_void => {}
+        match calibration.thread.join() {
+            _ if calibration.is_void => {}
             Ok(Outcome::Timed(gpu, seconds)) => {
                 (self.adapter, self.gpu) = (Some(gpu.adapter), Some(*gpu));
                 if let Some(workload) = self
                     .workload
                     .as_mut()
-                    .filter(|_| !trial.hurry.load(Ordering::Relaxed))
+                    .filter(|_| !calibration.cancelled.load(Ordering::Relaxed))
                 {
                     workload.is_too_large = seconds.is_infinite();
-                    self.referee.decide(
+                    self.selector.decide(
                         Times {
                             gpu: seconds,
-                            ..trial.times
+                            ..calibration.times
                         },
                         self.rules.margin,
                     );
@@ -211,13 +214,13 @@ impl Auto {
             }
             Ok(Outcome::Faulty(error)) => self.give_up(error, warn),
             Ok(Outcome::NoAdapter | Outcome::Software) | Err(_) => {
-                (self.has_given_up, self.adapter) = (true, None);
+                (self.is_cpu_only, self.adapter) = (true, None);
             }
         }
     }
 
     fn give_up(&mut self, error: BackendError, warn: Warn) {
-        (self.gpu, self.adapter, self.has_given_up) = (None, None, true);
+        (self.gpu, self.adapter, self.is_cpu_only) = (None, None, true);
         warn(error);
     }
 }
@@ -226,6 +229,10 @@ impl Drop for Auto {
     /// A process that exits while a thread is inside a driver may crash.
     fn drop(&mut self) {
         self.forget_workload();
-        drop(self.trial.take().map(|trial| trial.thread.join()));
+        drop(
+            self.calibration
+                .take()
+                .map(|calibration| calibration.thread.join()),
+        );
     }
 }

@@ -1,17 +1,17 @@
 //! Chooses between the GPU and the CPU, and falls back when the GPU cannot do a frame.
 
 mod auto;
-mod choice;
-mod probe;
-mod referee;
+mod calibration;
+mod options;
 mod renderer;
 #[cfg(feature = "cli")]
-pub mod survey;
+pub mod report;
+mod selector;
+mod self_test;
 #[cfg(test)]
 pub mod tests;
-mod trial;
 
-pub use choice::{Active, BackendError, Choice};
-pub use renderer::Renderer;
 #[cfg(test)]
-pub use trial::Rules;
+pub use calibration::Rules;
+pub use options::{Active, BackendError, BackendOptions};
+pub use renderer::Renderer;

@@ -1,57 +1,57 @@
 //! Hands each plan to the back end that the properties ask for.
 
 use super::auto::Auto;
-use super::choice::{Active, Backend, BackendError, Choice, Warn};
+use super::options::{Active, Backend, BackendError, BackendOptions, Warn};
 use crate::cpu::Cpu;
 use crate::gpu::Gpu;
 use crate::picture::frame::{Frame, FrameMut};
 use crate::warp::plan::Plan;
 
 pub struct Renderer {
-    choice: Choice,
+    options: BackendOptions,
     cpu: Cpu,
     /// With `backend=gpu`.
     gpu: Option<Gpu>,
-    /// It stays when another back end is chosen, as dropping it waits for its trial.
+    /// It stays when another back end is chosen, as dropping it waits for its calibration.
     auto: Auto,
 }
 
 impl Renderer {
-    pub fn new(choice: &Choice) -> Result<Self, BackendError> {
-        let plain = Choice::default();
+    pub fn new(options: &BackendOptions) -> Result<Self, BackendError> {
+        let plain = BackendOptions::default();
         let mut renderer = Self {
             cpu: Cpu::new(plain.instruction_set, plain.n_threads),
-            choice: plain,
+            options: plain,
             gpu: None,
             auto: Auto::default(),
         };
-        renderer.update(choice)?;
+        renderer.update(options)?;
         Ok(renderer)
     }
 
     /// Follows a change of the properties.
-    pub fn update(&mut self, choice: &Choice) -> Result<(), BackendError> {
-        if *choice == self.choice {
+    pub fn update(&mut self, options: &BackendOptions) -> Result<(), BackendError> {
+        if *options == self.options {
             return Ok(());
         }
-        if (choice.backend, &choice.adapter) != (self.choice.backend, &self.choice.adapter) {
-            self.gpu = match choice.backend {
+        if (options.backend, &options.adapter) != (self.options.backend, &self.options.adapter) {
+            self.gpu = match options.backend {
                 Backend::Gpu => {
-                    let adapter = choice.find_adapter()?;
+                    let adapter = options.find_adapter()?;
                     Some(
                         Gpu::open(adapter)
                             .map_err(|error| BackendError::Gpu(adapter.name(), error))?,
                     )
                 }
-                Backend::Auto if !choice.adapter.trim().is_empty() => {
-                    choice.find_adapter().map(|_| None)?
+                Backend::Auto if !options.adapter.trim().is_empty() => {
+                    options.find_adapter().map(|_| None)?
                 }
                 Backend::Auto | Backend::Cpu => None,
             };
             self.auto.start_over();
         }
-        self.cpu.limit(choice.instruction_set, choice.n_threads);
-        self.choice = choice.clone();
+        self.cpu.limit(options.instruction_set, options.n_threads);
+        self.options = options.clone();
         Ok(())
     }
 
@@ -71,14 +71,14 @@ impl Renderer {
         warn: Warn,
     ) -> Result<(), BackendError> {
         // A plain copy is not worth a trip, and says nothing about speed.
-        if plan.is_identity() || self.choice.backend == Backend::Cpu {
+        if plan.is_identity() || self.options.backend == Backend::Cpu {
             self.cpu.render(plan, sources, target)?;
         } else if let Some(gpu) = &mut self.gpu {
             let result = gpu.render(plan, sources, target);
             result.map_err(|error| BackendError::Gpu(gpu.adapter.name(), error))?;
         } else {
             self.auto
-                .render(&self.choice, &mut self.cpu, plan, sources, target, warn)?;
+                .render(&self.options, &mut self.cpu, plan, sources, target, warn)?;
         }
         Ok(())
     }
@@ -86,12 +86,12 @@ impl Renderer {
 
 #[cfg(test)]
 impl Renderer {
-    pub fn set_rules(&mut self, rules: super::trial::Rules) {
+    pub fn set_rules(&mut self, rules: super::calibration::Rules) {
         self.auto.rules = rules;
     }
 
-    pub fn is_on_trial(&self) -> bool {
-        self.auto.trial.is_some()
+    pub fn is_calibrating(&self) -> bool {
+        self.auto.calibration.is_some()
     }
 
     pub fn destroy_device(&self) {

@@ -1,9 +1,9 @@
-//! The probe that a GPU must pass.
+//! The self-test that a GPU must pass.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::choice::Choice;
-use super::probe;
+use super::options::BackendOptions;
+use super::self_test;
 use crate::gpu::Gpu;
 use crate::picture::format::FORMATS;
 use crate::picture::layout::Picture;
@@ -14,15 +14,15 @@ use crate::warp::plan::Plan;
 use crate::warp::program::Program;
 
 /// Tests share the process's device, and some destroy it.
-pub fn device_turn() -> MutexGuard<'static, ()> {
-    static TURN: Mutex<()> = Mutex::new(());
-    TURN.lock().unwrap_or_else(PoisonError::into_inner)
+pub fn device_lock() -> MutexGuard<'static, ()> {
+    static LOCK: Mutex<()> = Mutex::new(());
+    LOCK.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[test]
-fn a_sound_gpu_passes_the_probe_in_every_format_and_with_every_warp() {
-    let _turn = device_turn();
-    let mut gpu = Gpu::open(Choice::default().find_adapter().unwrap()).unwrap();
+fn a_sound_gpu_passes_the_self_test_in_every_format_and_with_every_warp() {
+    let _lock = device_lock();
+    let mut gpu = Gpu::open(BackendOptions::default().find_adapter().unwrap()).unwrap();
     let mut warps = Warp::ALL.iter().filter_map(|(warp, ..)| warp.formula());
     for (index, format) in FORMATS.iter().enumerate() {
         let filter = Filter {
@@ -50,7 +50,11 @@ fn a_sound_gpu_passes_the_probe_in_every_format_and_with_every_warp() {
             ..Dials::default()
         };
         let plan = Plan::still(picture, &look, dials);
-        let verdict = probe::check(&mut gpu, &plan, 1);
-        assert!(matches!(verdict, Ok(true)), "{}: {verdict:?}", format.name);
+        let decision = self_test::check(&mut gpu, &plan, 1);
+        assert!(
+            matches!(decision, Ok(true)),
+            "{}: {decision:?}",
+            format.name
+        );
     }
 }

@@ -7,18 +7,18 @@ use arrayvec::ArrayVec;
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 
-use super::isa::{Isa, with_simd};
-use super::pack::Packer;
-use super::shade::{Atlases, Job, Scratch};
-use super::store::Target;
+use super::coords::trace::Tracer;
+use super::output::pack::Packer;
+use super::output::store::Target;
+use super::shade::{PaddedSources, Scratch, TileShader};
+use super::simd::isa::{Isa, with_simd};
+use super::simd::tile;
 use super::threads::End;
-use super::tile;
-use super::trace::Tracer;
 use crate::picture::frame::{Frame, FrameMut, PlanesMut};
 use crate::picture::layout::Layout;
 use crate::warp::look::Interpolation;
 use crate::warp::pass::Pass;
-use crate::warp::plan::{MAX_TERMS, Plan};
+use crate::warp::plan::{MAX_SUBFRAMES, Plan};
 
 /// Two tiles of halved chroma.
 const ROWS: usize = 4 * tile::HEIGHT;
@@ -65,7 +65,13 @@ impl<'a> Band<'a> {
     }
 
     /// Returns the greatest coarseness that anti-aliasing read.
-    pub fn render(mut self, isa: Isa, plan: &Plan, sources: &[Frame], atlases: &Atlases) -> f32 {
+    pub fn render(
+        mut self,
+        isa: Isa,
+        plan: &Plan,
+        sources: &[Frame],
+        padded_sources: &PaddedSources,
+    ) -> f32 {
         let width = extent(self.frame.layout)[0];
         let changed = match self.frame.is_aligned_with(&sources[0]) {
             true => self.changed_columns(plan, width),
@@ -78,28 +84,28 @@ impl<'a> Band<'a> {
         }
         let mut scratch = SCRATCH.take().unwrap_or_default();
         for (index, grid) in self.frame.layout.grids.iter().enumerate() {
-            let mut tracers = ArrayVec::<_, MAX_TERMS>::new();
-            for (exposure, source) in plan.exposures.iter().zip(sources) {
-                let passes = (exposure.terms.iter())
-                    .map(|term| Pass::new(term, &source.layout.grids[index], grid));
+            let mut tracers = ArrayVec::<_, MAX_SUBFRAMES>::new();
+            for (layer, source) in plan.layers.iter().zip(sources) {
+                let passes = (layer.subframes.iter())
+                    .map(|subframe| Pass::new(subframe, &source.layout.grids[index], grid));
                 tracers.extend(passes.map(|pass| Tracer::new(pass, &plan.picture)));
             }
             let is_plain =
                 !plan.is_blended() && plan.filter.interpolation != Interpolation::Bicubic;
-            let mut job = Job {
+            let mut shader = TileShader {
                 plan,
-                atlases,
+                padded_sources,
                 grid: (index, grid),
                 tracers: &mut tracers,
                 scratch: &mut scratch,
                 packer: Packer::new(
                     plan.picture.format.sample,
                     grid,
-                    atlases[0][index].sheet.form,
+                    padded_sources[0][index].source_layout.texel_format,
                 )
                 .filter(|_| is_plain),
             };
-            with_simd!(isa, simd => self.warp(simd, &mut job, changed.clone()));
+            with_simd!(isa, simd => self.warp(simd, &mut shader, changed.clone()));
         }
         let coarseness = scratch.take_coarseness();
         SCRATCH.set(Some(scratch));
@@ -136,8 +142,8 @@ impl<'a> Band<'a> {
     }
 
     #[simd]
-    fn warp<S: Simd>(&mut self, simd: S, job: &mut Job, columns: Range<usize>) {
-        let grid = job.grid.1;
+    fn warp<S: Simd>(&mut self, simd: S, shader: &mut TileShader, columns: Range<usize>) {
+        let grid = shader.grid.1;
         let spacing = grid.spacing[0];
         let columns = columns.start / spacing..grid.size[0].min(columns.end.div_ceil(spacing));
         let rows = self.rows_of(grid.size[1], grid.spacing[1]);
@@ -153,7 +159,7 @@ impl<'a> Band<'a> {
                         tile::HEIGHT.min(rows.end - top),
                     ],
                 };
-                job.draw(simd, ([left, top], rows.end), &mut target);
+                shader.draw(simd, ([left, top], rows.end), &mut target);
             }
         }
     }

@@ -1,33 +1,33 @@
-//! Draws a tile: traces each term, reads its source, adds up the exposures and writes the result.
+//! Draws a tile: traces each subframe, reads its source, adds up the layers and writes the result.
 
 use fearless_simd::{f32x16, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::atlas::Atlas;
-use super::blur::{self, Blur};
-use super::distortion::Purpose;
-use super::footprint::Footprints;
-use super::machine::Machine;
-use super::pack::Packer;
-use super::sampler::Sampler;
-use super::store::{self, Target};
-use super::tile::{AREA, Positions, Tile, Values, WIDTH, along, vectors};
-use super::trace::Tracer;
-use super::unmoved;
+use super::antialias::footprint::Footprints;
+use super::antialias::unmoved;
+use super::coords::distortion::Purpose;
+use super::coords::interpreter::Interpreter;
+use super::coords::trace::Tracer;
+use super::output::pack::Packer;
+use super::output::store::{self, Target};
+use super::sample::blur::{self, Blur};
+use super::sample::sampler::Sampler;
+use super::simd::tile::{AREA, Positions, Tile, Values, WIDTH, along, vectors};
+use super::source::padded::PaddedSource;
 use crate::picture::layout::{Grid, MAX_GRIDS};
-use crate::warp::exposure::Exposure;
+use crate::warp::layer::Layer;
 use crate::warp::look::{Filter, Interpolation};
 use crate::warp::plan::Plan;
 
 /// By source and grid.
-pub type Atlases = [[Atlas; MAX_GRIDS]];
+pub type PaddedSources = [[PaddedSource; MAX_GRIDS]];
 
 /// The indices of a tile's first sample, and the row at which its band ends.
-type Place = ([usize; 2], usize);
+type TilePosition = ([usize; 2], usize);
 
 #[derive(Default)]
 pub struct Scratch {
-    machine: Machine,
+    interpreter: Interpreter,
     positions: Positions,
     /// Where those have jumps, the same without them.
     unbroken: Positions,
@@ -41,25 +41,25 @@ pub struct Scratch {
 }
 
 /// A plan on one grid.
-pub struct Job<'a, 'b> {
+pub struct TileShader<'a, 'b> {
     pub plan: &'a Plan,
-    pub atlases: &'a Atlases,
+    pub padded_sources: &'a PaddedSources,
     pub grid: (usize, &'a Grid),
-    /// By term.
+    /// By subframe.
     pub tracers: &'b mut [Tracer<'a>],
     pub scratch: &'b mut Scratch,
     /// If the plan and the format allow it.
     pub packer: Option<Packer>,
 }
 
-impl Job<'_, '_> {
+impl TileShader<'_, '_> {
     #[inline(always)]
-    pub fn draw<S: Simd>(&mut self, simd: S, place: Place, target: &mut Target) {
+    pub fn draw<S: Simd>(&mut self, simd: S, place: TilePosition, target: &mut Target) {
         let (plan, scratch, (index, grid)) = (self.plan, &mut *self.scratch, self.grid);
         let (is_blended, mut first) = (plan.is_blended(), 0);
-        for (source, exposure) in plan.exposures.iter().enumerate() {
-            let atlas = &self.atlases[source][index];
-            match &mut self.tracers[first..first + exposure.terms.len()] {
+        for (source, layer) in plan.layers.iter().enumerate() {
+            let padded = &self.padded_sources[source][index];
+            match &mut self.tracers[first..first + layer.subframes.len()] {
                 [tracer] => {
                     scratch.trace(simd, tracer, plan.filter, place);
                     if let Some(packer) = &self.packer
@@ -68,16 +68,16 @@ impl Job<'_, '_> {
                     {
                         let path = tracer.path(place.0, &scratch.positions);
                         let windows =
-                            (scratch.sampler).locate(simd, atlas, plan.filter.interpolation, path);
+                            (scratch.sampler).locate(simd, padded, plan.filter.interpolation, path);
                         return packer.write(simd, &windows, target);
                     }
-                    scratch.read(simd, tracer, atlas, plan.filter, (place.0, false));
+                    scratch.read(simd, tracer, padded, plan.filter, (place.0, false));
                 }
-                tracers => scratch.blur(simd, (exposure, tracers), atlas, plan.filter, place),
+                tracers => scratch.blur(simd, (layer, tracers), padded, plan.filter, place),
             }
-            first += exposure.terms.len();
+            first += layer.subframes.len();
             if is_blended {
-                scratch.add(simd, plan, source, (grid, atlas), place.0);
+                scratch.add(simd, plan, source, (grid, padded), place.0);
             }
         }
         let values = if is_blended {
@@ -85,11 +85,15 @@ impl Job<'_, '_> {
         } else {
             &mut scratch.values
         };
-        if self.atlases[0][index].sheet.form.is_weighted {
+        if self.padded_sources[0][index]
+            .source_layout
+            .texel_format
+            .is_weighted
+        {
             store::unweight(simd, values);
         }
-        for layer in &grid.layers {
-            store::write(simd, plan.picture.format.sample, layer, values, target);
+        for view in &grid.views {
+            store::write(simd, plan.picture.format.sample, view, values, target);
         }
     }
 }
@@ -101,17 +105,23 @@ impl Scratch {
     }
 
     #[simd]
-    fn trace<S: Simd>(&mut self, simd: S, tracer: &mut Tracer, filter: Filter, place: Place) {
-        let (machine, mut measured) = (&mut self.machine, &mut self.positions);
+    fn trace<S: Simd>(
+        &mut self,
+        simd: S,
+        tracer: &mut Tracer,
+        filter: Filter,
+        place: TilePosition,
+    ) {
+        let (interpreter, mut measured) = (&mut self.interpreter, &mut self.positions);
         let purpose = match filter.antialias {
             true => Purpose::Reading,
             false => Purpose::Locating,
         };
-        let is_unbroken = tracer.trace(simd, place, purpose, machine, measured);
+        let is_unbroken = tracer.trace(simd, place, purpose, interpreter, measured);
         if filter.antialias {
             if !is_unbroken {
                 measured = &mut self.unbroken;
-                tracer.trace(simd, place, Purpose::Measuring, machine, measured);
+                tracer.trace(simd, place, Purpose::Measuring, interpreter, measured);
             }
             self.footprints.ellipses.measure(simd, measured);
         }
@@ -128,7 +138,7 @@ impl Scratch {
         &mut self,
         simd: S,
         tracer: &Tracer,
-        atlas: &Atlas,
+        padded: &PaddedSource,
         filter: Filter,
         (corner, is_blurred): ([usize; 2], bool),
     ) {
@@ -139,13 +149,13 @@ impl Scratch {
             !is_squeezed || has_unmoved || filter.interpolation != Interpolation::Bilinear;
         if has_middles {
             let path = tracer.path(corner, positions);
-            (self.sampler).sample(simd, atlas, filter.interpolation, path, &mut self.values);
+            (self.sampler).sample(simd, padded, filter.interpolation, path, &mut self.values);
         }
         if has_unmoved {
             self.unfiltered.clone_from(&self.values);
         }
         if is_squeezed {
-            (self.footprints).sample(simd, atlas, positions, has_middles, &mut self.values);
+            (self.footprints).sample(simd, padded, positions, has_middles, &mut self.values);
         }
         if has_unmoved {
             let smear = is_blurred.then_some(&self.blur.coarseness);
@@ -163,24 +173,24 @@ impl Scratch {
     fn blur<S: Simd>(
         &mut self,
         simd: S,
-        (exposure, tracers): (&Exposure, &mut [Tracer]),
-        atlas: &Atlas,
+        (layer, tracers): (&Layer, &mut [Tracer]),
+        padded: &PaddedSource,
         filter: Filter,
-        place: Place,
+        place: TilePosition,
     ) {
         let paths = &mut self.blur.paths;
         paths.resize_with(paths.len().max(tracers.len()), Positions::default);
         for (index, (tracer, path)) in tracers.iter_mut().zip(paths).enumerate() {
-            if !filter.antialias || exposure.gauge.as_flattened().contains(&index) {
-                tracer.trace(simd, place, Purpose::Reading, &mut self.machine, path);
+            if !filter.antialias || layer.gap_pairs.as_flattened().contains(&index) {
+                tracer.trace(simd, place, Purpose::Reading, &mut self.interpreter, path);
             }
         }
-        self.blur.gauge(simd, exposure);
-        let count = exposure.averaged;
+        self.blur.measure_gap(simd, layer);
+        let count = layer.averaged;
         if !filter.antialias {
             return self.blur.read(
                 simd,
-                atlas,
+                padded,
                 filter.interpolation,
                 count,
                 &mut self.sampler,
@@ -188,14 +198,14 @@ impl Scratch {
             );
         }
         let (components, weights) = (
-            atlas.sheet.form.components(),
+            padded.source_layout.texel_format.components(),
             Tile([(count as f32).recip(); AREA]),
         );
         self.blur.clear(simd, components);
         for tracer in &mut tracers[..count] {
             self.trace(simd, tracer, filter, place);
             self.footprints.ellipses.widen(simd, &self.blur.coarseness);
-            self.read(simd, tracer, atlas, filter, (place.0, true));
+            self.read(simd, tracer, padded, filter, (place.0, true));
             blur::accumulate(
                 simd,
                 components,
@@ -210,17 +220,17 @@ impl Scratch {
         }
     }
 
-    /// Fades the values of an exposure, and adds them to the sum. The first starts it.
+    /// Fades the values of a layer, and adds them to the sum. The first starts it.
     #[simd]
     fn add<S: Simd>(
         &mut self,
         simd: S,
         plan: &Plan,
         source: usize,
-        (grid, atlas): (&Grid, &Atlas),
+        (grid, padded): (&Grid, &PaddedSource),
         corner: [usize; 2],
     ) {
-        let Exposure { weight, fade, .. } = plan.exposures[source];
+        let Layer { weight, fade, .. } = plan.layers[source];
         let gradient = fade.gradient(grid);
         for at in vectors(AREA) {
             let mut share = f32x16::splat(simd, fade.amount);
@@ -235,7 +245,7 @@ impl Scratch {
                 share = way * way * way.mul_add(-2.0, 3.0);
             }
             let (faded, kept) = (share * weight, (-share + 1.0) * weight);
-            for &component in atlas.sheet.form.components() {
+            for &component in padded.source_layout.texel_format.components() {
                 let mut sum = faded * plan.fill[component];
                 if source > 0 {
                     sum += self.sum[component].load(simd, at);

@@ -6,13 +6,13 @@ use std::time::Duration;
 use fearless_simd::{i32x16, prelude::*};
 
 use super::Cpu;
-use super::atlas::Atlas;
-use super::isa::{InstructionSet, Isa, with_simd};
-use super::kernels::{Kernel, Plain, with_kernel};
-use super::locate::{ONE, spot};
+use super::sample::address::{ONE, address};
+use super::sample::kernels::{Kernel, Plain, with_kernel};
+use super::sample::windows::{TapAddresses, VECTORS, Windows};
+use super::simd::isa::{InstructionSet, Isa, with_simd};
+use super::simd::tile::{AREA, HEIGHT, vectors};
+use super::source::padded::PaddedSource;
 use super::threads::{End, Threads};
-use super::tile::{AREA, HEIGHT, vectors};
-use super::windows::{Spots, VECTORS, Windows};
 use crate::picture::format::{FORMATS, Format, MAX_PLANES};
 use crate::picture::frame::{Frame, FrameMut, Plane, PlaneMut};
 use crate::picture::image::Image;
@@ -50,30 +50,30 @@ fn plan(picture: Picture, filter: Filter, rotation: f64) -> Plan {
     )
 }
 
-fn atlas_of(isa: Isa, plan: &Plan, image: &Image, grid: &Grid) -> Atlas {
-    let mut atlas = Atlas::default();
-    atlas
+fn padded_of(isa: Isa, plan: &Plan, image: &Image, grid: &Grid) -> PaddedSource {
+    let mut padded = PaddedSource::default();
+    padded
         .arrange(plan, grid, grid.size.map(|side| 0..side))
         .unwrap();
-    atlas
+    padded
         .chunks(0)
         .for_each(|chunk| chunk.fill(isa, &image.frame(), grid));
-    atlas
+    padded
 }
 
 /// A kernel's values at random positions, which reach into the border.
-fn filtered<S: Simd, K: Kernel>(simd: S, atlas: &Atlas, is_whole: bool) -> Vec<f32> {
-    let (mut random, mut spots) = (fastrand::Rng::with_seed(1), Spots::default());
-    let mut windows = Windows::new(atlas, 0, &mut spots);
+fn filtered<S: Simd, K: Kernel>(simd: S, padded: &PaddedSource, is_whole: bool) -> Vec<f32> {
+    let (mut random, mut addresses) = (fastrand::Rng::with_seed(1), TapAddresses::default());
+    let mut windows = Windows::new(padded, 0, &mut addresses);
     for at in vectors(AREA) {
-        let position = atlas.sheet.size.map(|side| {
+        let position = padded.source_layout.size.map(|side| {
             let lanes: [i32; 16] = std::array::from_fn(|_| {
                 let at = random.f32() * (side + 3) as f32;
                 (ONE * if is_whole { at.round() } else { at }) as i32
             });
             i32x16::simd_from(simd, lanes)
         });
-        windows.set(at, spot(position, atlas.sheet.stride));
+        windows.set(at, address(position, padded.source_layout.stride));
     }
     let mut values = Vec::new();
     for taps in windows.rows(K::TEXEL, HEIGHT) {
@@ -90,18 +90,18 @@ fn filtered<S: Simd, K: Kernel>(simd: S, atlas: &Atlas, is_whole: bool) -> Vec<f
 }
 
 /// The greatest difference between the tuned kernel and the plain one.
-fn tuned_error<S: Simd>(simd: S, atlas: &Atlas, is_whole: bool) -> f32 {
-    type Run<S> = fn(S, &Atlas, bool) -> Vec<f32>;
-    let form = atlas.sheet.form;
-    let twin: Run<S> = match (form.sample_bytes, form.channels) {
+fn tuned_error<S: Simd>(simd: S, padded: &PaddedSource, is_whole: bool) -> f32 {
+    type Run<S> = fn(S, &PaddedSource, bool) -> Vec<f32>;
+    let texel_format = padded.source_layout.texel_format;
+    let twin: Run<S> = match (texel_format.sample_bytes, texel_format.channels) {
         (1, 1) => filtered::<S, Plain<1, 2, 2, false>>,
         (1, 2) => filtered::<S, Plain<2, 4, 2, false>>,
         (1, _) => filtered::<S, Plain<4, 4, 2, false>>,
         (_, 1) => filtered::<S, Plain<1, 4, 2, false>>,
         (_, _) => filtered::<S, Plain<2, 8, 2, false>>,
     };
-    let tuned: Run<S> = with_kernel!(form, 2, K => filtered::<S, K>);
-    let [tuned, plain] = [tuned, twin].map(|kernel| kernel(simd, atlas, is_whole));
+    let tuned: Run<S> = with_kernel!(texel_format, 2, K => filtered::<S, K>);
+    let [tuned, plain] = [tuned, twin].map(|kernel| kernel(simd, padded, is_whole));
     assert!(plain.iter().any(|&value| value > 128.0));
     let pairs = tuned.iter().zip(plain);
     pairs.map(|(a, b)| (a - b).abs()).fold(0.0, f32::max)
@@ -127,9 +127,9 @@ fn the_tuned_kernels_agree_with_the_plain_one() {
             .into_iter()
             .flat_map(|isa| layout.grids.iter().map(move |grid| (isa, grid)))
         {
-            let atlas = atlas_of(isa, &plan, &image, grid);
+            let padded = padded_of(isa, &plan, &image, grid);
             for (is_whole, most) in [false, true].into_iter().zip(limits) {
-                let error = with_simd!(isa, simd => tuned_error(simd, &atlas, is_whole));
+                let error = with_simd!(isa, simd => tuned_error(simd, &padded, is_whole));
                 assert!(error <= most, "{} {name}: {error}", isa.name());
             }
         }

@@ -2,9 +2,9 @@
 //!
 //! Every `unsafe` function here has one contract: that context is current on the calling thread.
 
-mod canvas;
 mod program;
+mod renderer;
 mod state;
 mod textures;
 
-pub use canvas::Canvas;
+pub use renderer::GlRenderer;

@@ -1,14 +1,14 @@
-//! Has naga write a shape's shader as GLSL, and compiles that.
+//! Has naga write a key's shader as GLSL, and compiles that.
 
 use std::error::Error;
 
 use glow::HasContext;
 use naga::back::glsl;
 
-use crate::shader::shape::Shape;
+use crate::shader::key::ShaderKey;
 use crate::shader::source;
 
-pub const JOB_BINDING: u32 = 0;
+pub const UNIFORMS_BINDING: u32 = 0;
 
 /// The texture units of the source and of the displacement map.
 pub const UNITS: [u32; 2] = [0, 1];
@@ -19,8 +19,11 @@ const VERTICES: &str = "void main() { gl_Position = vec4(gl_VertexID == 1 ? 3 : 
 /// # Safety
 ///
 /// See the module. It leaves the program in use.
-pub unsafe fn compile(gl: &glow::Context, shape: &Shape) -> Result<glow::Program, Box<dyn Error>> {
-    let module = naga::front::wgsl::parse_str(&source::fragment(shape))?;
+pub unsafe fn compile(
+    gl: &glow::Context,
+    key: &ShaderKey,
+) -> Result<glow::Program, Box<dyn Error>> {
+    let module = naga::front::wgsl::parse_str(&source::fragment(key))?;
     let info = naga::valid::Validator::new(naga::valid::ValidationFlags::all(), Default::default())
         .validate(&module)?;
     let version = match gl.version().is_embedded {
@@ -64,7 +67,7 @@ pub unsafe fn compile(gl: &glow::Context, shape: &Shape) -> Result<glow::Program
             .values()
             .filter_map(|name| gl.get_uniform_block_index(program, name))
         {
-            gl.uniform_block_binding(program, block, JOB_BINDING);
+            gl.uniform_block_binding(program, block, UNIFORMS_BINDING);
         }
         for (name, mapping) in &names.texture_mapping {
             let is_map = module.global_variables[mapping.texture].name.as_deref() != Some("source");

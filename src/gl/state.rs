@@ -2,7 +2,7 @@
 
 use glow::HasContext;
 
-use super::program::{JOB_BINDING, UNITS};
+use super::program::{UNIFORMS_BINDING, UNITS};
 
 const SWITCHES: [u32; 7] = [
     glow::BLEND,
@@ -42,12 +42,12 @@ pub unsafe fn borrowed<T>(gl: &glow::Context, work: impl FnOnce() -> T) -> T {
             (glow::PIXEL_UNPACK_BUFFER, glow::PIXEL_UNPACK_BUFFER_BINDING),
         ]
         .map(|(target, name)| (target, gl.get_parameter_buffer(name)));
-        let [job, start, size] = [
+        let [uniforms, start, size] = [
             glow::UNIFORM_BUFFER_BINDING,
             glow::UNIFORM_BUFFER_START,
             glow::UNIFORM_BUFFER_SIZE,
         ]
-        .map(|name| gl.get_parameter_indexed_i32(name, JOB_BINDING));
+        .map(|name| gl.get_parameter_indexed_i32(name, UNIFORMS_BINDING));
         let (mut viewport, colours) = ([0; 4], gl.get_parameter_bool_array(glow::COLOR_WRITEMASK));
         gl.get_parameter_i32_slice(glow::VIEWPORT, &mut viewport);
         let active = gl.get_parameter_i32(glow::ACTIVE_TEXTURE) as u32;
@@ -80,10 +80,16 @@ pub unsafe fn borrowed<T>(gl: &glow::Context, work: impl FnOnce() -> T) -> T {
         let ([x, y, width, height], [red, green, blue, alpha]) = (viewport, colours);
         gl.viewport(x, y, width, height);
         gl.color_mask(red, green, blue, alpha);
-        let job = std::num::NonZeroU32::new(job as u32).map(glow::NativeBuffer);
+        let uniforms = std::num::NonZeroU32::new(uniforms as u32).map(glow::NativeBuffer);
         match size {
-            0 => gl.bind_buffer_base(glow::UNIFORM_BUFFER, JOB_BINDING, job),
-            _ => gl.bind_buffer_range(glow::UNIFORM_BUFFER, JOB_BINDING, job, start, size),
+            0 => gl.bind_buffer_base(glow::UNIFORM_BUFFER, UNIFORMS_BINDING, uniforms),
+            _ => gl.bind_buffer_range(
+                glow::UNIFORM_BUFFER,
+                UNIFORMS_BINDING,
+                uniforms,
+                start,
+                size,
+            ),
         }
         buffers
             .into_iter()

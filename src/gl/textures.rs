@@ -2,21 +2,21 @@
 
 use glow::HasContext;
 
-pub struct Slot<Key>(Option<(Key, glow::Texture)>);
+pub struct CachedTexture<Key>(Option<(Key, glow::Texture)>);
 
 /// The internal format, the format and the type, as `glTexImage2D` takes them.
-pub type Form = [u32; 3];
+pub type TextureFormat = [u32; 3];
 
-pub const RGBA: Form = [glow::RGBA8, glow::RGBA, glow::UNSIGNED_BYTE];
-pub const MAP: Form = [glow::RG16UI, glow::RG_INTEGER, glow::UNSIGNED_SHORT];
+pub const RGBA: TextureFormat = [glow::RGBA8, glow::RGBA, glow::UNSIGNED_BYTE];
+pub const MAP: TextureFormat = [glow::RG16UI, glow::RG_INTEGER, glow::UNSIGNED_SHORT];
 
-impl<Key> Default for Slot<Key> {
+impl<Key> Default for CachedTexture<Key> {
     fn default() -> Self {
         Self(None)
     }
 }
 
-impl<Key: PartialEq> Slot<Key> {
+impl<Key: PartialEq> CachedTexture<Key> {
     /// Binds it to the active unit. `texels` are tight rows.
     ///
     /// # Safety
@@ -26,7 +26,7 @@ impl<Key: PartialEq> Slot<Key> {
         &mut self,
         gl: &glow::Context,
         key: Key,
-        form: Form,
+        texture_format: TextureFormat,
         size: [usize; 2],
         texels: Option<&[u8]>,
     ) -> Result<glow::Texture, String> {
@@ -48,7 +48,7 @@ impl<Key: PartialEq> Slot<Key> {
                     "it needs a texture of {width}x{height}, and the limit is {limit} a side"
                 ));
             }
-            let (texture, [internal, format, kind]) = (gl.create_texture()?, form);
+            let (texture, [internal, format, kind]) = (gl.create_texture()?, texture_format);
             gl.bind_texture(glow::TEXTURE_2D, Some(texture));
             // Or it would not count as complete.
             for filter in [glow::TEXTURE_MIN_FILTER, glow::TEXTURE_MAG_FILTER] {

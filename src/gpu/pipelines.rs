@@ -6,13 +6,13 @@ use std::sync::Mutex;
 use wgpu::{BindGroupLayout, BindingType, BufferBindingType, ComputePipeline};
 
 use crate::picture::format::MAX_PLANES;
-use crate::shader::texels::{JOB_BINDING, input_binding, output_binding};
+use crate::shader::texels::{UNIFORMS_BINDING, input_binding, output_binding};
 
 /// Enough to go through every mode with each filter, in a format with two grids.
 const REMEMBERED: usize = 64;
 
 pub struct Pipelines {
-    /// For a grid of one layer, then of two and so on.
+    /// For a grid of one view, then of two and so on.
     grid_layouts: [BindGroupLayout; MAX_PLANES],
     pub map_layout: BindGroupLayout,
     /// By their text, and last used first.
@@ -33,15 +33,15 @@ impl Pipelines {
         };
         let output = buffer(BufferBindingType::Storage { read_only: false });
         let grid_layouts = std::array::from_fn(|last| {
-            let layers = (0..=last).flat_map(|layer| {
+            let views = (0..=last).flat_map(|view| {
                 [
-                    (input_binding(layer), texture),
-                    (output_binding(layer), output),
+                    (input_binding(view), texture),
+                    (output_binding(view), output),
                 ]
             });
             layout(
                 device,
-                layers.chain([(JOB_BINDING, buffer(BufferBindingType::Uniform))]),
+                views.chain([(UNIFORMS_BINDING, buffer(BufferBindingType::Uniform))]),
             )
         });
         Self {
@@ -51,8 +51,8 @@ impl Pipelines {
         }
     }
 
-    pub fn grid_layout(&self, layers: usize) -> &BindGroupLayout {
-        &self.grid_layouts[layers - 1]
+    pub fn grid_layout(&self, views: usize) -> &BindGroupLayout {
+        &self.grid_layouts[views - 1]
     }
 
     pub fn recall(&self, text: &str) -> Option<ComputePipeline> {
@@ -68,13 +68,13 @@ impl Pipelines {
         recent.push_front((text, pipeline));
     }
 
-    pub fn compile(&self, device: &wgpu::Device, text: &str, layers: usize) -> ComputePipeline {
+    pub fn compile(&self, device: &wgpu::Device, text: &str, views: usize) -> ComputePipeline {
         let module = device.create_shader_module(wgpu::ShaderModuleDescriptor {
             label: Some("warp"),
             source: wgpu::ShaderSource::Wgsl(text.into()),
         });
         let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-            bind_group_layouts: &[Some(self.grid_layout(layers)), Some(&self.map_layout)],
+            bind_group_layouts: &[Some(self.grid_layout(views)), Some(&self.map_layout)],
             ..Default::default()
         });
         device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {

@@ -11,8 +11,8 @@ use super::device::Device;
 use super::error::GpuError;
 use crate::picture::format::MAX_PLANES;
 use crate::picture::layout::{Grid, Layout, MAX_GRIDS};
-use crate::shader::job::Job;
-use crate::shader::texels::{JOB_BINDING, Packing, input_binding, output_binding};
+use crate::shader::texels::{Packing, UNIFORMS_BINDING, input_binding, output_binding};
+use crate::shader::uniforms::Uniforms;
 use crate::warp::footprint::LEVELS;
 use crate::warp::map::DisplacementMap;
 use crate::warp::plan::Plan;
@@ -20,20 +20,21 @@ use crate::warp::plan::Plan;
 /// What copies to textures ask of rows, and the most that any adapter asks of bindings.
 const ALIGNMENT: usize = wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as usize;
 
-/// Bytes from one grid's job to the next.
-pub const JOB_STRIDE: usize = size_of::<Job>().next_multiple_of(ALIGNMENT);
+/// Bytes from one grid's uniforms to the next.
+pub const UNIFORMS_STRIDE: usize = size_of::<Uniforms>().next_multiple_of(ALIGNMENT);
 
-const PYRAMID_JOB_BYTES: usize = (MAX_GRIDS * LEVELS * Job::size(1)).next_multiple_of(ALIGNMENT);
+const PYRAMID_UNIFORMS_BYTES: usize =
+    (MAX_GRIDS * LEVELS * Uniforms::size(1)).next_multiple_of(ALIGNMENT);
 
 pub struct Resources {
     pub capacity: Capacity,
     /// Within a frame, in `upload`, `output` and `download` alike.
     pub planes: ArrayVec<PlaneSpan, MAX_PLANES>,
     pub grids: ArrayVec<GridBinding, MAX_GRIDS>,
-    /// A copy of `jobs`, then for each source a frame and the jobs that draw its pyramid.
+    /// A copy of `uniform_buffer`, then for each source a frame and the uniforms that draw its pyramid.
     /// Mapped between frames.
     pub upload: wgpu::Buffer,
-    pub jobs: wgpu::Buffer,
+    pub uniform_buffer: wgpu::Buffer,
     pub output: wgpu::Buffer,
     pub download: wgpu::Buffer,
 }
@@ -44,7 +45,7 @@ pub struct PlaneSpan {
 }
 
 pub struct GridBinding {
-    /// One for each layer, with the sources one below the other.
+    /// One for each view, with the sources one below the other.
     pub textures: ArrayVec<wgpu::Texture, MAX_PLANES>,
     pub group: wgpu::BindGroup,
 }
@@ -59,8 +60,9 @@ impl Resources {
             within(limit, span.bytes.len(), "a plane's size in bytes")?;
         }
         let frame_bytes = planes.last().map_or(0, |span| span.bytes.end);
-        let job_bytes = layout.grids.len() * JOB_STRIDE;
-        let upload_bytes = job_bytes + capacity.sources * (frame_bytes + PYRAMID_JOB_BYTES);
+        let uniforms_bytes = layout.grids.len() * UNIFORMS_STRIDE;
+        let upload_bytes =
+            uniforms_bytes + capacity.sources * (frame_bytes + PYRAMID_UNIFORMS_BYTES);
         within(
             limits.max_buffer_size,
             upload_bytes,
@@ -71,7 +73,7 @@ impl Resources {
             let [width, height] = capacity.room(index);
             let packing = Packing::new(capacity.format, grid);
             let size = [width, height * capacity.sources];
-            grid.layers
+            grid.views
                 .iter()
                 .map(|_| create_texture(device, size, packing))
                 .collect()
@@ -92,7 +94,7 @@ impl Resources {
             planes,
             grids: ArrayVec::new(),
             upload: buffer("upload", upload_bytes, BufferUsages::MAP_WRITE | from),
-            jobs: buffer("jobs", job_bytes, BufferUsages::UNIFORM | to),
+            uniform_buffer: buffer("uniform_buffer", uniforms_bytes, BufferUsages::UNIFORM | to),
             output: buffer("output", frame_bytes, BufferUsages::STORAGE | from),
             download: buffer("download", frame_bytes, BufferUsages::MAP_READ | to),
         };
@@ -107,13 +109,15 @@ impl Resources {
         self.source_offset(source) + self.planes[plane].bytes.start
     }
 
-    /// Likewise, the job that draws a level.
+    /// Likewise, the uniforms that draw a level.
     pub fn halving_offset(&self, source: usize, grid: usize, level: usize) -> usize {
-        self.source_offset(source + 1) - PYRAMID_JOB_BYTES + (grid * LEVELS + level) * Job::size(1)
+        self.source_offset(source + 1) - PYRAMID_UNIFORMS_BYTES
+            + (grid * LEVELS + level) * Uniforms::size(1)
     }
 
     fn source_offset(&self, source: usize) -> usize {
-        self.jobs.size() as usize + source * (self.output.size() as usize + PYRAMID_JOB_BYTES)
+        self.uniform_buffer.size() as usize
+            + source * (self.output.size() as usize + PYRAMID_UNIFORMS_BYTES)
     }
 
     fn add_grid(
@@ -127,14 +131,17 @@ impl Resources {
                 .iter()
                 .map(|texture| texture.create_view(&Default::default())),
         );
-        let job = self.grids.len() * JOB_STRIDE;
+        let uniforms = self.grids.len() * UNIFORMS_STRIDE;
         let mut bindings = vec![(
-            JOB_BINDING,
-            part_of(&self.jobs, &(job..job + size_of::<Job>())),
+            UNIFORMS_BINDING,
+            part_of(
+                &self.uniform_buffer,
+                &(uniforms..uniforms + size_of::<Uniforms>()),
+            ),
         )];
-        for (index, (layer, view)) in grid.layers.iter().zip(&views).enumerate() {
-            let output = part_of(&self.output, &self.planes[layer.plane].bytes);
-            bindings.push((input_binding(index), BindingResource::TextureView(view)));
+        for (index, (view, texture)) in grid.views.iter().zip(&views).enumerate() {
+            let output = part_of(&self.output, &self.planes[view.plane].bytes);
+            bindings.push((input_binding(index), BindingResource::TextureView(texture)));
             bindings.push((output_binding(index), output));
         }
         let group = bind(device, device.pipelines.grid_layout(views.len()), bindings);
@@ -147,7 +154,7 @@ fn plane_spans(layout: &Layout, capacity: &Capacity) -> ArrayVec<PlaneSpan, MAX_
     let spans = (0..layout.planes.len()).map(|plane| {
         let (mut row_bytes, mut rows) = (0, 0);
         for (grid, [width, height]) in layout.grids.iter().zip(capacity.sizes) {
-            if grid.layers.iter().any(|layer| layer.plane == plane) {
+            if grid.views.iter().any(|view| view.plane == plane) {
                 row_bytes = Packing::new(capacity.format, grid)
                     .row_bytes(width)
                     .max(row_bytes);

@@ -9,10 +9,10 @@ use super::capacity::Capacity;
 use super::device::Device;
 use super::error::GpuError;
 use super::resources::{MapTexture, Resources};
-use super::transfer::{Program, Transfer};
+use super::transfer::{Shaders, Transfer};
 use crate::picture::frame::{Frame, FrameMut};
 use crate::picture::layout::Layout;
-use crate::shader::shape::Shape;
+use crate::shader::key::ShaderKey;
 use crate::shader::source;
 use crate::warp::plan::Plan;
 
@@ -30,7 +30,7 @@ pub struct Gpu {
 
 struct Session {
     device: Arc<Device>,
-    program: Option<Program>,
+    shaders: Option<Shaders>,
     resources: Option<Resources>,
     map: Option<MapTexture>,
 }
@@ -42,7 +42,7 @@ impl Gpu {
         let thread = thread.map_err(GpuError::failed)?;
         let session = Session {
             device: thread.install(|| adapter.shared_device())?,
-            program: None,
+            shaders: None,
             resources: None,
             map: None,
         };
@@ -64,8 +64,8 @@ impl Gpu {
         target: &mut FrameMut,
     ) -> Result<(), GpuError> {
         let session = self.session.as_mut().expect("not dropped");
-        let write = |shape: &Shape, layout: &Layout, grid: usize| {
-            let text = source::compute(shape, &layout.grids[grid]);
+        let write = |key: &ShaderKey, layout: &Layout, grid: usize| {
+            let text = source::compute(key, &layout.grids[grid]);
             #[cfg(test)]
             let text = (self.tamper)(text);
             text
@@ -95,7 +95,7 @@ impl Session {
         plan: &Plan,
         sources: &[Frame],
         target: &mut FrameMut,
-        write: impl Fn(&Shape, &Layout, usize) -> String,
+        write: impl Fn(&ShaderKey, &Layout, usize) -> String,
     ) -> Result<(), GpuError> {
         let (device, layout) = (&*self.device, target.layout);
         let needed = Capacity::of(plan, sources, layout);
@@ -114,27 +114,25 @@ impl Session {
         };
         let map = self.map.insert(map);
 
-        let shape = Shape::of(plan);
-        let compile = |shape: &Shape| {
+        let key = ShaderKey::of(plan);
+        let compile = |key: &ShaderKey| {
             let grids = layout.grids.iter().enumerate();
             grids
-                .map(|(index, grid)| {
-                    device.pipeline(write(shape, layout, index), grid.layers.len())
-                })
+                .map(|(index, grid)| device.pipeline(write(key, layout, index), grid.views.len()))
                 .collect::<Result<_, _>>()
         };
-        let program = match self.program.take().filter(|old| old.shape.covers(&shape)) {
-            Some(program) => program,
-            None => Program {
-                warp: compile(&shape)?,
-                halve: shape.halving().as_ref().map(compile).transpose()?,
-                shape,
+        let shaders = match self.shaders.take().filter(|old| old.key.covers(&key)) {
+            Some(shaders) => shaders,
+            None => Shaders {
+                warp: compile(&key)?,
+                halve: key.halving().as_ref().map(compile).transpose()?,
+                key,
             },
         };
-        let program = self.program.insert(program);
+        let shaders = self.shaders.insert(shaders);
         let transfer = Transfer {
             device,
-            program,
+            shaders,
             resources,
             map,
         };

@@ -9,13 +9,13 @@ use wgpu::{CommandEncoder, ComputePipeline, MapMode};
 
 use super::device::Device;
 use super::error::GpuError;
-use super::resources::{JOB_STRIDE, MapTexture, Resources};
+use super::resources::{MapTexture, Resources, UNIFORMS_STRIDE};
 use crate::picture::frame::{Frame, FrameMut};
 use crate::picture::layout::{Grid, Layout, MAX_GRIDS};
-use crate::shader::job::Job;
-use crate::shader::pyramid::Place;
-use crate::shader::shape::Shape;
+use crate::shader::key::ShaderKey;
+use crate::shader::pyramid::LevelRect;
 use crate::shader::texels::Packing;
+use crate::shader::uniforms::Uniforms;
 use crate::warp::look::Filter;
 use crate::warp::plan::Plan;
 
@@ -25,9 +25,9 @@ const TIMEOUT: Duration = Duration::from_secs(120);
 /// Writes bytes at an offset in the upload buffer.
 type Put<'a> = &'a mut dyn FnMut(usize, &[u8]);
 
-/// The pipelines for a shape, by grid.
-pub struct Program {
-    pub shape: Shape,
+/// The pipelines for a key, by grid.
+pub struct Shaders {
+    pub key: ShaderKey,
     pub warp: ArrayVec<ComputePipeline, MAX_GRIDS>,
     /// For the levels of a pyramid.
     pub halve: Option<ArrayVec<ComputePipeline, MAX_GRIDS>>,
@@ -35,7 +35,7 @@ pub struct Program {
 
 pub struct Transfer<'a> {
     pub device: &'a Device,
-    pub program: &'a Program,
+    pub shaders: &'a Shaders,
     pub resources: &'a Resources,
     pub map: &'a MapTexture,
 }
@@ -57,7 +57,7 @@ impl Transfer<'_> {
         let mut encoder = new_encoder();
         self.upload(&mut encoder, plan, sources, layout)?;
 
-        let bands = self.program.shape.bands(plan, layout);
+        let bands = self.shaders.key.bands(plan, layout);
         self.record_band(&mut encoder, plan, layout, 0, bands);
         for band in 1..bands {
             self.submit_and_wait(encoder)?;
@@ -92,7 +92,7 @@ impl Transfer<'_> {
                 }
             }
             for (index, grid) in frame.layout.grids.iter().enumerate() {
-                let place = Place {
+                let place = LevelRect {
                     first: [0, self.top(source, index)],
                     size: grid.size,
                 };
@@ -108,13 +108,13 @@ impl Transfer<'_> {
                     self.top(source, index),
                 )
             };
-            let job = Job::new(plan, source, grid, self.row_bytes(grid));
-            self.record_job(
+            let uniforms = Uniforms::new(plan, source, grid, self.row_bytes(grid));
+            self.record_uniforms(
                 encoder,
                 &mut put,
-                index * JOB_STRIDE,
+                index * UNIFORMS_STRIDE,
                 index,
-                job.bytes(plan.terms().count()),
+                uniforms.bytes(plan.subframes().count()),
             );
         }
         drop(view);
@@ -128,26 +128,30 @@ impl Transfer<'_> {
     }
 
     fn row_bytes(&self, grid: &Grid) -> usize {
-        self.resources.planes[grid.layers[0].plane].stride
+        self.resources.planes[grid.views[0].plane].stride
     }
 
-    /// Makes `job` that of a grid from here on, by way of `at` in the upload buffer.
-    fn record_job(
+    /// Makes `uniforms` those of a grid from here on, by way of `at` in the upload buffer.
+    fn record_uniforms(
         &self,
         encoder: &mut CommandEncoder,
         put: Put,
         at: usize,
         grid: usize,
-        job: &[u8],
+        uniforms: &[u8],
     ) {
-        let Resources { upload, jobs, .. } = self.resources;
-        put(at, job);
+        let Resources {
+            upload,
+            uniform_buffer,
+            ..
+        } = self.resources;
+        put(at, uniforms);
         encoder.copy_buffer_to_buffer(
             upload,
             at as u64,
-            jobs,
-            (grid * JOB_STRIDE) as u64,
-            job.len() as u64,
+            uniform_buffer,
+            (grid * UNIFORMS_STRIDE) as u64,
+            uniforms.len() as u64,
         );
     }
 
@@ -160,21 +164,21 @@ impl Transfer<'_> {
         source: usize,
         (index, grid): (usize, &Grid),
     ) {
-        let (Some(halve), Some(shape)) = (&self.program.halve, self.program.shape.halving()) else {
+        let (Some(halve), Some(key)) = (&self.shaders.halve, self.shaders.key.halving()) else {
             return;
         };
-        let (resources, finest) = (self.resources, Place::of(grid, self.top(source, index)));
+        let (resources, finest) = (self.resources, LevelRect::of(grid, self.top(source, index)));
         for level in 1..plan.filter.levels() {
-            let job = Job::halving(plan, finest, level, self.row_bytes(grid));
-            self.record_job(
+            let uniforms = Uniforms::halving(plan, finest, level, self.row_bytes(grid));
+            self.record_uniforms(
                 encoder,
                 put,
                 resources.halving_offset(source, index, level),
                 index,
-                job.bytes(1),
+                uniforms.bytes(1),
             );
             let place = finest.level(level);
-            let (_, groups) = self.workgroups(shape.filter, grid, place.size);
+            let (_, groups) = self.workgroups(key.filter, grid, place.size);
             self.dispatch(
                 &mut encoder.begin_compute_pass(&Default::default()),
                 &halve[index],
@@ -192,19 +196,15 @@ impl Transfer<'_> {
         encoder: &mut CommandEncoder,
         (buffer, offset): (&wgpu::Buffer, impl Fn(usize) -> usize),
         (index, grid): (usize, &Grid),
-        place: Place,
+        place: LevelRect,
     ) {
-        let packing = Packing::new(self.program.shape.format, grid);
+        let packing = Packing::new(self.shaders.key.format, grid);
         let [[x, y], [width, height]] = [place.first, place.size]
             .map(|[across, down]| [packing.texture_width(across) as u32, down as u32]);
-        for (layer, texture) in grid
-            .layers
-            .iter()
-            .zip(&self.resources.grids[index].textures)
-        {
+        for (view, texture) in grid.views.iter().zip(&self.resources.grids[index].textures) {
             let layout = wgpu::TexelCopyBufferLayout {
-                offset: offset(layer.plane) as u64,
-                bytes_per_row: Some(self.resources.planes[layer.plane].stride as u32),
+                offset: offset(view.plane) as u64,
+                bytes_per_row: Some(self.resources.planes[view.plane].stride as u32),
                 rows_per_image: None,
             };
             encoder.copy_buffer_to_texture(
@@ -224,7 +224,7 @@ impl Transfer<'_> {
 
     /// The rows of each, and how many across and down cover `size` samples.
     fn workgroups(&self, filter: Filter, grid: &Grid, size: [usize; 2]) -> (usize, [usize; 2]) {
-        let samples = Packing::new(self.program.shape.format, grid).workgroup_samples(filter);
+        let samples = Packing::new(self.shaders.key.format, grid).workgroup_samples(filter);
         (
             samples[1],
             [0, 1].map(|axis| size[axis].div_ceil(samples[axis])),
@@ -258,15 +258,15 @@ impl Transfer<'_> {
             let (rows, [across, down]) = self.workgroups(plan.filter, grid, grid.size);
             let [first, end] = [band, band + 1].map(|band| down * band / bands);
             if band > 0 {
-                let at = index * JOB_STRIDE + offset_of!(Job, first_row);
+                let at = index * UNIFORMS_STRIDE + offset_of!(Uniforms, first_row);
                 let row = ((first * rows) as u32).to_ne_bytes();
                 self.device
                     .queue
-                    .write_buffer(&self.resources.jobs, at as u64, &row);
+                    .write_buffer(&self.resources.uniform_buffer, at as u64, &row);
             }
             self.dispatch(
                 &mut compute,
-                &self.program.warp[index],
+                &self.shaders.warp[index],
                 index,
                 [across, end - first],
             );

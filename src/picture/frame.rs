@@ -64,20 +64,20 @@ impl<'a> FrameMut<'a> {
     pub fn copy_flanks_from(&mut self, source: &Frame) {
         let grid = &self.layout.grids[0];
         let sample_bytes = self.layout.picture.format.sample.bytes;
-        for layer in grid
-            .layers
+        for view in grid
+            .views
             .iter()
             .filter(|_| source.layout.grids[0] == *grid)
         {
-            let shape = self.layout.planes[layer.plane];
-            let columns = shape.row_bytes / (layer.channels * sample_bytes);
-            let channel = layer.channel_of(0).unwrap_or(0);
+            let shape = self.layout.planes[view.plane];
+            let columns = shape.row_bytes / (view.channels * sample_bytes);
+            let channel = view.channel_of(0).unwrap_or(0);
             for column in (0..grid.lead).chain(grid.size[0]..columns) {
-                let start = (column * layer.channels + channel) * sample_bytes;
+                let start = (column * view.channels + channel) * sample_bytes;
                 let end = start + sample_bytes;
                 for row in 0..shape.rows {
-                    let from = source.planes[layer.plane].row(row, end);
-                    self.planes[layer.plane].row(row, end)[start..].copy_from_slice(&from[start..]);
+                    let from = source.planes[view.plane].row(row, end);
+                    self.planes[view.plane].row(row, end)[start..].copy_from_slice(&from[start..]);
                 }
             }
         }

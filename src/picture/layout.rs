@@ -112,7 +112,7 @@ pub struct Grid {
     /// From sample indices to pixels from the picture's top left corner.
     pub positions: [Line; 2],
     /// All of them have as many channels.
-    pub layers: ArrayVec<Layer, MAX_PLANES>,
+    pub views: ArrayVec<PlaneView, MAX_PLANES>,
 }
 
 impl Grid {
@@ -124,14 +124,14 @@ impl Grid {
 
 /// A plane as one grid sees it: rows of texels, each with up to four channels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Layer {
+pub struct PlaneView {
     pub plane: usize,
     pub channels: usize,
     /// The component in each channel. `None` belongs to the other grid, as in YUY2.
     pub components: [Option<usize>; COMPONENTS],
 }
 
-impl Layer {
+impl PlaneView {
     pub fn channel_of(&self, component: usize) -> Option<usize> {
         self.components.iter().position(|&c| c == Some(component))
     }
@@ -163,7 +163,7 @@ impl Layout {
             let run_spacing = spacings.max().unwrap_or([1, 1]);
             let run_bytes = run.len() * format.sample.bytes;
             let runs = left / run_spacing[0]..right.div_ceil(run_spacing[0]);
-            let rows = Rows::new(placement, top..top + picture.size[1], run_spacing[1])?;
+            let rows = FieldRows::new(placement, top..top + picture.size[1], run_spacing[1])?;
             layout.planes.push(PlaneShape {
                 first_row: rows.first_stored,
                 row_step: rows.stored_step,
@@ -193,9 +193,9 @@ impl Layout {
                         columns.then(spacing[0] as f64, site(0) - left as f64),
                         rows.in_frame.then(spacing[1] as f64, site(1) - top as f64),
                     ],
-                    layers: ArrayVec::new(),
+                    views: ArrayVec::new(),
                 });
-                if grid.layers.iter().all(|layer| layer.plane != plane) {
+                if grid.views.iter().all(|view| view.plane != plane) {
                     // A run of YUYV holds two texels of luma, and one of chroma.
                     let channels = run.len() * spacing[0] / run_spacing[0];
                     let mut letters = run.chars().take(channels);
@@ -203,7 +203,7 @@ impl Layout {
                         let ours = letters.next().filter(|&c| format.spacing(c) == spacing);
                         ours.map(format::component)
                     });
-                    grid.layers.push(Layer {
+                    grid.views.push(PlaneView {
                         plane,
                         channels,
                         components,
@@ -228,7 +228,7 @@ impl Layout {
 }
 
 /// The rows of a plane that hold some lines of one field.
-struct Rows {
+struct FieldRows {
     count: usize,
     first_stored: usize,
     stored_step: usize,
@@ -236,7 +236,7 @@ struct Rows {
     in_frame: Line,
 }
 
-impl Rows {
+impl FieldRows {
     /// The plane has a row for every `spacing` lines of a field.
     fn new(placement: Placement, lines: Range<usize>, spacing: usize) -> Option<Self> {
         let (fields, mut field) = match placement.scan {

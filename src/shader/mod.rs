@@ -1,9 +1,9 @@
 //! Writes the shader for a plan's shape, and the values that it reads. It knows no GPU.
 
-pub mod job;
+mod declare;
+pub mod key;
 mod program;
 pub mod pyramid;
-pub mod shape;
 pub mod source;
 pub mod texels;
-mod uniform;
+pub mod uniforms;

@@ -6,7 +6,7 @@ use crate::warp::formula::graph::Extent;
 use crate::warp::formula::op::Op;
 use crate::warp::program::{ARCTANGENT, Instruction, Program, Register};
 
-/// Writes `push_at`, which `stages/distortion.wgsl` calls.
+/// Writes `offset_at`, which `stages/distortion.wgsl` calls.
 pub fn write(text: &mut String, program: &Program) -> fmt::Result {
     let name = |register: Register| format!("{:?}{}", register.extent, register.index);
     let mut body = String::new();
@@ -21,7 +21,7 @@ pub fn write(text: &mut String, program: &Program) -> fmt::Result {
         let (four, part) = (index / 4, index % 4);
         writeln!(
             body,
-            "{} = job.terms[term_number].values[{four}].four[{part}];",
+            "{} = uniforms.subframes[subframe_number].values[{four}].four[{part}];",
             name(register)
         )?;
     }
@@ -52,14 +52,14 @@ pub fn write(text: &mut String, program: &Program) -> fmt::Result {
         };
         writeln!(body, "{} = {value};", name(result))?;
     }
-    let [x, y] = program.push.map(name);
+    let [x, y] = program.offset.map(name);
     let coefficients = ARCTANGENT
         .map(|coefficient| format!("{coefficient:e}f"))
         .join(", ");
     writeln!(
         text,
         "const ARCTANGENT = array({coefficients});
-        fn push_at(p: vec2f) -> vec2f {{\n{body}return vec2f({x}, {y});\n}}"
+        fn offset_at(p: vec2f) -> vec2f {{\n{body}return vec2f({x}, {y});\n}}"
     )
 }
 

@@ -8,12 +8,12 @@ use crate::warp::footprint::{LEVELS, level_size};
 
 /// Some samples of the input textures.
 #[derive(Clone, Copy, Debug)]
-pub struct Place {
+pub struct LevelRect {
     pub first: [usize; 2],
     pub size: [usize; 2],
 }
 
-impl Place {
+impl LevelRect {
     /// The visible samples of a grid that starts at the row `top`.
     pub fn of(grid: &Grid, top: usize) -> Self {
         Self {

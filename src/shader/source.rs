@@ -1,13 +1,13 @@
-//! Assembles a shader from those files in `shaders/` that a shape uses.
+//! Assembles a shader from those files in `shaders/` that a key uses.
 
 use std::fmt::{self, Write};
 
-use super::shape::{Shape, Step};
-use super::{job, program, texels};
+use super::key::{ShaderKey, Step};
+use super::{program, texels, uniforms};
 use crate::picture::layout::Grid;
 use crate::warp::footprint;
 use crate::warp::look::{Edge, Filter, Interpolation, Mode};
-use crate::warp::plan::{MAX_TERMS, MIN_ALPHA};
+use crate::warp::plan::{MAX_SUBFRAMES, MIN_ALPHA};
 
 macro_rules! piece {
     ($($name:literal),+) => {
@@ -15,50 +15,50 @@ macro_rules! piece {
     };
 }
 
-/// The compute shader that draws one grid of `shape`'s format.
-pub fn compute(shape: &Shape, grid: &Grid) -> String {
+/// The compute shader that draws one grid of `key`'s format.
+pub fn compute(key: &ShaderKey, grid: &Grid) -> String {
     let mut text = String::from(piece!("store"));
-    write_shade(&mut text, shape)
-        .and_then(|()| texels::write(&mut text, shape, grid))
+    write_shade(&mut text, key)
+        .and_then(|()| texels::write(&mut text, key, grid))
         .expect("a string takes any text");
     text
 }
 
 /// The fragment shader that draws RGBA.
 #[cfg(feature = "gl")]
-pub fn fragment(shape: &Shape) -> String {
+pub fn fragment(key: &ShaderKey) -> String {
     let mut text = String::from(piece!("fragment"));
-    write_shade(&mut text, shape).expect("a string takes any text");
+    write_shade(&mut text, key).expect("a string takes any text");
     text
 }
 
-/// Writes `shade`, which gives a sample's value. It needs `job`, `displacement_map` and `load`,
+/// Writes `shade`, which gives a sample's value. It needs `uniforms`, `displacement_map` and `load`,
 /// and leaves open where those come from and where the value goes.
-fn write_shade(text: &mut String, shape: &Shape) -> fmt::Result {
+fn write_shade(text: &mut String, key: &ShaderKey) -> fmt::Result {
     text.push_str(piece!("math", "trace", "sample", "sum"));
-    text.push_str(&job::declarations());
+    text.push_str(&uniforms::declarations());
     writeln!(
         text,
         "const MIN_ALPHA = {MIN_ALPHA:e}f;
-        const MAX_TERMS = {MAX_TERMS}u;
-        const HAS_MANY_TERMS = {};
+        const MAX_SUBFRAMES = {MAX_SUBFRAMES}u;
+        const HAS_MANY_SUBFRAMES = {};
         const HAS_SHAPED_FADE = {};
         const IS_ALPHA_WEIGHTED = {};",
-        shape.has_many_terms,
-        shape.has_shaped_fade,
-        shape.format.is_alpha_weighted(),
+        key.has_many_subframes,
+        key.has_shaped_fade,
+        key.format.is_alpha_weighted(),
     )?;
 
     let mut calls = String::new();
-    for step in &shape.steps {
+    for step in &key.steps {
         let (function, piece) = match step {
             Step::Distortion(program) => {
                 program::write(text, program)?;
                 ("distortion", piece!("stages/distortion"))
             }
-            Step::Turn(mode) => {
+            Step::Rotation(mode) => {
                 text.push_str(mode_piece(*mode));
-                ("turn", piece!("stages/turn"))
+                ("rotation", piece!("stages/rotation"))
             }
             Step::Noise => ("noise", piece!("stages/noise")),
             Step::Map => ("map", piece!("stages/map")),
@@ -71,7 +71,7 @@ fn write_shade(text: &mut String, shape: &Shape) -> fmt::Result {
         "fn run_stages(trace: ptr<function, Trace>) {{\n{calls}}}"
     )?;
 
-    let interpolation = shape.filter.interpolation;
+    let interpolation = key.filter.interpolation;
     let (function, piece) = match interpolation {
         Interpolation::Nearest => ("nearest", piece!("filters/nearest")),
         Interpolation::Bilinear => ("bilinear", piece!("filters/bilinear")),
@@ -80,21 +80,21 @@ fn write_shade(text: &mut String, shape: &Shape) -> fmt::Result {
     writeln!(
         text,
         "{piece}fn interpolate(position: vec2f) -> vec4f {{
-            return {function}(position, term.source_first, term.source_size);
+            return {function}(position, subframe.source_first, subframe.source_size);
         }}"
     )?;
-    text.push_str(match shape.filter.edge {
+    text.push_str(match key.filter.edge {
         Edge::Clamp => piece!("edges/clamp"),
         Edge::Mirror => piece!("edges/mirror"),
         Edge::Wrap => piece!("edges/wrap"),
         Edge::Color => piece!("edges/color"),
     });
-    text.push_str(match shape.filter.blurs {
-        true => piece!("gauge"),
-        false => "fn gauge(sample: vec2u, number: u32) {}\n",
+    text.push_str(match key.filter.blurs {
+        true => piece!("gap"),
+        false => "fn measure_gap(sample: vec2u, number: u32) {}\n",
     });
-    match shape.filter.has_pyramid() {
-        true => write_footprint(text, shape.filter),
+    match key.filter.has_pyramid() {
+        true => write_footprint(text, key.filter),
         false => text.write_str(piece!("point")),
     }
 }
@@ -122,7 +122,7 @@ fn write_footprint(text: &mut String, filter: Filter) -> fmt::Result {
         BLURRED_REACH
     );
     declare!(LEVELS, FINEST_REACH, LONG_REACH, SHORT_REACH, HANDOVER);
-    declare!(STRAND_REACH, STRAND_STEPS, MAX_ALONG, MAX_ASIDE, MAX_TWIST);
+    declare!(SHARED_REACH, SHARED_STEPS, MAX_ALONG, MAX_ASIDE, MAX_TWIST);
     let [near, far] = footprint::SPACING;
     writeln!(
         text,

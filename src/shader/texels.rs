@@ -2,9 +2,9 @@
 
 use std::fmt::{Result, Write};
 
-use super::shape::Shape;
+use super::key::ShaderKey;
 use crate::picture::format::{COMPONENTS, Format};
-use crate::picture::layout::{Grid, Layer};
+use crate::picture::layout::{Grid, PlaneView};
 use crate::warp::look::Filter;
 
 /// Invocations of a workgroup, across and down.
@@ -14,17 +14,17 @@ const WORKGROUP: [usize; 2] = [32, 4];
 const SAMPLES: usize = 8;
 
 /// The bindings of group 0. Group 1 has only the displacement map.
-pub const JOB_BINDING: u32 = 0;
+pub const UNIFORMS_BINDING: u32 = 0;
 
-pub fn input_binding(layer: usize) -> u32 {
-    1 + 2 * layer as u32
+pub fn input_binding(view: usize) -> u32 {
+    1 + 2 * view as u32
 }
 
-pub fn output_binding(layer: usize) -> u32 {
-    2 + 2 * layer as u32
+pub fn output_binding(view: usize) -> u32 {
+    2 + 2 * view as u32
 }
 
-/// How a grid's layers lie in textures and in words.
+/// How a grid's views lie in textures and in words.
 #[derive(Clone, Copy, Debug)]
 pub struct Packing {
     pub sample_bytes: usize,
@@ -35,7 +35,7 @@ impl Packing {
     pub fn new(format: &Format, grid: &Grid) -> Self {
         Self {
             sample_bytes: format.sample.bytes,
-            channels: grid.layers[0].channels,
+            channels: grid.views[0].channels,
         }
     }
 
@@ -85,13 +85,13 @@ impl Packing {
 }
 
 /// Writes what `shaders/store.wgsl` and `load` need to know of the format.
-pub fn write(text: &mut String, shape: &Shape, grid: &Grid) -> Result {
-    let format = shape.format;
+pub fn write(text: &mut String, key: &ShaderKey, grid: &Grid) -> Result {
+    let format = key.format;
     let (sample, packing) = (format.sample, Packing::new(format, grid));
     for (name, value) in [
-        ("LAYERS", grid.layers.len()),
+        ("VIEWS", grid.views.len()),
         ("TEXELS", packing.texels()),
-        ("ROWS", packing.rows(shape.filter)),
+        ("ROWS", packing.rows(key.filter)),
         ("WORDS", packing.words()),
         ("TEXEL_BITS", 8 * packing.texel_bytes()),
         ("SAMPLE_BITS", 8 * sample.bytes),
@@ -105,40 +105,40 @@ pub fn write(text: &mut String, shape: &Shape, grid: &Grid) -> Result {
         "const WORKGROUP = vec2u({across}, {down});
         const MAX_CODE = {}i;
         const IS_BIG_ENDIAN = {};
-        @group(0) @binding({JOB_BINDING}) var<uniform> job: Job;
+        @group(0) @binding({UNIFORMS_BINDING}) var<uniform> uniforms: Uniforms;
         @group(1) @binding(0) var displacement_map: texture_2d<u32>;",
         sample.max_code(),
         sample.big_endian,
     )?;
-    for layer in 0..grid.layers.len() {
-        let (input, output) = (input_binding(layer), output_binding(layer));
+    for view in 0..grid.views.len() {
+        let (input, output) = (input_binding(view), output_binding(view));
         writeln!(
             text,
-            "@group(0) @binding({input}) var input_{layer}: texture_2d<u32>;
-            @group(0) @binding({output}) var<storage, read_write> output_{layer}: array<u32>;"
+            "@group(0) @binding({input}) var input_{view}: texture_2d<u32>;
+            @group(0) @binding({output}) var<storage, read_write> output_{view}: array<u32>;"
         )?;
     }
-    write_load(text, &grid.layers, packing)?;
-    write_collect(text, &grid.layers)?;
-    write_output(text, &grid.layers, packing)
+    write_load(text, &grid.views, packing)?;
+    write_collect(text, &grid.views)?;
+    write_output(text, &grid.views, packing)
 }
 
-fn write_load(text: &mut String, layers: &[Layer], packing: Packing) -> Result {
+fn write_load(text: &mut String, views: &[PlaneView], packing: Packing) -> Result {
     writeln!(text, "fn load(texel: vec2i) -> vec4f {{")?;
     let mut components = [const { String::new() }; COMPONENTS];
-    for (index, layer) in layers.iter().enumerate() {
+    for (index, view) in views.iter().enumerate() {
         let load = |at: &str| format!("textureLoad(input_{index}, {at}, 0)");
-        let texel = match packing.texture_channels() == layer.channels {
+        let texel = match packing.texture_channels() == view.channels {
             true => load("texel"),
             false => {
                 let loads = [0, 1, 2].map(|x| load(&format!("vec2i(3 * texel.x + {x}, texel.y)")));
                 format!("vec3u({}.x)", loads.join(".x, "))
             }
         };
-        writeln!(text, "let layer_{index} = {texel};")?;
-        for (channel, component) in layer.components.iter().enumerate() {
+        writeln!(text, "let view_{index} = {texel};")?;
+        for (channel, component) in view.components.iter().enumerate() {
             if let Some(component) = *component {
-                components[component] = format!("layer_{index}[{channel}]");
+                components[component] = format!("view_{index}[{channel}]");
             }
         }
     }
@@ -148,14 +148,14 @@ fn write_load(text: &mut String, layers: &[Layer], packing: Packing) -> Result {
     writeln!(text, "return vec4f(vec4i({codes}));\n}}")
 }
 
-fn write_collect(text: &mut String, layers: &[Layer]) -> Result {
+fn write_collect(text: &mut String, views: &[PlaneView]) -> Result {
     writeln!(
         text,
         "fn collect(words: ptr<function, Words>, codes: vec4u) {{"
     )?;
-    for (index, layer) in layers.iter().enumerate() {
+    for (index, view) in views.iter().enumerate() {
         let code = |component| format!("codes[{component}]");
-        let channels = layer.components.map(|c| c.map_or("0u".into(), code));
+        let channels = view.components.map(|c| c.map_or("0u".into(), code));
         let channels = channels.join(", ");
         writeln!(
             text,
@@ -165,13 +165,13 @@ fn write_collect(text: &mut String, layers: &[Layer]) -> Result {
     writeln!(text, "}}")
 }
 
-fn write_output(text: &mut String, layers: &[Layer], packing: Packing) -> Result {
+fn write_output(text: &mut String, views: &[PlaneView], packing: Packing) -> Result {
     writeln!(text, "fn write(words: Words, at: u32) {{")?;
-    for (index, layer) in layers.iter().enumerate() {
+    for (index, view) in views.iter().enumerate() {
         // In YUY2, the other bytes belong to the other grid's dispatch.
         let theirs = u32::from_le_bytes(std::array::from_fn(|byte| {
-            let channel = byte / packing.sample_bytes % layer.channels;
-            layer.components[channel].map_or(0xff, |_| 0)
+            let channel = byte / packing.sample_bytes % view.channels;
+            view.components[channel].map_or(0xff, |_| 0)
         }));
         for word in 0..packing.words() {
             let place = format!("output_{index}[at + {word}u]");

@@ -98,12 +98,12 @@ impl Script<'_> {
     }
 
     /// Whether there can be a turn at any time.
-    pub fn ever_turns(&self) -> bool {
+    pub fn ever_rotates(&self) -> bool {
         self.dials.rotation != 0.0 || !self.ramps.spin.is_zero() || self.schedule.has(ROTATION)
     }
 
     /// Whether there can be noise at any time.
-    pub fn ever_ripples(&self) -> bool {
+    pub fn ever_has_noise(&self) -> bool {
         self.dials.noise != 0.0 || self.schedule.has(NOISE)
     }
 

@@ -29,19 +29,19 @@ pub struct Distortion {
 impl Distortion {
     /// For the points in `frame`. `input` is not asked for the point.
     pub fn new(program: Arc<Program>, frame: Rectangle, input: impl Fn(Input) -> f64) -> Self {
-        let mut survey = Survey::new(&program, input);
+        let mut analysis = IntervalAnalysis::new(&program, input);
         let mut values = [0.0; MAX_VALUES];
         for (value, &(_, id)) in values.iter_mut().zip(&program.values) {
-            *value = survey.values[id] as f32;
+            *value = analysis.values[id] as f32;
         }
-        let moved = survey.moved(frame.clone());
+        let moved = analysis.moved(frame.clone());
         let points = moved.clone().unwrap_or(frame);
-        let push = survey.push(&points);
+        let offset = analysis.offset(&points);
         let reached = [0, 1].map(|axis| {
-            let (points, push) = (&points[axis], push[axis]);
-            points.start + push.low.min(0.0)..points.end + push.high.max(0.0)
+            let (points, offset) = (&points[axis], offset[axis]);
+            points.start + offset.low.min(0.0)..points.end + offset.high.max(0.0)
         });
-        drop(survey);
+        drop(analysis);
         Self {
             program,
             values,
@@ -51,14 +51,14 @@ impl Distortion {
     }
 }
 
-struct Survey<'a> {
+struct IntervalAnalysis<'a> {
     program: &'a Program,
     /// By node. Only those for the whole frame mean anything.
     values: SmallVec<[f64; 128]>,
     intervals: SmallVec<[Interval; 128]>,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> IntervalAnalysis<'a> {
     fn new(program: &'a Program, input: impl Fn(Input) -> f64) -> Self {
         let mut values = SmallVec::<[f64; 128]>::new();
         for &(node, extent) in &program.nodes {
@@ -80,7 +80,7 @@ impl<'a> Survey<'a> {
         }
     }
 
-    fn push(&mut self, points: &Rectangle) -> [Interval; 2] {
+    fn offset(&mut self, points: &Rectangle) -> [Interval; 2] {
         for (id, &(node, extent)) in self.program.nodes.iter().enumerate() {
             self.intervals[id] = match node {
                 Node::Input(Input::Point(axis)) => {
@@ -92,11 +92,11 @@ impl<'a> Survey<'a> {
                 _ => continue,
             };
         }
-        self.program.push_nodes.map(|id| self.intervals[id])
+        self.program.offset_nodes.map(|id| self.intervals[id])
     }
 
     fn is_still(&mut self, points: &Rectangle) -> bool {
-        self.push(points).iter().all(|push| push.is(0.0))
+        self.offset(points).iter().all(|offset| offset.is(0.0))
     }
 
     /// Cuts off each side of `points` for as long as what goes is still.

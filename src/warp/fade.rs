@@ -1,7 +1,7 @@
 //! How much of `color` a pixel gets.
 
 use super::look::FadeShape;
-use super::term::Term;
+use super::subframe::Subframe;
 use crate::picture::layout::{Grid, Picture};
 use crate::picture::line::Line;
 
@@ -23,16 +23,16 @@ pub struct Gradient {
 }
 
 impl Fade {
-    pub fn new(amount: f64, shape: FadeShape, picture: &Picture, term: &Term) -> Self {
+    pub fn new(amount: f64, shape: FadeShape, picture: &Picture, subframe: &Subframe) -> Self {
         let [x, y] = [0, 1].map(|axis| {
-            let center = term.center[axis];
-            center.max(picture.size[axis] as f64 - center) / term.unit[axis]
+            let center = subframe.center[axis];
+            center.max(picture.size[axis] as f64 - center) / subframe.unit[axis]
         });
         Self {
             amount: amount.min(1.0) as f32,
             shape,
-            center: term.center,
-            reach: term.unit.map(|unit| unit * x.hypot(y)),
+            center: subframe.center,
+            reach: subframe.unit.map(|unit| unit * x.hypot(y)),
         }
     }
 

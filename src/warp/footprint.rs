@@ -10,7 +10,7 @@
 //! block, a tight swirl keeps 1 dB more moire.
 //!
 //! A strong swirl enlarges the picture one way as much as it squeezes it the other. The pixels of a
-//! block then lie on each other's lines, and share one, a *strand*, whose probes count from the
+//! block then lie on each other's lines, and share one line, whose probes count from the
 //! block's middle. Each pixel still has a bell of its own. The CPU then needs two fifths as many reads,
 //! but does this only where eight blocks side by side all allow it.
 //!
@@ -31,16 +31,16 @@ pub const MAX_PROBES: usize = 5;
 /// In samples of a level. Only on the last one does this cut a reach short.
 pub const MAX_REACH: f32 = 22.0;
 
-/// With the bilinear filter, a block has a strand from this reach on, and from so many steps to the end
+/// With the bilinear filter, a block has a shared line from this reach on, and from so many steps to the end
 /// of the bell. With fewer, the bell's middle would depend on where the probes fall.
-pub const STRAND_REACH: f32 = 5.0;
-pub const STRAND_STEPS: f32 = 1.78;
+pub const SHARED_REACH: f32 = 5.0;
+pub const SHARED_STEPS: f32 = 1.78;
 
-/// How far its pixels may lie along the strand, over the reach.
+/// How far its pixels may lie along the shared line, over the reach.
 pub const MAX_ALONG: f32 = 0.75;
 
 /// How far they may lie beside it, and from the corners of a parallelogram, in samples of a level.
-/// With more of the first, a hard edge along the strands shows steps.
+/// With more of the first, a hard edge along the shared lines shows steps.
 pub const MAX_ASIDE: f32 = 0.11;
 pub const MAX_TWIST: f32 = 0.25;
 
@@ -51,8 +51,8 @@ pub const SHORT_REACH: f32 = 1.6;
 pub const FINEST_REACH: f32 = 21.0;
 pub const LONG_REACH: f32 = 5.4;
 
-/// In a blur, the coarseness is also at least `gap / SHARP_GAP`, where the gap between its terms is in
-/// samples, and `long / BLURRED_REACH`, which leaves each term three probes on a level.
+/// In a blur, the coarseness is also at least `gap / SHARP_GAP`, where the gap between its subframes is in
+/// samples, and `long / BLURRED_REACH`, which leaves each subframe three probes on a level.
 pub const SHARP_GAP: f32 = 1.35;
 pub const BLURRED_REACH: f32 = 3.6;
 

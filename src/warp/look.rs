@@ -6,7 +6,7 @@ use super::footprint::{LEVELS, MAX_PROBES};
 use super::map::DisplacementMap;
 use super::program::Program;
 
-/// How the turn varies with the distance from the centre.
+/// How the rotation varies with the distance from the centre.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, glib::Enum)]
 #[enum_type(name = "GstScreenWarpMode")]
 pub enum Mode {

@@ -1,11 +1,11 @@
 //! What to compute for a frame. Nothing here knows GStreamer, a GPU, a clock or a lock.
 
 pub mod distortion;
-pub mod exposure;
 pub mod fade;
 pub mod footprint;
 pub mod formula;
 mod interval;
+pub mod layer;
 pub mod look;
 pub mod map;
 pub mod named;
@@ -14,4 +14,4 @@ pub mod pass;
 pub mod plan;
 pub mod program;
 pub mod stage;
-pub mod term;
+pub mod subframe;

@@ -5,10 +5,10 @@
 
 use std::f64::consts::TAU;
 
-/// Each axis has an RMS of at least 1 / sqrt(2 * WAVES) times its greatest push.
+/// Each axis has an RMS of at least 1 / sqrt(2 * WAVES) times its greatest offset.
 pub const WAVES: usize = 8;
 
-/// Pushes the point p by `amplitude * sin(TAU * (frequency . p + phase))`.
+/// Moves the point p by `amplitude * sin(TAU * (frequency . p + phase))`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Wave {
     /// Turns per unit.
@@ -19,7 +19,7 @@ pub struct Wave {
     pub phase: f64,
 }
 
-/// Waves that push by at most `greatest` units, with `scale` features a unit, after `changes`
+/// Waves that move a point by at most `greatest` units, with `scale` features a unit, after `changes`
 /// changes. A feature, and a change, are about half a turn.
 pub fn waves(seed: u32, greatest: f64, scale: f64, changes: f64) -> [Wave; WAVES] {
     let mut random = SplitMix(seed.into());
@@ -29,11 +29,11 @@ pub fn waves(seed: u32, greatest: f64, scale: f64, changes: f64) -> [Wave; WAVES
         let heading = TAU * (index as f64 + random.next()) / WAVES as f64;
         let band = (index * 3 % WAVES) as f64 + random.next();
         let pitch = 0.6 + 0.8 * band / WAVES as f64;
-        let push = heading + TAU * 0.25 * (random.next() - 0.5);
+        let direction = heading + TAU * 0.25 * (random.next() - 0.5);
         let frequency = 0.5 * scale * pitch;
         Wave {
             frequency: [frequency * heading.cos(), frequency * heading.sin()],
-            amplitude: [push.cos(), push.sin()],
+            amplitude: [direction.cos(), direction.sin()],
             phase: (random.next() + 0.5 * pitch.sqrt() * changes).fract(),
         }
     });

@@ -1,17 +1,17 @@
-//! A term on one grid: from the indices of output samples to all that its stages need.
+//! A subframe on one grid: from the indices of output samples to all that its stages need.
 //!
-//! Sample n has the index n exactly. A source position is `unmoved` plus the pushes of the stages,
+//! Sample n has the index n exactly. A source position is `unmoved` plus the offsets of the stages,
 //! rather than a point mapped back from units, so a sample that nothing moves keeps every bit.
 
 use super::map::DisplacementMap;
 use super::stage::Stage;
-use super::term::Term;
+use super::subframe::Subframe;
 use crate::picture::layout::{Grid, Picture};
 use crate::picture::line::Line;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Pass<'a> {
-    pub term: &'a Term,
+    pub subframe: &'a Subframe,
     /// The output position, in units.
     pub output: [Line; 2],
     /// The point after the zoom, in units. A zoom keeps lines straight, so it is done here in f64,
@@ -25,37 +25,38 @@ pub struct Pass<'a> {
 }
 
 impl<'a> Pass<'a> {
-    pub fn new(term: &'a Term, source: &Grid, target: &Grid) -> Self {
-        let zooms = term.stages.iter().map(|stage| match stage {
+    pub fn new(subframe: &'a Subframe, source: &Grid, target: &Grid) -> Self {
+        let zooms = subframe.stages.iter().map(|stage| match stage {
             Stage::Zoom(zoom) => *zoom,
             _ => 1.0,
         });
         let scale = zooms.product::<f64>().recip();
         let output = [0, 1].map(|axis| {
-            let unit = term.unit[axis];
-            target.positions[axis].then(unit.recip(), -term.center[axis] / unit)
+            let unit = subframe.unit[axis];
+            target.positions[axis].then(unit.recip(), -subframe.center[axis] / unit)
         });
         Self {
-            term,
+            subframe,
             output,
             point: output.map(|line| line.then(scale, 0.0)),
             unmoved: [0, 1].map(|axis| {
                 let (from, to) = (source.positions[axis], target.positions[axis]);
-                let first = to.origin + (scale - 1.0) * (to.origin - term.center[axis]);
+                let first = to.origin + (scale - 1.0) * (to.origin - subframe.center[axis]);
                 Line {
                     origin: from.index_of(first) - [source.lead, 0][axis] as f64,
                     step: scale * to.step / from.step,
                 }
             }),
             lead: target.lead,
-            samples_per_unit: [0, 1].map(|axis| term.unit[axis] / source.positions[axis].step),
+            samples_per_unit: [0, 1].map(|axis| subframe.unit[axis] / source.positions[axis].step),
         }
     }
 
     /// The output position as indices of `map`, which is stretched over `picture`.
     pub fn on_map(&self, map: &DisplacementMap, picture: &Picture) -> [Line; 2] {
         [0, 1].map(|axis| {
-            let pixels = self.output[axis].then(self.term.unit[axis], self.term.center[axis]);
+            let pixels =
+                self.output[axis].then(self.subframe.unit[axis], self.subframe.center[axis]);
             pixels.then(map.size[axis] as f64 / picture.size[axis] as f64, -0.5)
         })
     }

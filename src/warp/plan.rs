@@ -1,15 +1,15 @@
-//! Everything that a back end needs to know about one frame: a weighted sum of exposures.
+//! Everything that a back end needs to know about one frame: a weighted sum of layers.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use arrayvec::ArrayVec;
 
-use super::exposure::{self, Exposure};
+use super::layer::{self, Layer};
 use super::look::{FadeShape, Filter, Look};
 use super::map::DisplacementMap;
 use super::stage::{EVERYWHERE, Stage};
-use super::term::{Term, union};
+use super::subframe::{Subframe, union};
 use crate::picture::color;
 use crate::picture::format::{ALPHA, COMPONENTS};
 use crate::picture::layout::Picture;
@@ -19,14 +19,14 @@ use crate::picture::layout::Picture;
 pub const MIN_ALPHA: f32 = 1.0 / (1 << 24) as f32;
 
 pub const MAX_SOURCES: usize = 2;
-pub const MAX_TERMS: usize = MAX_SOURCES * exposure::MAX_TERMS;
+pub const MAX_SUBFRAMES: usize = MAX_SOURCES * layer::MAX_SUBFRAMES;
 
 #[derive(Clone, Debug)]
 pub struct Plan {
     pub picture: Picture,
-    /// One for each frame that a back end is given. Their weights add up to 1, and all their terms
+    /// One for each frame that a back end is given. Their weights add up to 1, and all their subframes
     /// have the same kinds of stages.
-    pub exposures: ArrayVec<Exposure, MAX_SOURCES>,
+    pub layers: ArrayVec<Layer, MAX_SOURCES>,
     pub filter: Filter,
     pub has_shaped_fade: bool,
     /// `color` as stored samples, by component.
@@ -36,11 +36,7 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(
-        picture: Picture,
-        look: &Look,
-        exposures: impl IntoIterator<Item = Exposure>,
-    ) -> Self {
+    pub fn new(picture: Picture, look: &Look, layers: impl IntoIterator<Item = Layer>) -> Self {
         let format = picture.format;
         let color = color::codes(look.color, format, picture.colorimetry)
             .map(|code| code << format.sample.shift);
@@ -52,7 +48,7 @@ impl Plan {
         }
         Self {
             picture,
-            exposures: exposures.into_iter().collect(),
+            layers: layers.into_iter().collect(),
             filter: look.filter,
             has_shaped_fade: look.fade_shape != FadeShape::Flat,
             color,
@@ -64,19 +60,15 @@ impl Plan {
     #[cfg(any(test, feature = "cli"))]
     pub fn still(picture: Picture, look: &Look, dials: crate::time::dials::Dials) -> Self {
         let script = crate::time::script::Script::still(dials);
-        Self::new(
-            picture,
-            look,
-            [Exposure::new(&picture, look, &script, 0, 0.0)],
-        )
+        Self::new(picture, look, [Layer::new(&picture, look, &script, 0, 0.0)])
     }
 
-    pub fn terms(&self) -> impl Iterator<Item = &Term> {
-        self.exposures.iter().flat_map(|exposure| &exposure.terms)
+    pub fn subframes(&self) -> impl Iterator<Item = &Subframe> {
+        self.layers.iter().flat_map(|layer| &layer.subframes)
     }
 
     pub fn map(&self) -> Option<&Arc<DisplacementMap>> {
-        self.exposures[0].terms[0]
+        self.layers[0].subframes[0]
             .stages
             .iter()
             .find_map(|stage| match stage {
@@ -87,7 +79,7 @@ impl Plan {
 
     /// Whether it is more than a warp of one source.
     pub fn is_blended(&self) -> bool {
-        !matches!(&self.exposures[..], [only] if only.fade.amount == 0.0)
+        !matches!(&self.layers[..], [only] if only.fade.amount == 0.0)
     }
 
     /// Whether the output equals the first source.
@@ -98,7 +90,9 @@ impl Plan {
 
     /// Pixels along `axis` outside which nothing changes, and nothing is read for what does.
     pub fn bounds(&self, axis: usize) -> Range<f64> {
-        let spans = self.terms().filter_map(|term| term.bounds(axis));
+        let spans = self
+            .subframes()
+            .filter_map(|subframe| subframe.bounds(axis));
         let spans = spans.chain(self.is_blended().then_some(EVERYWHERE));
         spans.reduce(union).unwrap_or_default()
     }
@@ -119,7 +113,9 @@ impl Plan {
     /// pixels from the picture's top left corner.
     pub fn changed_columns(&self, rows: Range<f64>) -> Option<Range<f64>> {
         let width = self.picture.size[0] as f64;
-        let spans = self.terms().filter_map(|term| term.moved_columns(&rows));
+        let spans = self
+            .subframes()
+            .filter_map(|subframe| subframe.moved_columns(&rows));
         spans
             .chain(self.is_blended().then_some(EVERYWHERE))
             .filter(|span| span.end > 0.0 && span.start < width)

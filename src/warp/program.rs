@@ -1,4 +1,4 @@
-//! The one small program that both back ends run for a warp and a formula: from a point to its push.
+//! The one small program that both back ends run for a warp and a formula: from a point to its offset.
 
 use std::collections::HashMap;
 
@@ -38,16 +38,16 @@ pub enum Instruction {
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Program {
-    /// What the instructions are made from. Only those nodes that the push needs.
+    /// What the instructions are made from. Only those nodes that the offset needs.
     pub nodes: Vec<(Node, Extent)>,
-    pub push_nodes: [Id; 2],
+    pub offset_nodes: [Id; 2],
     /// The first registers for the frame, and the nodes that they start with.
     pub values: Vec<(Register, Id)>,
     /// Likewise, with the bits of an f32.
     pub numbers: Vec<(Register, u32)>,
     pub instructions: Vec<Instruction>,
     /// Where the instructions leave it. Neither is for a row.
-    pub push: [Register; 2],
+    pub offset: [Register; 2],
     pub jumps: bool,
     /// By extent.
     pub register_counts: [usize; 4],
@@ -67,9 +67,9 @@ impl Program {
     pub fn new<'a>(formulas: impl IntoIterator<Item = &'a Formula>) -> Self {
         let mut graph = Graph::default();
         let start = [0, 1].map(|axis| graph.input(Input::Point(axis)));
-        let (strength, mut push) = (graph.input(Input::Strength), [graph.number(0.0); 2]);
+        let (strength, mut offset) = (graph.input(Input::Strength), [graph.number(0.0); 2]);
         for formula in formulas {
-            let point = [0, 1].map(|axis| graph.binary(Op::Add, start[axis], push[axis]));
+            let point = [0, 1].map(|axis| graph.binary(Op::Add, start[axis], offset[axis]));
             let mut ids = Vec::new();
             for node in &formula.graph.nodes {
                 ids.push(match *node {
@@ -79,17 +79,17 @@ impl Program {
                     Node::Op(op, operands) => graph.apply(op, operands.map(|id| ids[id])),
                 });
             }
-            push = [0, 1].map(|axis| {
+            offset = [0, 1].map(|axis| {
                 let whole = graph.binary(Op::Subtract, ids[formula.result[axis]], point[axis]);
                 let scaled = graph.binary(Op::Multiply, whole, strength);
-                graph.binary(Op::Add, push[axis], scaled)
+                graph.binary(Op::Add, offset[axis], scaled)
             });
         }
-        let (nodes, push_nodes) = needed(&graph, push);
-        let program = Assembler::run(nodes.clone(), push_nodes, true);
+        let (nodes, offset_nodes) = needed(&graph, offset);
+        let program = Assembler::run(nodes.clone(), offset_nodes, true);
         match program.values.len() <= MAX_VALUES {
             true => program,
-            false => Assembler::run(nodes, push_nodes, false),
+            false => Assembler::run(nodes, offset_nodes, false),
         }
     }
 }
@@ -126,13 +126,15 @@ struct Assembler {
 
 impl Assembler {
     /// Unless it `hoists`, only the inputs are handed to the program.
-    fn run(nodes: Vec<(Node, Extent)>, push_nodes: [Id; 2], hoists: bool) -> Program {
-        let steps = steps(&nodes, push_nodes, hoists);
+    fn run(nodes: Vec<(Node, Extent)>, offset_nodes: [Id; 2], hoists: bool) -> Program {
+        let steps = steps(&nodes, offset_nodes, hoists);
         let mut last_uses = vec![0; nodes.len()];
         for &(id, _, operands) in &steps {
             operands.iter().for_each(|&operand| last_uses[operand] = id);
         }
-        push_nodes.iter().for_each(|&id| last_uses[id] = usize::MAX);
+        offset_nodes
+            .iter()
+            .for_each(|&id| last_uses[id] = usize::MAX);
 
         let mut assembler = Self {
             program: Program {
@@ -140,11 +142,11 @@ impl Assembler {
                     .iter()
                     .any(|&(id, op, _)| op.jumps() && nodes[id].1 != Extent::Frame),
                 nodes,
-                push_nodes,
+                offset_nodes,
                 values: Vec::new(),
                 numbers: Vec::new(),
                 instructions: Vec::new(),
-                push: [Register {
+                offset: [Register {
                     extent: Extent::Frame,
                     index: 0,
                 }; 2],
@@ -174,7 +176,7 @@ impl Assembler {
                 .instructions
                 .push(Instruction::Apply(op, sources, result));
         }
-        assembler.program.push = push_nodes.map(|id| assembler.operand(id, Extent::Sample));
+        assembler.program.offset = offset_nodes.map(|id| assembler.operand(id, Extent::Sample));
         assembler.program
     }
 

@@ -20,8 +20,8 @@ pub enum Stage {
     /// Divides the point by this.
     Zoom(f64),
     Distortion(Distortion),
-    Turn(Turn),
-    /// Adds a push that is read at the output position.
+    Rotation(Rotation),
+    /// Adds an offset that is read at the output position.
     Noise([Wave; WAVES]),
     /// Likewise, of at most this many units.
     Map(Arc<DisplacementMap>, f64),
@@ -32,7 +32,7 @@ impl Stage {
         match self {
             Self::Zoom(zoom) => *zoom == 1.0,
             Self::Distortion(distortion) => distortion.moved.is_none(),
-            Self::Turn(turn) => turn.turns == 0.0,
+            Self::Rotation(rotation) => rotation.turns == 0.0,
             Self::Noise(waves) => waves.iter().all(|wave| wave.amplitude == [0.0; 2]),
             Self::Map(_, displacement) => *displacement == 0.0,
         }
@@ -46,10 +46,10 @@ impl Stage {
                 let [across, down] = distortion.moved.clone()?;
                 (down.start < rows.end && rows.start < down.end).then_some(across)
             }
-            Self::Turn(turn) => {
+            Self::Rotation(rotation) => {
                 let gap = rows.start.max(-rows.end).max(0.0);
-                let half = (turn.rim.powi(2) - gap.powi(2)).sqrt();
-                (gap < turn.rim).then_some(-half..half)
+                let half = (rotation.rim.powi(2) - gap.powi(2)).sqrt();
+                (gap < rotation.rim).then_some(-half..half)
             }
             _ => Some(EVERYWHERE),
         }
@@ -60,24 +60,24 @@ impl Stage {
         match self {
             _ if self.is_idle() => None,
             Self::Distortion(distortion) => Some(distortion.reached[axis].clone()),
-            Self::Turn(turn) => Some(-turn.rim..turn.rim),
+            Self::Rotation(rotation) => Some(-rotation.rim..rotation.rim),
             _ => Some(EVERYWHERE),
         }
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Turn {
+pub struct Rotation {
     pub mode: Mode,
     /// The angle A, in whole turns.
     pub turns: f64,
     /// Distance in units, times this, is the argument of the mode's falloff.
     pub falloff: f32,
-    /// Units from the centre at which the turn ends.
+    /// Units from the centre at which the rotation ends.
     rim: f64,
 }
 
-impl Turn {
+impl Rotation {
     pub fn new(mode: Mode, radians: f64, radius: f64) -> Self {
         let turns = radians / TAU;
         let (turns, falloff, rim) = match mode {
@@ -95,8 +95,8 @@ impl Turn {
         }
     }
 
-    /// Whether a rectangle, given in units, is clear of the turn's creases: its centre and its rim.
-    /// It must be half its length from the centre, or a tight turn could hide between a few points.
+    /// Whether a rectangle, given in units, is clear of the rotation's creases: its centre and its rim.
+    /// It must be half its length from the centre, or a tight rotation could hide between a few points.
     #[inline]
     pub fn is_smooth_within(&self, sides: [Range<f64>; 2]) -> bool {
         let (mut nearest, mut farthest, mut length) = (0.0, 0.0, 0.0_f64);

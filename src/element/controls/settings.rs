@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::files::{Content, File};
 use super::timing::Timing;
-use crate::backend::{Active, Choice};
+use crate::backend::{Active, BackendOptions};
 use crate::time::cues::Manner;
 use crate::time::dials::{Dials, ROTATION, ZOOM};
 use crate::time::schedule::{Easing, Schedule};
@@ -46,7 +46,7 @@ pub struct Settings {
     pub easing: Easing,
     pub repeat: bool,
     pub time_base: TimeBase,
-    pub choice: Choice,
+    pub choice: BackendOptions,
 }
 
 /// What the look's program is made of.
@@ -75,7 +75,7 @@ impl Default for Settings {
             easing: Easing::default(),
             repeat: false,
             time_base: TimeBase::default(),
-            choice: Choice::default(),
+            choice: BackendOptions::default(),
         }
     }
 }

@@ -7,7 +7,7 @@ use crate::time::dials::Dials;
 use crate::time::schedule::Schedule;
 use crate::time::script::{Envelope, Script, smoothstep};
 use crate::time::timeline::Nanos;
-use crate::warp::exposure::Exposure;
+use crate::warp::layer::Layer;
 use crate::warp::look::Look;
 use crate::warp::plan::Plan;
 
@@ -68,7 +68,7 @@ impl Shot<'_> {
         Plan::new(
             picture,
             &look,
-            [Exposure::new(&picture, &look, &script, 0, 0.0)],
+            [Layer::new(&picture, &look, &script, 0, 0.0)],
         )
     }
 
@@ -83,10 +83,10 @@ impl Shot<'_> {
         sources: impl IntoIterator<Item = (Script<'a>, f32)>,
     ) -> Plan {
         let look = &self.settings.look;
-        let exposures = sources.into_iter().map(|(script, weight)| Exposure {
+        let layers = sources.into_iter().map(|(script, weight)| Layer {
             weight,
-            ..Exposure::new(&picture, look, &script, self.t, self.period)
+            ..Layer::new(&picture, look, &script, self.t, self.period)
         });
-        Plan::new(picture, look, exposures)
+        Plan::new(picture, look, layers)
     }
 }

@@ -9,7 +9,7 @@ use gst::prelude::*;
 use gst::subclass::prelude::*;
 
 use super::imp::ScreenWarp;
-use crate::backend::tests::device_turn;
+use crate::backend::tests::device_lock;
 use crate::backend::{Renderer, Rules};
 
 const CAPS: &str = "video/x-raw,format=GRAY8,width=16,height=16,framerate=30/1";
@@ -27,12 +27,12 @@ struct Rig {
     harness: gst_check::Harness,
     bus: gst::Bus,
     notifications: Arc<AtomicUsize>,
-    _turn: MutexGuard<'static, ()>,
+    _lock: MutexGuard<'static, ()>,
 }
 
 impl Rig {
     fn new(backend: &str, rules: Rules) -> Self {
-        let turn = device_turn();
+        let turn = device_lock();
         gst::init().unwrap();
         let element: ScreenWarp = glib::Object::builder().property("rotation", 2.0).build();
         element.set_property_from_str("backend", backend);
@@ -49,7 +49,7 @@ impl Rig {
             harness,
             bus,
             notifications,
-            _turn: turn,
+            _lock: turn,
         };
         rig.with_renderer(|renderer| renderer.set_rules(rules));
         rig
@@ -81,11 +81,11 @@ impl Rig {
         self.push(Vec::from_iter(0..=255))
     }
 
-    /// Plays until a trial has begun and ended, and checks that all frames are alike.
+    /// Plays until a calibration has begun and ended, and checks that all frames are alike.
     fn settle(&mut self, mut frame: impl FnMut(&mut Self) -> Option<Vec<u8>>) {
         let (first, start) = (frame(self).unwrap(), Instant::now());
         for awaited in [true, false] {
-            while self.with_renderer(|renderer| renderer.is_on_trial()) != awaited {
+            while self.with_renderer(|renderer| renderer.is_calibrating()) != awaited {
                 assert!(start.elapsed() < Duration::from_secs(60));
                 assert_alike(&first, &frame(self).unwrap());
             }
@@ -194,7 +194,7 @@ fn frames_flow_while_a_shader_compiles() {
     for backend in ["auto", "cpu", "auto"] {
         rig.element.set_property_from_str("backend", backend);
         assert!((0..2000).all(|_| rig.frame().is_some()));
-        assert!(rig.with_renderer(|renderer| renderer.is_on_trial()));
+        assert!(rig.with_renderer(|renderer| renderer.is_calibrating()));
     }
     drop(stuck);
     rig.settle(Rig::frame);

@@ -20,7 +20,7 @@ use super::super::controls::{
 };
 use super::super::log::CAT;
 use super::super::video::{caps, metas};
-use crate::gl::Canvas;
+use crate::gl::GlRenderer;
 use crate::picture::layout::{MAX_SIDE, Picture};
 use crate::warp::plan::Plan;
 
@@ -40,7 +40,7 @@ pub struct GlFilter {
     /// On its way from the streaming thread to the context's.
     plan: Mutex<Option<Plan>>,
     /// Only the context's thread uses it.
-    canvas: Mutex<Option<Canvas>>,
+    renderer: Mutex<Option<GlRenderer>>,
 }
 
 impl GlFilter {
@@ -214,19 +214,19 @@ impl GLBaseFilterImpl for GlFilter {
             return Err(self.failure(format!("it needs OpenGL 3.3 or OpenGL ES 3.0, and this is {name} {major}.{minor}; screenwarp needs neither")));
         }
         // SAFETY: the base class calls this with the context current.
-        let canvas = unsafe {
-            Canvas::new(glow::Context::from_loader_function(|name| {
+        let renderer = unsafe {
+            GlRenderer::new(glow::Context::from_loader_function(|name| {
                 context.proc_address(name) as *const _
             }))
         };
-        *self.canvas.lock().unwrap() = Some(canvas.map_err(|error| self.failure(error))?);
+        *self.renderer.lock().unwrap() = Some(renderer.map_err(|error| self.failure(error))?);
         self.parent_gl_start()
     }
 
     fn gl_stop(&self) {
-        if let Some(canvas) = self.canvas.lock().unwrap().take() {
+        if let Some(renderer) = self.renderer.lock().unwrap().take() {
             // SAFETY: the base class calls this with the context current.
-            unsafe { canvas.destroy() };
+            unsafe { renderer.destroy() };
         }
         self.parent_gl_stop();
     }
@@ -251,16 +251,16 @@ impl GLFilterImpl for GlFilter {
     ) -> Result<(), gst::LoggableError> {
         let texture =
             |memory: &GLMemory| NonZeroU32::new(memory.texture_id()).map(glow::NativeTexture);
-        let (plan, mut canvas) = (
+        let (plan, mut renderer) = (
             self.plan.lock().unwrap().take(),
-            self.canvas.lock().unwrap(),
+            self.renderer.lock().unwrap(),
         );
-        let (Some(plan), Some(canvas), Some(source), Some(target)) =
-            (plan, canvas.as_mut(), texture(input), texture(output))
+        let (Some(plan), Some(renderer), Some(source), Some(target)) =
+            (plan, renderer.as_mut(), texture(input), texture(output))
         else {
             return Err(self.failure("a frame has no texture"));
         };
         // SAFETY: the base class calls this with the context current, and with textures as the caps say.
-        unsafe { canvas.draw(&plan, [source, target]) }.map_err(|error| self.failure(error))
+        unsafe { renderer.draw(&plan, [source, target]) }.map_err(|error| self.failure(error))
     }
 }

@@ -291,7 +291,7 @@ impl AggregatorImpl for Mix {
         let is_handled = self.parent_src_event(event);
         probes
             .into_iter()
-            .for_each(|(pad, probe)| pad.remove_probe(probe));
+            .for_each(|(pad, self_test)| pad.remove_probe(self_test));
         is_handled
     }
 

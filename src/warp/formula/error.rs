@@ -6,7 +6,7 @@ use std::ops::Range;
 /// Characters that are shown of the offending text, and to each side of it.
 const SHOWN: usize = 40;
 
-pub struct Fault {
+pub struct SpanError {
     /// Bytes of the formula.
     place: Range<usize>,
     problem: String,
@@ -21,7 +21,7 @@ pub struct FormulaError {
     excerpt: [String; 3],
 }
 
-impl Fault {
+impl SpanError {
     pub fn new(place: Range<usize>, problem: impl Into<String>) -> Self {
         Self {
             place,

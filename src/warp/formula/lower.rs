@@ -9,7 +9,7 @@ use naga::{
     UnaryOperator,
 };
 
-use super::error::Fault;
+use super::error::SpanError;
 use super::functions::{self, Scalar, each};
 use super::graph::{Graph, Id};
 use super::names::Meaning;
@@ -19,7 +19,7 @@ use super::wrapper::Wrapper;
 const UNKNOWN: &str = "expected an f32, a vec2f, a vec3f or a bool";
 
 #[derive(Clone, Default)]
-struct Value<'a> {
+struct Lowered<'a> {
     parts: Vec<Scalar<'a>>,
     is_truth: bool,
 }
@@ -33,25 +33,25 @@ struct Lowering<'a> {
     /// are the value if false, the value if true, and the condition.
     choices: HashMap<Handle<naga::LocalVariable>, [Handle<Expression>; 3]>,
     /// By expression.
-    values: Vec<Value<'a>>,
+    values: Vec<Lowered<'a>>,
 }
 
-pub fn lower(wrapper: &Wrapper) -> Result<(Graph, [Id; 2]), Fault> {
+pub fn lower(wrapper: &Wrapper) -> Result<(Graph, [Id; 2]), SpanError> {
     let module = naga::front::wgsl::parse_str(&wrapper.module).map_err(|error| {
         let place = error.labels().next().and_then(|(span, _)| span.to_range());
         if error.message().contains("operands: Logical") {
             // naga does not say which it is.
             let (text, marks) = (&wrapper.module, ['&', '|']);
             let all = text.find(marks).zip(text.rfind(marks));
-            return wrapper.fault(
+            return wrapper.error(
                 all.map(|(first, last)| first..last + 1),
                 "expected a bool on both sides of each && and ||",
             );
         }
-        wrapper.fault(place, &explained(&error))
+        wrapper.error(place, &explained(&error))
     })?;
     let function = module.functions.iter().next().map(|(_, function)| function);
-    let function = function.ok_or_else(|| wrapper.fault(None, UNKNOWN))?;
+    let function = function.ok_or_else(|| wrapper.error(None, UNKNOWN))?;
     let graph = RefCell::default();
     let mut lowering = Lowering {
         graph: &graph,
@@ -66,7 +66,7 @@ pub fn lower(wrapper: &Wrapper) -> Result<(Graph, [Id; 2]), Fault> {
         let place = function.expressions.get_span(handle).to_range();
         let value = lowering
             .value(expression)
-            .map_err(|problem| wrapper.fault(place, &problem))?;
+            .map_err(|problem| wrapper.error(place, &problem))?;
         lowering.values.push(value);
     }
     let result = function.body.iter().find_map(|statement| match statement {
@@ -74,11 +74,11 @@ pub fn lower(wrapper: &Wrapper) -> Result<(Graph, [Id; 2]), Fault> {
         _ => None,
     });
     match result.unwrap_or_default() {
-        Value {
+        Lowered {
             parts,
             is_truth: false,
         } if parts.len() == 2 => Ok((graph.take(), [parts[0].id, parts[1].id])),
-        other => Err(wrapper.fault(
+        other => Err(wrapper.error(
             None,
             &format!("expected a vec2f, the point to read from, and this is {other}"),
         )),
@@ -141,39 +141,39 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn value(&self, expression: &Expression) -> Result<Value<'a>, String> {
+    fn value(&self, expression: &Expression) -> Result<Lowered<'a>, String> {
         let get = |handle: Handle<Expression>| &self.values[handle.index()];
         let number = |number| Scalar::new(self.graph, |graph| graph.number(number));
         let input = |input| Scalar::new(self.graph, |graph| graph.input(input));
         let pick = |vector, indices: &[usize]| {
-            let Value { parts, is_truth } = get(vector);
+            let Lowered { parts, is_truth } = get(vector);
             let parts = indices
                 .iter()
                 .map(|&index| parts.get(index).copied())
                 .collect::<Option<_>>();
-            Ok(Value {
+            Ok(Lowered {
                 parts: parts.ok_or(UNKNOWN)?,
                 is_truth: *is_truth,
             })
         };
         match *expression {
             Expression::FunctionArgument(index) => Ok(match self.arguments[index as usize] {
-                Meaning::Number(value) => Value::numbers(vec![number(value)]),
-                Meaning::Scalar(scalar) => Value::numbers(vec![input(scalar)]),
+                Meaning::Number(value) => Lowered::numbers(vec![number(value)]),
+                Meaning::Scalar(scalar) => Lowered::numbers(vec![input(scalar)]),
                 Meaning::Pair(of_axis) => {
-                    Value::numbers(vec![input(of_axis(0)), input(of_axis(1))])
+                    Lowered::numbers(vec![input(of_axis(0)), input(of_axis(1))])
                 }
-                Meaning::Truth(truth) => Value::truths(vec![number(truth.into())]),
+                Meaning::Truth(truth) => Lowered::truths(vec![number(truth.into())]),
             }),
             Expression::Literal(naga::Literal::Bool(truth)) => {
-                Ok(Value::truths(vec![number(truth.into())]))
+                Ok(Lowered::truths(vec![number(truth.into())]))
             }
             Expression::Literal(naga::Literal::F32(value)) => {
-                Ok(Value::numbers(vec![number(value.into())]))
+                Ok(Lowered::numbers(vec![number(value.into())]))
             }
             Expression::ZeroValue(kind) => {
                 let (size, is_truth) = self.form(kind)?;
-                Ok(Value {
+                Ok(Lowered {
                     parts: vec![number(0.0); size],
                     is_truth,
                 })
@@ -185,7 +185,7 @@ impl<'a> Lowering<'a> {
                 match parts.len() == size
                     && given.into_iter().all(|value| value.is_truth == is_truth)
                 {
-                    true => Ok(Value { parts, is_truth }),
+                    true => Ok(Lowered { parts, is_truth }),
                     false => Err(format!(
                         "expected {size} components of one type, and there are {}",
                         parts.len()
@@ -202,22 +202,22 @@ impl<'a> Lowering<'a> {
             Expression::As { expr, target } => {
                 let parts = &get(expr).parts;
                 Ok(match target.kind {
-                    naga::ScalarKind::Bool => Value::truths(each([parts], |[x]| {
+                    naga::ScalarKind::Bool => Lowered::truths(each([parts], |[x]| {
                         x.with(Op::Equal, x.number(0.0)).complement()
                     })),
-                    _ => Value::numbers(parts.clone()),
+                    _ => Lowered::numbers(parts.clone()),
                 })
             }
             Expression::Unary {
                 op: UnaryOperator::Negate,
                 expr,
-            } => Ok(Value::numbers(each([get(expr).expect(false)?], |[x]| {
+            } => Ok(Lowered::numbers(each([get(expr).expect(false)?], |[x]| {
                 x * -1.0
             }))),
             Expression::Unary {
                 op: UnaryOperator::LogicalNot,
                 expr,
-            } => Ok(Value::truths(each([get(expr).expect(true)?], |[x]| {
+            } => Ok(Lowered::truths(each([get(expr).expect(true)?], |[x]| {
                 x.complement()
             }))),
             Expression::Binary { op, left, right } => binary(op, get(left), get(right)),
@@ -226,7 +226,7 @@ impl<'a> Lowering<'a> {
                 accept,
                 reject,
             } => select([reject, accept, condition].map(get)),
-            Expression::LocalVariable(_) => Ok(Value::default()),
+            Expression::LocalVariable(_) => Ok(Lowered::default()),
             Expression::Load { pointer } => {
                 let choice = self
                     .variable(pointer)
@@ -242,7 +242,7 @@ impl<'a> Lowering<'a> {
                     Op::Max
                 };
                 let parts = get(argument).expect(true)?.iter().copied();
-                Ok(Value::truths(Vec::from_iter(
+                Ok(Lowered::truths(Vec::from_iter(
                     parts.reduce(|a, b| a.with(op, b)),
                 )))
             }
@@ -255,7 +255,7 @@ impl<'a> Lowering<'a> {
             } => {
                 let [a, b, c] =
                     [Some(arg), arg1, arg2].map(|given| get(given.unwrap_or(arg)).expect(false));
-                Ok(Value::numbers(
+                Ok(Lowered::numbers(
                     functions::call(fun, [a?, b?, c?]).ok_or(UNKNOWN)?,
                 ))
             }
@@ -273,7 +273,7 @@ impl<'a> Lowering<'a> {
     }
 }
 
-fn binary<'a>(op: Binary, left: &Value<'a>, right: &Value<'a>) -> Result<Value<'a>, String> {
+fn binary<'a>(op: Binary, left: &Lowered<'a>, right: &Lowered<'a>) -> Result<Lowered<'a>, String> {
     let (function, is_comparison): (fn([Scalar<'a>; 2]) -> Scalar<'a>, _) = match op {
         Binary::Add => (|[a, b]| a + b, false),
         Binary::Subtract => (|[a, b]| a - b, false),
@@ -291,7 +291,7 @@ fn binary<'a>(op: Binary, left: &Value<'a>, right: &Value<'a>) -> Result<Value<'
     let of_truths = left.is_truth && matches!(op, Binary::Equal | Binary::NotEqual);
     let operands = [left.expect(of_truths)?, right.expect(of_truths)?];
     match operands.map(<[_]>::len) {
-        [a, b] if a == b || a.min(b) == 1 => Ok(Value {
+        [a, b] if a == b || a.min(b) == 1 => Ok(Lowered {
             parts: each(operands, function),
             is_truth: is_comparison,
         }),
@@ -301,7 +301,7 @@ fn binary<'a>(op: Binary, left: &Value<'a>, right: &Value<'a>) -> Result<Value<'
     }
 }
 
-fn select<'a>([if_false, if_true, condition]: [&Value<'a>; 3]) -> Result<Value<'a>, String> {
+fn select<'a>([if_false, if_true, condition]: [&Lowered<'a>; 3]) -> Result<Lowered<'a>, String> {
     let (size, is_truth) = (if_false.parts.len(), if_false.is_truth);
     let operands = [
         &if_false.parts[..],
@@ -309,7 +309,7 @@ fn select<'a>([if_false, if_true, condition]: [&Value<'a>; 3]) -> Result<Value<'
         condition.expect(true)?,
     ];
     match operands[1].len() == size && [1, size].contains(&operands[2].len()) {
-        true => Ok(Value {
+        true => Ok(Lowered {
             parts: each(operands, |[no, yes, condition]| condition.select(no, yes)),
             is_truth,
         }),
@@ -319,7 +319,7 @@ fn select<'a>([if_false, if_true, condition]: [&Value<'a>; 3]) -> Result<Value<'
     }
 }
 
-impl<'a> Value<'a> {
+impl<'a> Lowered<'a> {
     fn numbers(parts: Vec<Scalar<'a>>) -> Self {
         Self {
             parts,
@@ -347,7 +347,7 @@ impl<'a> Value<'a> {
     }
 }
 
-impl fmt::Display for Value<'_> {
+impl fmt::Display for Lowered<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match (self.parts.len(), self.is_truth) {
             (1, false) => write!(formatter, "an f32"),

@@ -13,8 +13,8 @@ mod wrapper;
 
 use std::str::FromStr;
 
-use error::Fault;
 pub use error::FormulaError;
+use error::SpanError;
 use graph::{Graph, Id};
 use wrapper::Wrapper;
 
@@ -38,10 +38,10 @@ impl Formula {
         (!is_blank).then(|| text.parse()).transpose()
     }
 
-    fn read(text: &str) -> Result<Self, Fault> {
+    fn read(text: &str) -> Result<Self, SpanError> {
         if text.len() > MAX_BYTES {
             let start = text.floor_char_boundary(MAX_BYTES);
-            return Err(Fault::new(
+            return Err(SpanError::new(
                 start..text.len(),
                 "a formula can be at most 16 KiB long",
             ));
@@ -52,7 +52,7 @@ impl Formula {
             let thread = thread.spawn_scoped(scope, || lower::lower(&wrapper)).ok()?;
             thread.join().ok()
         })
-        .ok_or_else(|| Fault::new(0..text.len(), "the parser has failed"))??;
+        .ok_or_else(|| SpanError::new(0..text.len(), "the parser has failed"))??;
         Ok(Self {
             text: text.into(),
             graph,
@@ -65,6 +65,6 @@ impl FromStr for Formula {
     type Err = FormulaError;
 
     fn from_str(text: &str) -> Result<Self, FormulaError> {
-        Self::read(text).map_err(|fault| fault.within(text))
+        Self::read(text).map_err(|error| error.within(text))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::error::Fault;
+use super::error::SpanError;
 
 const MAX_OPERATIONS: usize = 1024;
 
@@ -17,7 +17,7 @@ const POWER: &str = "expected an operator; for a power, write pow(x, y)";
 const PUNCTUATION: &str = "(),.;:=";
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
+pub enum TokenKind {
     Name,
     Number(f64),
     Operator,
@@ -26,7 +26,7 @@ pub enum Kind {
 
 #[derive(Clone)]
 pub struct Token<'a> {
-    pub kind: Kind,
+    pub kind: TokenKind,
     /// Empty for the one that marks the end.
     pub text: &'a str,
     pub place: Range<usize>,
@@ -34,21 +34,21 @@ pub struct Token<'a> {
 
 impl Token<'_> {
     pub fn is_word(&self) -> bool {
-        matches!(self.kind, Kind::Name | Kind::Number(_))
+        matches!(self.kind, TokenKind::Name | TokenKind::Number(_))
     }
 
-    pub fn fault(&self, problem: impl Into<String>) -> Fault {
-        Fault::new(self.place.clone(), problem)
+    pub fn error(&self, problem: impl Into<String>) -> SpanError {
+        SpanError::new(self.place.clone(), problem)
     }
 }
 
-pub fn split(text: &str) -> Result<Vec<Token<'_>>, Fault> {
+pub fn split(text: &str) -> Result<Vec<Token<'_>>, SpanError> {
     let (mut tokens, mut end) = (Vec::new(), 0);
     loop {
         let start = skip_space(text, end)?;
         let Some(first) = text[start..].chars().next() else {
             tokens.push(Token {
-                kind: Kind::Punctuation,
+                kind: TokenKind::Punctuation,
                 text: "",
                 place: end..end,
             });
@@ -56,7 +56,7 @@ pub fn split(text: &str) -> Result<Vec<Token<'_>>, Fault> {
         };
         let (length, kind) = next(&text[start..], first);
         end = start + length;
-        let kind = kind.map_err(|problem| Fault::new(start..end, problem))?;
+        let kind = kind.map_err(|problem| SpanError::new(start..end, problem))?;
         tokens.push(Token {
             kind,
             text: &text[start..end],
@@ -66,7 +66,7 @@ pub fn split(text: &str) -> Result<Vec<Token<'_>>, Fault> {
 }
 
 /// The length and the kind of the token that `text` starts with.
-fn next(text: &str, first: char) -> (usize, Result<Kind, &'static str>) {
+fn next(text: &str, first: char) -> (usize, Result<TokenKind, &'static str>) {
     let is_in_word = |character: char| character.is_alphanumeric() || character == '_';
     let length = |mut is_part: Box<dyn FnMut(char) -> bool>| {
         text.find(|character| !is_part(character))
@@ -88,21 +88,21 @@ fn next(text: &str, first: char) -> (usize, Result<Kind, &'static str>) {
         (
             length,
             number
-                .map(Kind::Number)
+                .map(TokenKind::Number)
                 .ok_or("expected a number that fits an f32, such as 2, 0.5 or 1e-3"),
         )
     } else if is_in_word(first) {
-        (length(Box::new(is_in_word)), Ok(Kind::Name))
+        (length(Box::new(is_in_word)), Ok(TokenKind::Name))
     } else if text.starts_with("**") {
         (2, Err(POWER))
     } else if let Some(operator) = OPERATORS
         .iter()
         .find(|operator| text.starts_with(**operator))
     {
-        (operator.len(), Ok(Kind::Operator))
+        (operator.len(), Ok(TokenKind::Operator))
     } else {
         let kind = match first {
-            _ if PUNCTUATION.contains(first) => Ok(Kind::Punctuation),
+            _ if PUNCTUATION.contains(first) => Ok(TokenKind::Punctuation),
             '^' => Err(POWER),
             '?' => Err("expected an operator; for a choice, write select(no, yes, condition)"),
             '{' | '}' => Err("expected `let` lines and then a vec2f; a formula has no blocks"),
@@ -113,7 +113,7 @@ fn next(text: &str, first: char) -> (usize, Result<Kind, &'static str>) {
 }
 
 /// Comments too, which nest.
-fn skip_space(text: &str, mut at: usize) -> Result<usize, Fault> {
+fn skip_space(text: &str, mut at: usize) -> Result<usize, SpanError> {
     let mut open = Vec::new();
     while let Some(first) = text[at..].chars().next() {
         let rest = &text[at..];
@@ -131,7 +131,7 @@ fn skip_space(text: &str, mut at: usize) -> Result<usize, Fault> {
         };
     }
     match open.first() {
-        Some(&start) => Err(Fault::new(
+        Some(&start) => Err(SpanError::new(
             start..start + 2,
             "expected */ to end this comment",
         )),
@@ -139,30 +139,32 @@ fn skip_space(text: &str, mut at: usize) -> Result<usize, Fault> {
     }
 }
 
-fn check_limits(tokens: &[Token]) -> Result<(), Fault> {
+fn check_limits(tokens: &[Token]) -> Result<(), SpanError> {
     let (mut operations, mut open) = (0, Vec::new());
     for (index, token) in tokens.iter().enumerate() {
         let before = |count: usize| index.checked_sub(count).map(|index| &tokens[index]);
         let is_operation = match token.text {
-            "(" => before(1).is_some_and(|name| name.kind == Kind::Name && name.text != "return"),
+            "(" => {
+                before(1).is_some_and(|name| name.kind == TokenKind::Name && name.text != "return")
+            }
             // A swizzle is free, but a chain of them nests like any other.
             "." => before(2).is_some_and(|dot| dot.text == "."),
-            _ => token.kind == Kind::Operator,
+            _ => token.kind == TokenKind::Operator,
         };
         operations += usize::from(is_operation);
         match (token.text, open.last()) {
             _ if operations > MAX_OPERATIONS => {
-                return Err(token.fault(format!(
+                return Err(token.error(format!(
                     "a formula can have at most {MAX_OPERATIONS} operations"
                 )));
             }
             ("(", _) if open.len() == MAX_DEPTH => {
-                return Err(token.fault(format!("brackets can nest at most {MAX_DEPTH} deep")));
+                return Err(token.error(format!("brackets can nest at most {MAX_DEPTH} deep")));
             }
             ("(", _) => open.push(token),
             (")", Some(_)) => drop(open.pop()),
-            (")", None) => return Err(token.fault("expected a ( before it")),
-            (";" | "", Some(bracket)) => return Err(bracket.fault("expected a ) to close it")),
+            (")", None) => return Err(token.error("expected a ( before it")),
+            (";" | "", Some(bracket)) => return Err(bracket.error("expected a ) to close it")),
             _ => {}
         }
     }

@@ -6,9 +6,9 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::error::Fault;
+use super::error::SpanError;
 use super::names::{FUNCTIONS, Meaning, STATEMENTS, TYPES, VALUES, is_among};
-use super::tokens::{Kind, Token};
+use super::tokens::{Token, TokenKind};
 
 /// Lies on both sides of the number in each name that is made up here.
 const MARK: char = '_';
@@ -30,7 +30,7 @@ pub struct Wrapper<'a> {
 }
 
 impl<'a> Wrapper<'a> {
-    pub fn new(tokens: &[Token<'a>]) -> Result<Self, Fault> {
+    pub fn new(tokens: &[Token<'a>]) -> Result<Self, SpanError> {
         let mut wrapper = Self::default();
         for (name, meaning) in VALUES {
             let made_up = wrapper.argument(name, meaning);
@@ -51,7 +51,7 @@ impl<'a> Wrapper<'a> {
         };
         let [first, .., end] = result else {
             return Err(
-                result[0].fault("expected a vec2f, the point to read from; each `let` ends with ;")
+                result[0].error("expected a vec2f, the point to read from; each `let` ends with ;")
             );
         };
         wrapper.result = first.place.start..result[result.len() - 2].place.end;
@@ -60,22 +60,23 @@ impl<'a> Wrapper<'a> {
         wrapper.put(end, ";");
         if let Some(more) = statements.next() {
             return Err(more[0]
-                .fault("expected the end: only `let` lines can come before the last expression"));
+                .error("expected the end: only `let` lines can come before the last expression"));
         }
         wrapper.module = format!("fn formula({}) {{{}}}", wrapper.signature, wrapper.body);
         Ok(wrapper)
     }
 
-    fn declare(&mut self, keyword: &Token, rest: &[Token<'a>]) -> Result<(), Fault> {
+    fn declare(&mut self, keyword: &Token, rest: &[Token<'a>]) -> Result<(), SpanError> {
         let [
             name @ Token {
-                kind: Kind::Name, ..
+                kind: TokenKind::Name,
+                ..
             },
             between @ ..,
             end,
         ] = rest
         else {
-            return Err(rest[0].fault("expected a name and a value, as in let r = length(p);"));
+            return Err(rest[0].error("expected a name and a value, as in let r = length(p);"));
         };
         let made_up = self.make_up(name.text);
         self.put(keyword, "let");
@@ -83,12 +84,12 @@ impl<'a> Wrapper<'a> {
         let equals = between.iter().position(|token| token.text == "=");
         let (typed, value) = between.split_at(equals.map_or(0, |at| at + 1));
         for token in typed {
-            if token.kind != Kind::Punctuation
+            if token.kind != TokenKind::Punctuation
                 && !is_among(token.text, TYPES)
                 && !"<>".contains(token.text)
             {
                 return Err(
-                    token.fault("expected =, or a colon and one of f32, vec2f, vec3f and bool")
+                    token.error("expected =, or a colon and one of f32, vec2f, vec3f and bool")
                 );
             }
             self.put(token, token.text);
@@ -99,7 +100,7 @@ impl<'a> Wrapper<'a> {
         Ok(())
     }
 
-    fn translate(&mut self, expression: &[Token<'a>]) -> Result<(), Fault> {
+    fn translate(&mut self, expression: &[Token<'a>]) -> Result<(), SpanError> {
         for (index, token) in expression.iter().enumerate() {
             let neighbour = |at: usize| expression.get(at).map_or("", |token| token.text);
             let (name, is_called) = (token.text, neighbour(index + 1) == "(");
@@ -109,27 +110,27 @@ impl<'a> Wrapper<'a> {
                 .is_some_and(|before| before.is_word() || before.text == ")");
             let text = match token.kind {
                 _ if token.is_word() && follows_value => {
-                    return Err(token.fault("expected an operator or a ; before it"));
+                    return Err(token.error("expected an operator or a ; before it"));
                 }
-                Kind::Number(number) => self.argument(name, Meaning::Number(number)),
-                Kind::Punctuation if "=:".contains(name) => {
-                    return Err(token.fault(
+                TokenKind::Number(number) => self.argument(name, Meaning::Number(number)),
+                TokenKind::Punctuation if "=:".contains(name) => {
+                    return Err(token.error(
                         "expected an operator; a value gets a name by `let`, and keeps it",
                     ));
                 }
-                Kind::Operator | Kind::Punctuation => name.into(),
-                Kind::Name if neighbour(index.wrapping_sub(1)) == "." => {
+                TokenKind::Operator | TokenKind::Punctuation => name.into(),
+                TokenKind::Name if neighbour(index.wrapping_sub(1)) == "." => {
                     if name.len() > 3 || name.contains(|letter| !"xyzrgb".contains(letter)) {
-                        return Err(token.fault("expected up to three of x, y and z"));
+                        return Err(token.error("expected up to three of x, y and z"));
                     }
                     name.into()
                 }
-                Kind::Name => match self.scope.get(name).filter(|_| !is_called) {
+                TokenKind::Name => match self.scope.get(name).filter(|_| !is_called) {
                     Some(made_up) => made_up.clone(),
                     None if is_among(name, TYPES) || is_called && is_among(name, FUNCTIONS) => {
                         name.into()
                     }
-                    None => return Err(token.fault(unknown(name, is_called))),
+                    None => return Err(token.error(unknown(name, is_called))),
                 },
             };
             self.put(token, &text);
@@ -160,7 +161,7 @@ impl<'a> Wrapper<'a> {
     }
 
     /// A problem with some bytes of the module, in the formula's own terms.
-    pub fn fault(&self, bytes: Option<Range<usize>>, problem: &str) -> Fault {
+    pub fn error(&self, bytes: Option<Range<usize>>, problem: &str) -> SpanError {
         let body = self.module.len() - self.body.len() - 1;
         let place = |byte: usize| {
             let byte = byte.checked_sub(body)?;
@@ -178,7 +179,7 @@ impl<'a> Wrapper<'a> {
             original.copied().unwrap_or(part)
         };
         let problem = String::from_iter(problem.split(MARK).map(restore));
-        Fault::new(found.unwrap_or(self.result.clone()), problem)
+        SpanError::new(found.unwrap_or(self.result.clone()), problem)
     }
 }
 

@@ -1,0 +1,5 @@
+//! Copies a source into a padded form that is quick to read at scattered places.
+
+pub mod padded;
+pub mod texel_format;
+pub mod unpack;
