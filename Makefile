@@ -10,6 +10,7 @@ override INPUT := $(value INPUT)
 export INPUT
 
 CARGO_FLAGS := --release --locked
+PACKAGES := --workspace --exclude screenwarp-fuzz
 SCRIPTS := .ci/run $(wildcard scripts/*)
 PYTHON_FILES := $(wildcard benches/*.py examples/*.py)
 
@@ -26,13 +27,13 @@ demo: build
 
 test:
 	@scripts/setup build run test
-	cargo test $(CARGO_FLAGS)
+	cargo test $(CARGO_FLAGS) $(PACKAGES)
 
 # The same tests, on a much newer GStreamer, Mesa and FFmpeg.
 test-latest:
 	@scripts/setup build run test
 	@scripts/latest true
-	cargo test $(CARGO_FLAGS) --config 'target."cfg(unix)".runner = "scripts/latest"' \
+	cargo test $(CARGO_FLAGS) $(PACKAGES) --config 'target."cfg(unix)".runner = "scripts/latest"' \
 		--lib --test element --test steady -- --skip editing_timeline
 	scripts/test-latest-ffmpeg
 
@@ -45,7 +46,7 @@ lint: python
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	cargo clippy --locked --no-default-features -- -D warnings
-	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps --lib
+	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps --lib $(PACKAGES)
 	shellcheck $(SCRIPTS)
 	"$$PYTHON" -m ruff check --no-cache $(PYTHON_FILES)
 	"$$PYTHON" -m ruff format --no-cache --check $(PYTHON_FILES)

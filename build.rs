@@ -1,31 +1,8 @@
-//! Checks the named warps, stamps the plugin's version, and tells the command about its FFmpeg.
+//! Stamps the plugin's version, and tells the command about its FFmpeg.
 
-#[allow(dead_code, reason = "the library uses more of it")]
-#[path = "src/warp/formula/mod.rs"]
-mod formula;
-
-const WARPS: &str = "shaders/warps";
-
-fn main() -> std::io::Result<()> {
-    check_warps()?;
+fn main() {
     describe_ffmpeg();
     stamp_version();
-    Ok(())
-}
-
-fn check_warps() -> std::io::Result<()> {
-    println!("cargo::rerun-if-changed={WARPS}");
-    for entry in std::fs::read_dir(WARPS)? {
-        let path = entry?.path();
-        if path.extension() == Some("wgsl".as_ref())
-            && let Err(error) = std::fs::read_to_string(&path)?.parse::<formula::Formula>()
-        {
-            for line in format!("{}, {error}", path.display()).lines() {
-                println!("cargo::error={line}");
-            }
-        }
-    }
-    Ok(())
 }
 
 fn describe_ffmpeg() {

@@ -1,21 +1,9 @@
 //! Any text is either refused in a short message, or gives a program whose reach can be worked out.
 
 #![no_main]
-#![allow(
-    dead_code,
-    reason = "the modules are the crate's, which uses more of them"
-)]
 
-#[path = "../src/warp"]
-mod warp {
-    pub mod distortion;
-    pub mod formula;
-    mod interval;
-    pub mod program;
-}
-
-use warp::distortion::Distortion;
-use warp::program::Program;
+use screenwarp_engine::warp::distortion::Distortion;
+use screenwarp_engine::warp::program::Program;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     match text.parse() {

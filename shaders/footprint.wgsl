@@ -1,5 +1,5 @@
 // Anti-aliasing and blur: several probes over the sample's footprint in the source.
-// src/warp/footprint.rs describes the filter.
+// the engine's warp/footprint.rs describes the filter.
 
 struct Line {
     // In the source.
@@ -130,7 +130,7 @@ fn measure(sample: vec2u, position: vec2f) -> Ellipse {
     );
 }
 
-// As `LevelRect::level` in src/shader/pyramid.rs lays them out.
+// As `LevelRect::level` in the engine's shader/pyramid.rs lays them out.
 fn level_first(level: u32) -> vec2i {
     let size = vec2i(subframe.source_size);
     let coarse = vec2i(size.x - ((2 * size.x) >> level) + i32(level), subframe.source_first.y + size.y);

@@ -1,4 +1,4 @@
-// Measures the gap between the subframes of a blur, as src/warp/layer.rs describes.
+// Measures the gap between the subframes of a blur, as the engine's warp/layer.rs describes.
 
 // At the first subframe of each layer, sets what `read` goes by for all its subframes.
 fn measure_gap(sample: vec2u, number: u32) {

@@ -14,16 +14,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod backend;
-mod cpu;
 mod element;
-#[cfg(feature = "gl")]
-mod gl;
-mod gpu;
-mod picture;
-mod shader;
-mod time;
-mod warp;
 
 use element::register;
 
@@ -46,7 +37,7 @@ gst::plugin_define!(
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub fn adapters() -> Vec<(&'static str, bool)> {
-    let adapters = gpu::adapters().iter();
+    let adapters = screenwarp_engine::render::adapters().iter();
     adapters
         .map(|adapter| (adapter.name(), adapter.is_hardware()))
         .collect()
@@ -56,7 +47,7 @@ pub fn adapters() -> Vec<(&'static str, bool)> {
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub fn automatic_backend() -> (String, String) {
-    let (active, reason) = backend::report::choice_and_reason();
+    let (active, reason) = screenwarp_engine::render::report::choice_and_reason();
     (active.to_string(), reason)
 }
 
@@ -64,10 +55,10 @@ pub fn automatic_backend() -> (String, String) {
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub fn warps() -> Vec<[String; 3]> {
-    let warps = warp::named::Warp::ALL.iter();
-    warps
-        .filter_map(|&(warp, name, look)| {
-            Some([name, look, &warp.formula()?.text].map(String::from))
+    use screenwarp_engine::params::choices::{Enumeration, Warp};
+    (Warp::all().zip(Warp::CHOICES))
+        .filter_map(|(warp, choice)| {
+            Some([choice.name, choice.help, &warp.formula()?.text].map(String::from))
         })
         .collect()
 }
@@ -84,7 +75,7 @@ pub fn cues(element: &gst::Element, duration: i64) -> Vec<std::ops::Range<i64>> 
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub fn resolve_time(text: &str, duration: impl FnOnce() -> Option<i64>) -> Result<i64, String> {
-    use time::keyframes::{Problem, Time};
+    use screenwarp_engine::animation::keyframes::{Problem, Time};
     match text.parse() {
         Ok(Time::FromStart(time)) => Ok(time),
         Ok(time) => duration()

@@ -65,6 +65,11 @@ fn the_librarys_imports_run_one_way() {
 }
 
 #[test]
+fn the_engines_imports_run_one_way() {
+    assert_no_circle("crates/engine/src");
+}
+
+#[test]
 fn the_commands_imports_run_one_way() {
     assert_no_circle("src/bin/screenwarp");
 }

@@ -1,32 +1,20 @@
 //! What AMD's compiler makes of the shaders. Mesa's RADV driver runs it with no card.
 
-#![allow(
-    dead_code,
-    unused_imports,
-    reason = "it takes in modules that the library keeps private"
-)]
-
-#[path = "../../src/picture/mod.rs"]
-mod picture;
 mod radv;
-#[path = "../../src/shader/mod.rs"]
-mod shader;
-#[path = "../../src/time/mod.rs"]
-mod time;
-#[path = "../../src/warp/mod.rs"]
-mod warp;
 
 use std::collections::HashSet;
 
-use glib::prelude::*;
+use screenwarp_engine::params::choices::Enumeration;
+use screenwarp_engine::params::choices::Warp;
+use screenwarp_engine::params::choices::{Edge, Interpolation, Mode};
+use screenwarp_engine::picture::format::{FORMATS, Format};
+use screenwarp_engine::picture::layout::{Layout, Picture};
+use screenwarp_engine::shader;
+use screenwarp_engine::shader::key::{ShaderKey, Step};
+use screenwarp_engine::warp::look::{Filter, Look};
+use screenwarp_engine::warp::program::Program;
 
-use picture::format::{FORMATS, Format};
-use picture::layout::{Layout, Picture};
 use radv::{Compiler, Statistics};
-use shader::key::{ShaderKey, Step};
-use warp::look::{Edge, Filter, Interpolation, Look, Mode};
-use warp::named::Warp;
-use warp::program::Program;
 
 const MAX_PLAIN_INSTRUCTIONS: u64 = 300;
 
@@ -36,15 +24,6 @@ fn shaders(key: &ShaderKey) -> Vec<(String, usize)> {
     let grids = layout.grids.iter();
     grids
         .map(|grid| (shader::source::compute(key, grid), grid.views.len()))
-        .collect()
-}
-
-fn all<T: StaticType + for<'a> glib::value::FromValue<'a>>() -> Vec<T> {
-    let class = glib::EnumClass::with_type(T::static_type()).unwrap();
-    class
-        .values()
-        .iter()
-        .map(|value| value.to_value(&class).get().unwrap())
         .collect()
 }
 
@@ -92,18 +71,16 @@ fn main() {
 
 /// Every format with every filter and edge. The modes and the warps take turns.
 fn heaviest_shapes() -> impl Iterator<Item = ShaderKey> {
-    let (modes, edges) = (all::<Mode>(), all::<Edge>());
-    let formulas = Vec::from_iter(all::<Warp>().into_iter().filter_map(Warp::formula));
-    let filters = all::<Interpolation>()
-        .into_iter()
-        .flat_map(|i| [(i, false), (i, true)]);
+    let (modes, edges) = (Vec::from_iter(Mode::all()), Edge::all());
+    let formulas = Vec::from_iter(Warp::all().filter_map(Warp::formula));
+    let filters = Interpolation::all().flat_map(|i| [(i, false), (i, true)]);
     let cases = filters.flat_map(|filter| FORMATS.iter().map(move |format| (format, filter)));
-    let cases = cases.flat_map(move |case| edges.clone().into_iter().map(move |edge| (case, edge)));
+    let cases = cases.flat_map(move |case| edges.clone().map(move |edge| (case, edge)));
     cases.enumerate().map(
         move |(index, ((format, (interpolation, antialias)), edge))| ShaderKey {
             format,
             steps: [
-                Step::Distortion(Program::new([formulas[index / 3 % formulas.len()]]).into()),
+                Step::Distortion(Program::new([&**formulas[index / 3 % formulas.len()]]).into()),
                 Step::Rotation(modes[index % modes.len()]),
                 Step::Noise,
                 Step::Map,

@@ -7,8 +7,7 @@ use ash::vk;
 use naga::back::spv;
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
-
-use crate::shader::texels::{UNIFORMS_BINDING, input_binding, output_binding};
+use screenwarp_engine::shader::texels::{UNIFORMS_BINDING, input_binding, output_binding};
 
 #[derive(Clone, Copy, Default)]
 pub struct Statistics {

@@ -1,8 +1,8 @@
 //! The debug category.
 
-use std::sync::LazyLock;
+use once_cell::sync::Lazy;
 
-pub static CAT: LazyLock<gst::DebugCategory> = LazyLock::new(|| {
+pub static CAT: Lazy<gst::DebugCategory> = Lazy::new(|| {
     let description = Some("Swirling video filter");
     gst::DebugCategory::new("screenwarp", gst::DebugColorFlags::empty(), description)
 });

@@ -1,14 +1,15 @@
 //! Ctrl-C and polite kills. Work stops by an error, so that temporary files are removed.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock};
 
 use anyhow::{Result, ensure};
+use once_cell::sync::Lazy;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
 
-static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
-static ENDS_AT_ONCE: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+static INTERRUPTED: Lazy<Arc<AtomicBool>> = Lazy::new(Arc::default);
+static ENDS_AT_ONCE: Lazy<Arc<AtomicBool>> = Lazy::new(Arc::default);
 
 pub fn watch() -> Result<()> {
     for signal in [SIGINT, SIGTERM].into_iter().chain(hangup()) {

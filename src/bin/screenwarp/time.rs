@@ -1,8 +1,9 @@
 //! Times, rates and lengths.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use gst::ClockTime;
+use once_cell::sync::Lazy;
 
 /// Nanoseconds. Signed, as sound can start before the picture.
 pub type Nanos = i64;
@@ -58,7 +59,7 @@ type Measure = Box<dyn FnOnce() -> Option<Nanos> + Send>;
 pub struct Length {
     /// Good enough for a progress bar.
     pub guess: Option<Nanos>,
-    exact: Arc<LazyLock<Option<Nanos>, Measure>>,
+    exact: Arc<Lazy<Option<Nanos>, Measure>>,
 }
 
 impl Length {
@@ -72,7 +73,7 @@ impl Length {
     ) -> Self {
         Self {
             guess,
-            exact: Arc::new(LazyLock::new(Box::new(measure))),
+            exact: Arc::new(Lazy::new(Box::new(measure))),
         }
     }
 

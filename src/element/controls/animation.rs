@@ -4,14 +4,15 @@ use gst_video::VideoInfo;
 
 use super::files::File;
 use super::panel::Panel;
-use super::settings::{Orders, Settings, TimeBase};
+use super::settings::{Orders, Settings};
 use super::shot::Shot;
 use super::timing::Timing;
-use crate::time::cues::{CueSheet, Progress};
-use crate::time::keyframes::KeyframesError;
-use crate::time::schedule::Schedule;
-use crate::time::script::{Envelope, Script};
-use crate::time::timeline::{Nanos, SECOND, Timeline, from_seconds};
+use screenwarp_engine::animation::cues::{CueList, Progress};
+use screenwarp_engine::animation::curves::Curves;
+use screenwarp_engine::animation::evaluator::{Envelope, Evaluator};
+use screenwarp_engine::animation::keyframes::KeyframesError;
+use screenwarp_engine::animation::time::{Nanos, SECOND, Timeline, from_seconds};
+use screenwarp_engine::params::choices::TimeBase;
 
 /// For buffers with no duration, in a stream with no frame rate.
 const FALLBACK_PERIOD: Nanos = SECOND / 30;
@@ -28,12 +29,12 @@ pub struct Animation {
     last_start: Nanos,
     /// Whether a frame has passed.
     is_running: bool,
-    /// What is in force, which `schedule` and `sheet` lay out on `durations`.
+    /// What is in force, which `curves` and `sheet` lay out on `durations`.
     timing: Timing,
     /// Of the stream, and what `end` means to the keyframes.
     durations: [Option<Nanos>; 2],
-    schedule: Schedule,
-    sheet: CueSheet,
+    curves: Curves,
+    sheet: CueList,
     /// How long the last frame lasted, if it said.
     last_duration: Option<Nanos>,
 }
@@ -105,22 +106,22 @@ impl Animation {
             let is_driven = standing.progress.rate != 0.0 || settings.timing.has_cues();
             panel.lock().driven_progress = is_driven.then(|| standing.progress.after(t));
         }
-        let script = Script {
-            dials: settings.dials,
-            schedule: &self.schedule,
+        let evaluator = Evaluator {
+            params: settings.params,
+            curves: &self.curves,
             easing: settings.easing,
             repeat: settings.repeat,
             ramps: self.timeline.ramps,
             first_key: standing.first_key,
             envelope: standing.envelope,
         };
-        settings.look.filter.blurs = script.ever_blurs();
+        settings.look.filter.blurs = evaluator.ever_blurs();
         let period = period(info)
             .or(self.last_duration)
             .unwrap_or(FALLBACK_PERIOD);
         Ok(Shot {
             settings,
-            script,
+            evaluator,
             t,
             period: period as f64 * standing.pace,
             progress: standing.progress,
@@ -142,7 +143,7 @@ impl Animation {
     }
 
     fn standing(&self, position: Nanos, settings: &Settings) -> Standing {
-        let (has_cues, manner) = (settings.timing.has_cues(), settings.manner(&self.schedule));
+        let (has_cues, mode) = (settings.timing.has_cues(), settings.mode(&self.curves));
         let resting = Progress {
             value: if has_cues { 0.0 } else { settings.progress },
             rate: 0.0,
@@ -155,10 +156,7 @@ impl Animation {
             progress: resting,
         };
         if self.is_mix {
-            return match self
-                .sheet
-                .progress_at(position, resting.value, manner.length)
-            {
+            return match self.sheet.progress_at(position, resting.value, mode.length) {
                 Some((start, progress)) => Standing {
                     start,
                     progress,
@@ -168,8 +166,8 @@ impl Animation {
             };
         }
         match (
-            has_cues.then(|| self.sheet.cue_at(position, &manner)),
-            manner.keys,
+            has_cues.then(|| self.sheet.cue_at(position, &mode)),
+            mode.keys,
         ) {
             (None, _) => free,
             (Some(None), _) => Standing {
@@ -186,7 +184,7 @@ impl Animation {
                 start: cue.start,
                 envelope: Envelope::Eased {
                     length: cue.length,
-                    ramp: manner.ramp,
+                    ramp: mode.ramp,
                 },
                 ..free
             },
@@ -254,7 +252,7 @@ impl Animation {
         let durations = [duration, duration.or(cue_length)];
         if !timing.is(&self.timing) || durations != self.durations {
             let listed = timing.listed(duration)?;
-            self.schedule = timing.schedule(durations[1])?;
+            self.curves = timing.curves(durations[1])?;
             self.sheet.list(listed);
             (self.timing, self.durations) = (timing.clone(), durations);
         }

@@ -5,10 +5,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::maps;
-use crate::time::keyframes::{self, Keyframes, Problem};
-use crate::time::keyframes_file;
-use crate::warp::formula::{self, Formula};
-use crate::warp::map::DisplacementMap;
+use screenwarp_engine::animation::keyframes::{self, Keyframes, Problem};
+use screenwarp_engine::animation::keyframes_file;
+use screenwarp_engine::formula::{self, Formula};
+use screenwarp_engine::warp::map::DisplacementMap;
 
 #[derive(Clone, Copy, Debug)]
 pub enum File {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::SystemTime;
 
-use crate::warp::map::{DisplacementMap, MapError};
+use screenwarp_engine::warp::map::{DisplacementMap, MapError};
 
 /// A file's name, its true place, its length, and when it was last changed.
 type Version = (PathBuf, PathBuf, u64, SystemTime);

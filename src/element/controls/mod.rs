@@ -2,6 +2,7 @@
 //! and no base class.
 
 mod animation;
+mod enums;
 mod files;
 mod maps;
 mod object;

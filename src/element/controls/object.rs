@@ -18,8 +18,8 @@ macro_rules! controlled_object {
             }
 
             fn signals() -> &'static [glib::subclass::Signal] {
-                static SIGNALS: std::sync::LazyLock<Vec<glib::subclass::Signal>> =
-                    std::sync::LazyLock::new($crate::element::controls::signals::all::<$type>);
+                static SIGNALS: once_cell::sync::Lazy<Vec<glib::subclass::Signal>> =
+                    once_cell::sync::Lazy::new($crate::element::controls::signals::all::<$type>);
                 &SIGNALS
             }
 

@@ -10,8 +10,8 @@ use gst::subclass::prelude::*;
 use super::super::log::CAT;
 use super::files::File;
 use super::settings::{Settings, Shared, Store, WARPING_DIALS};
-use crate::backend::{Active, Renderer};
-use crate::time::timeline::Speed;
+use screenwarp_engine::animation::time::Speed;
+use screenwarp_engine::render::{Active, Renderer};
 
 pub const ACTIVE_BACKEND: &str = "active-backend";
 

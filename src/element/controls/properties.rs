@@ -10,12 +10,11 @@ use super::settings::Settings;
 use super::table::{
     Property, assign, choice, described, dial, field, file, number, parsed, switch, text,
 };
-use crate::time::cues::Cues;
-use crate::time::dials::DIALS;
-use crate::time::keyframes::Keyframes;
-use crate::time::timeline::DEFAULT_SPEED;
-use crate::warp::formula::Formula;
-use crate::warp::named::Warp;
+use screenwarp_engine::animation::cues::Cues;
+use screenwarp_engine::animation::keyframes::Keyframes;
+use screenwarp_engine::animation::time::DEFAULT_SPEED;
+use screenwarp_engine::formula::Formula;
+use screenwarp_engine::params::table::DIALS;
 
 /// Those that say how the result looks.
 pub fn effect() -> impl Iterator<Item = Property> {
@@ -121,16 +120,8 @@ fn look() -> [Property; 10] {
 }
 
 fn distortion() -> [Property; 4] {
-    let warp = glib::ParamSpecEnum::builder::<Warp>("warp");
     [
-        Property::new(
-            described(warp, "A named distortion").build(),
-            |panel| panel.lock().settings.formulas.warp.to_value(),
-            |panel, value| {
-                let settings = &mut panel.lock().settings;
-                settings.change_formulas(|formulas| assign(&mut formulas.warp, value));
-            },
-        ),
+        choice("warp", "A named distortion", |s| &mut s.formulas.warp),
         parsed(
             "formula",
             "Your own distortion: the point to read from, in WGSL, \

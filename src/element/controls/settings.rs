@@ -5,30 +5,22 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::files::{Content, File};
 use super::timing::Timing;
-use crate::backend::{Active, BackendOptions};
-use crate::time::cues::Manner;
-use crate::time::dials::{Dials, ROTATION, ZOOM};
-use crate::time::schedule::{Easing, Schedule};
-use crate::time::timeline::{DEFAULT_SPEED, Speed, from_seconds};
-use crate::warp::formula::Formula;
-use crate::warp::look::Look;
-use crate::warp::named::Warp;
-use crate::warp::program::Program;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, glib::Enum)]
-#[enum_type(name = "GstScreenWarpTimeBase")]
-pub enum TimeBase {
-    #[default]
-    #[enum_value(name = "The position in the stream")]
-    Stream,
-    #[enum_value(name = "The time spent playing")]
-    Running,
-}
+use screenwarp_engine::animation::cues::CueMode;
+use screenwarp_engine::animation::curves::Curves;
+use screenwarp_engine::animation::time::{DEFAULT_SPEED, Speed, from_seconds};
+use screenwarp_engine::formula::Formula;
+use screenwarp_engine::params::choices::Easing;
+use screenwarp_engine::params::choices::TimeBase;
+use screenwarp_engine::params::choices::Warp;
+use screenwarp_engine::params::table::{Params, ROTATION, ZOOM};
+use screenwarp_engine::render::{Active, BackendOptions};
+use screenwarp_engine::warp::look::Look;
+use screenwarp_engine::warp::program::Program;
 
 /// Copied once for each frame, which allocates nothing.
 #[derive(Clone, Debug)]
 pub struct Settings {
-    pub dials: Dials,
+    pub params: Params,
     pub look: Look,
     /// `None` until the property is set.
     pub speed: Option<f64>,
@@ -50,7 +42,7 @@ pub struct Settings {
 }
 
 /// What the look's program is made of.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Formulas {
     pub warp: Warp,
     pub typed: Option<Arc<Formula>>,
@@ -61,20 +53,24 @@ pub struct Formulas {
 impl Default for Settings {
     fn default() -> Self {
         Self {
-            dials: Dials::default(),
+            params: Params::default(),
             look: Look::default(),
             speed: None,
             noise_speed: 1.0,
             phase_speed: 1.0,
-            formulas: Formulas::default(),
+            formulas: Formulas {
+                warp: Warp::NONE,
+                typed: None,
+                from_file: None,
+            },
             has_own_warp: false,
             timing: Timing::default(),
             cue_length: 0.0,
             cue_ramp: 0.3,
             progress: 0.0,
-            easing: Easing::default(),
+            easing: Easing::Smooth,
             repeat: false,
-            time_base: TimeBase::default(),
+            time_base: TimeBase::Stream,
             choice: BackendOptions::default(),
         }
     }
@@ -100,7 +96,10 @@ impl Settings {
             typed,
             from_file,
         } = &self.formulas;
-        let chain = [warp.formula(), from_file.as_deref().or(typed.as_deref())];
+        let chain = [
+            warp.formula().map(|formula| &**formula),
+            from_file.as_deref().or(typed.as_deref()),
+        ];
         self.look.program = (chain.iter().any(Option::is_some))
             .then(|| Arc::new(Program::new(chain.into_iter().flatten())));
     }
@@ -115,9 +114,9 @@ impl Settings {
         }
     }
 
-    pub fn manner(&self, schedule: &Schedule) -> Manner {
-        Manner {
-            keys: schedule.span().filter(|_| !self.repeat),
+    pub fn mode(&self, curves: &Curves) -> CueMode {
+        CueMode {
+            keys: curves.span().filter(|_| !self.repeat),
             length: from_seconds(self.cue_length),
             ramp: from_seconds(self.cue_ramp),
         }

@@ -1,19 +1,19 @@
 //! What is in force for one frame, and the plans that follow from it.
 
 use super::settings::Settings;
-use crate::picture::layout::Picture;
-use crate::time::cues::Progress;
-use crate::time::dials::Dials;
-use crate::time::schedule::Schedule;
-use crate::time::script::{Envelope, Script, smoothstep};
-use crate::time::timeline::Nanos;
-use crate::warp::layer::Layer;
-use crate::warp::look::Look;
-use crate::warp::plan::Plan;
+use screenwarp_engine::animation::cues::Progress;
+use screenwarp_engine::animation::curves::Curves;
+use screenwarp_engine::animation::evaluator::{Envelope, Evaluator, smoothstep};
+use screenwarp_engine::animation::time::Nanos;
+use screenwarp_engine::params::table::Params;
+use screenwarp_engine::picture::layout::Picture;
+use screenwarp_engine::warp::layer::Layer;
+use screenwarp_engine::warp::look::Look;
+use screenwarp_engine::warp::plan::Plan;
 
 pub struct Shot<'a> {
     pub settings: Settings,
-    pub(super) script: Script<'a>,
+    pub(super) evaluator: Evaluator<'a>,
     pub(super) t: Nanos,
     /// Of a frame, in nanoseconds of the effect's time.
     pub(super) period: f64,
@@ -23,7 +23,7 @@ pub struct Shot<'a> {
 
 impl Shot<'_> {
     pub fn plan(&self, picture: Picture) -> Plan {
-        self.of(picture, [(self.script, 1.0)])
+        self.of(picture, [(self.evaluator, 1.0)])
     }
 
     /// Which of a mix's two inputs its plan reads, given which have a frame.
@@ -39,13 +39,13 @@ impl Shot<'_> {
         if [0.0, 1.0].contains(&self.progress.after(self.t)) {
             return self.unwarped(picture, false);
         }
-        let scripts = [Envelope::Leaving, Envelope::Arriving].map(|side| Script {
+        let evaluators = [Envelope::Leaving, Envelope::Arriving].map(|side| Evaluator {
             envelope: side(self.progress),
-            ..self.script
+            ..self.evaluator
         });
         self.of(
             picture,
-            scripts
+            evaluators
                 .into_iter()
                 .zip(self.weights())
                 .filter(|side| side.1 > 0.0),
@@ -54,21 +54,21 @@ impl Shot<'_> {
 
     /// The source as it is, or else nothing but black.
     pub fn unwarped(&self, picture: Picture, is_covered: bool) -> Plan {
-        let script = Script {
-            dials: Dials {
+        let evaluator = Evaluator {
+            params: Params {
                 fade: is_covered.into(),
-                ..Dials::default()
+                ..Params::default()
             },
-            schedule: &Schedule::default(),
+            curves: &Curves::default(),
             ramps: Default::default(),
             envelope: Envelope::Full,
-            ..self.script
+            ..self.evaluator
         };
         let look = Look::default();
         Plan::new(
             picture,
             &look,
-            [Layer::new(&picture, &look, &script, 0, 0.0)],
+            [Layer::new(&picture, &look, &evaluator, 0, 0.0)],
         )
     }
 
@@ -80,12 +80,12 @@ impl Shot<'_> {
     fn of<'a>(
         &self,
         picture: Picture,
-        sources: impl IntoIterator<Item = (Script<'a>, f32)>,
+        sources: impl IntoIterator<Item = (Evaluator<'a>, f32)>,
     ) -> Plan {
         let look = &self.settings.look;
-        let layers = sources.into_iter().map(|(script, weight)| Layer {
+        let layers = sources.into_iter().map(|(evaluator, weight)| Layer {
             weight,
-            ..Layer::new(&picture, look, &script, self.t, self.period)
+            ..Layer::new(&picture, look, &evaluator, self.t, self.period)
         });
         Plan::new(picture, look, layers)
     }

@@ -8,10 +8,13 @@ use glib::value::FromValue;
 use glib::{ParamSpec, Value};
 use gst::prelude::*;
 
+use screenwarp_engine::params::choices::Enumeration;
+
+use super::enums;
 use super::files::File;
 use super::panel::Panel;
 use super::settings::Settings;
-use crate::time::dials::{Dial, Dials};
+use screenwarp_engine::params::table::{Dial, Params};
 
 type Getter = Box<dyn Fn(Panel) -> Value + Send + Sync>;
 type Setter = Box<dyn Fn(Panel, &Value) + Send + Sync>;
@@ -121,12 +124,12 @@ pub(super) fn dial(dial: &'static Dial) -> Property {
     let spec = glib::ParamSpecDouble::builder(dial.name)
         .minimum(*dial.range.start())
         .maximum(*dial.range.end())
-        .default_value(*(dial.field)(&mut Dials::default()))
+        .default_value(*(dial.field)(&mut Params::default()))
         .controllable();
     Property::new(
         described(spec, dial.blurb).build(),
-        |panel| (dial.field)(&mut panel.lock().settings.dials).to_value(),
-        |panel, value| assign((dial.field)(&mut panel.lock().settings.dials), value),
+        |panel| (dial.field)(&mut panel.lock().settings.params).to_value(),
+        |panel, value| assign((dial.field)(&mut panel.lock().settings.params), value),
     )
 }
 
@@ -190,14 +193,33 @@ pub(super) fn switch(name: &str, blurb: &str, place: fn(&mut Settings) -> &mut b
     )
 }
 
-pub(super) fn choice<T>(name: &str, blurb: &str, place: fn(&mut Settings) -> &mut T) -> Property
-where
-    T: ToValue + for<'a> FromValue<'a> + StaticType + Copy + 'static,
-    T: glib::translate::FromGlib<i32> + glib::translate::IntoGlib<GlibType = i32>,
-{
-    let default = *place(&mut Settings::default());
-    let spec = glib::ParamSpecEnum::builder_with_default(name, default);
-    field(described(spec, blurb).build(), place)
+pub(super) fn choice<T: Enumeration + 'static>(
+    name: &'static str,
+    blurb: &str,
+    place: fn(&mut Settings) -> &mut T,
+) -> Property {
+    let (class, default) = (
+        enums::class(name, T::CHOICES),
+        place(&mut Settings::default()).index(),
+    );
+    let flags = glib::ParamFlags::READWRITE | gst::PARAM_FLAG_MUTABLE_PLAYING;
+    Property::new(
+        enums::spec(name, blurb, &class, default, flags),
+        move |panel| {
+            let index = place(&mut panel.lock().settings).index();
+            class.to_value(index as i32).expect("it is a choice")
+        },
+        move |panel, value| {
+            let index = glib::EnumValue::from_value(value).map(|(_, choice)| choice.value());
+            let settings = &mut panel.lock().settings;
+            if let Some(choice) = index.and_then(|index| T::from_index(index as usize)) {
+                *place(settings) = choice;
+            }
+            if name == "warp" {
+                settings.change_formulas(|_| {});
+            }
+        },
+    )
 }
 
 /// A panic here would abort the host, and GObject has checked the type already.

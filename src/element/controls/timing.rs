@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::time::cues::Cues;
-use crate::time::keyframes::{Keyframes, KeyframesError};
-use crate::time::schedule::Schedule;
-use crate::time::timeline::Nanos;
+use screenwarp_engine::animation::cues::Cues;
+use screenwarp_engine::animation::curves::Curves;
+use screenwarp_engine::animation::keyframes::{Keyframes, KeyframesError};
+use screenwarp_engine::animation::time::Nanos;
 
 #[derive(Clone, Debug, Default)]
 pub struct Timing {
@@ -39,8 +39,8 @@ impl Timing {
                 .is_some_and(|cues| cues.first_relative.is_some())
     }
 
-    pub fn schedule(&self, duration: Option<Nanos>) -> Result<Schedule, KeyframesError> {
-        Schedule::new(self.all_keyframes(), duration)
+    pub fn curves(&self, duration: Option<Nanos>) -> Result<Curves, KeyframesError> {
+        Curves::new(self.all_keyframes(), duration)
     }
 
     pub fn listed(&self, duration: Option<Nanos>) -> Result<Vec<Nanos>, KeyframesError> {

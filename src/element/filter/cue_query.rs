@@ -6,7 +6,7 @@ use std::ops::Range;
 use gst::prelude::*;
 
 use super::super::controls::Store;
-use crate::time::timeline::Nanos;
+use screenwarp_engine::animation::time::Nanos;
 
 const NAME: &str = "screenwarp-cue-spans";
 
@@ -34,10 +34,10 @@ pub fn answer(store: &Store, query: &mut gst::QueryRef) -> Option<()> {
 
 fn spans(store: &Store, duration: Nanos) -> Option<Vec<Range<Nanos>>> {
     let settings = store.lock().settings.clone();
-    let manner = settings.manner(&settings.timing.schedule(Some(duration)).ok()?);
+    let mode = settings.mode(&settings.timing.curves(Some(duration)).ok()?);
     let listed = settings.timing.listed(Some(duration)).ok()?;
-    let cues = listed.chunks(1 + usize::from(manner.is_switched()));
-    let cues = cues.map(|cues| manner.cue(cues[0], cues.get(1).copied()));
+    let cues = listed.chunks(1 + usize::from(mode.is_switched()));
+    let cues = cues.map(|cues| mode.cue(cues[0], cues.get(1).copied()));
     let spans = cues.map(|cue| cue.start..cue.start.saturating_add(cue.length));
     Some(spans.collect())
 }

@@ -1,6 +1,6 @@
 //! The GObject: its properties, its life cycle and its negotiation.
 
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, Mutex};
 
 use gst::prelude::*;
 use gst_base::prelude::*;
@@ -9,13 +9,14 @@ use gst_base::subclass::base_transform::{
     GenerateOutputSuccess, InputBuffer, PrepareOutputBufferSuccess,
 };
 use gst_video::subclass::prelude::*;
+use once_cell::sync::Lazy;
 
 use super::super::controls::{Controlled, Store, Table, controlled_object, presets, properties};
 use super::super::log::CAT;
 use super::super::video::{caps, metas};
 use super::cue_query;
 use super::stream::Stream;
-use crate::picture::layout::MAX_PIXELS;
+use screenwarp_engine::picture::layout::MAX_PIXELS;
 
 glib::wrapper! {
     pub struct ScreenWarp(ObjectSubclass<Filter>)
@@ -23,8 +24,8 @@ glib::wrapper! {
         @implements gst::Preset;
 }
 
-static PROPERTIES: LazyLock<Table> =
-    LazyLock::new(|| Table::new(properties::effect().chain(properties::machine())));
+static PROPERTIES: Lazy<Table> =
+    Lazy::new(|| Table::new(properties::effect().chain(properties::machine())));
 
 /// Properties never wait for `stream`, which is held for a whole frame.
 #[derive(Default)]
@@ -112,7 +113,7 @@ impl GstObjectImpl for Filter {}
 
 impl ElementImpl for Filter {
     fn metadata() -> Option<&'static gst::subclass::ElementMetadata> {
-        static METADATA: LazyLock<gst::subclass::ElementMetadata> = LazyLock::new(|| {
+        static METADATA: Lazy<gst::subclass::ElementMetadata> = Lazy::new(|| {
             gst::subclass::ElementMetadata::new(
                 "Screen warp",
                 "Filter/Effect/Video",
@@ -124,8 +125,8 @@ impl ElementImpl for Filter {
     }
 
     fn pad_templates() -> &'static [gst::PadTemplate] {
-        static TEMPLATES: LazyLock<[gst::PadTemplate; 2]> =
-            LazyLock::new(|| caps::filter_templates(&caps::template()));
+        static TEMPLATES: Lazy<[gst::PadTemplate; 2]> =
+            Lazy::new(|| caps::filter_templates(&caps::template()));
         &*TEMPLATES
     }
 

@@ -3,7 +3,5 @@
 pub mod cue_query;
 mod imp;
 mod stream;
-#[cfg(test)]
-mod tests;
 
 pub use imp::ScreenWarp;

@@ -8,8 +8,8 @@ use super::super::video::frames::{self, FrameError};
 use super::super::video::framing::{Framing, Part};
 use super::super::video::metas;
 use super::super::video::painter::{Fault, Painter};
-use crate::backend::Renderer;
-use crate::picture::layout::Picture;
+use screenwarp_engine::picture::layout::Picture;
+use screenwarp_engine::render::Renderer;
 
 /// What lasts from start to stop.
 pub struct Stream {

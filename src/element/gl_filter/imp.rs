@@ -1,7 +1,7 @@
 //! The GObject: its properties, its life cycle in a GL context, and the way of a frame.
 
 use std::num::NonZeroU32;
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, Mutex};
 
 use gst::prelude::*;
 use gst_base::prelude::*;
@@ -14,15 +14,16 @@ use gst_gl::subclass::GLFilterMode;
 use gst_gl::subclass::prelude::*;
 use gst_gl::{GLAPI, GLMemory};
 use gst_video::VideoInfo;
+use once_cell::sync::Lazy;
 
 use super::super::controls::{
     Animation, Controlled, Store, Table, controlled_object, presets, properties,
 };
 use super::super::log::CAT;
 use super::super::video::{caps, metas};
-use crate::gl::GlRenderer;
-use crate::picture::layout::{MAX_SIDE, Picture};
-use crate::warp::plan::Plan;
+use screenwarp_engine::picture::layout::{MAX_SIDE, Picture};
+use screenwarp_engine::render::gl::GlRenderer;
+use screenwarp_engine::warp::plan::Plan;
 
 glib::wrapper! {
     pub struct GlScreenWarp(ObjectSubclass<GlFilter>)
@@ -30,7 +31,7 @@ glib::wrapper! {
         @implements gst::Preset;
 }
 
-static PROPERTIES: LazyLock<Table> = LazyLock::new(|| Table::new(properties::effect()));
+static PROPERTIES: Lazy<Table> = Lazy::new(|| Table::new(properties::effect()));
 
 #[derive(Default)]
 pub struct GlFilter {
@@ -123,7 +124,7 @@ impl GstObjectImpl for GlFilter {}
 
 impl ElementImpl for GlFilter {
     fn metadata() -> Option<&'static gst::subclass::ElementMetadata> {
-        static METADATA: LazyLock<gst::subclass::ElementMetadata> = LazyLock::new(|| {
+        static METADATA: Lazy<gst::subclass::ElementMetadata> = Lazy::new(|| {
             gst::subclass::ElementMetadata::new(
                 "OpenGL screen warp",
                 "Filter/Effect/Video",
@@ -135,7 +136,7 @@ impl ElementImpl for GlFilter {
     }
 
     fn pad_templates() -> &'static [gst::PadTemplate] {
-        static TEMPLATES: LazyLock<[gst::PadTemplate; 2]> = LazyLock::new(|| {
+        static TEMPLATES: Lazy<[gst::PadTemplate; 2]> = Lazy::new(|| {
             let textures = gst_video::VideoCapsBuilder::new()
                 .features([gst_gl::CAPS_FEATURE_MEMORY_GL_MEMORY])
                 .format(gst_video::VideoFormat::Rgba)

@@ -1,6 +1,6 @@
 //! The GObject: its properties, its pads, and the way of a frame.
 
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, Mutex};
 
 use arrayvec::ArrayVec;
 use gst::prelude::*;
@@ -8,6 +8,7 @@ use gst_base::AggregatorPad;
 use gst_video::prelude::*;
 use gst_video::subclass::AggregateFramesToken;
 use gst_video::subclass::prelude::*;
+use once_cell::sync::Lazy;
 
 use super::super::controls::{
     Animation, Controlled, Panel, Store, Table, controlled_object, presets, properties,
@@ -18,7 +19,7 @@ use super::super::video::framing::Framing;
 use super::super::video::painter::{Fault, Painter};
 use super::inputs::{self, Input, PAD_NAMES};
 use super::offsets::{self, Offset};
-use crate::backend::Renderer;
+use screenwarp_engine::render::Renderer;
 
 glib::wrapper! {
     pub struct ScreenWarpMix(ObjectSubclass<Mix>)
@@ -26,7 +27,7 @@ glib::wrapper! {
         @implements gst::ChildProxy, gst::Preset;
 }
 
-static PROPERTIES: LazyLock<Table> = LazyLock::new(|| {
+static PROPERTIES: Lazy<Table> = Lazy::new(|| {
     let look = properties::effect().map(|property| property.with_default_from(presets::mix_look()));
     Table::new(
         look.chain([properties::progress()])
@@ -43,7 +44,7 @@ pub struct Mix {
 }
 
 impl Mix {
-    /// `frames` are those that the two inputs have for this moment.
+    /// `frames` are those that the two inputs have for this now.
     fn draw(
         &self,
         panel: Panel,
@@ -141,7 +142,7 @@ impl GstObjectImpl for Mix {}
 
 impl ElementImpl for Mix {
     fn metadata() -> Option<&'static gst::subclass::ElementMetadata> {
-        static METADATA: LazyLock<gst::subclass::ElementMetadata> = LazyLock::new(|| {
+        static METADATA: Lazy<gst::subclass::ElementMetadata> = Lazy::new(|| {
             gst::subclass::ElementMetadata::new(
                 "Screen warp mix",
                 "Filter/Editor/Video/Compositor",
@@ -154,7 +155,7 @@ impl ElementImpl for Mix {
 
     fn pad_templates() -> &'static [gst::PadTemplate] {
         use gst::{PadDirection, PadPresence};
-        static TEMPLATES: LazyLock<[gst::PadTemplate; 2]> = LazyLock::new(|| {
+        static TEMPLATES: Lazy<[gst::PadTemplate; 2]> = Lazy::new(|| {
             let pads = [
                 (
                     "sink_%u",

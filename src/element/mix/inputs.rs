@@ -5,7 +5,7 @@ use gst_video::prelude::*;
 use gst_video::{VideoAggregatorPad, VideoInfo};
 
 use super::super::video::caps;
-use crate::picture::layout::Picture;
+use screenwarp_engine::picture::layout::Picture;
 
 pub const PAD_NAMES: [&str; 2] = ["sink_0", "sink_1"];
 

@@ -2,9 +2,9 @@
 
 use gst_video::{VideoChromaSite, VideoColorMatrix, VideoColorRange, VideoColorimetry, VideoInfo};
 
-use crate::picture::color::Colorimetry;
-use crate::picture::format::{FORMATS, Format};
-use crate::picture::layout::{MAX_PIXELS, MAX_SIDE, Picture};
+use screenwarp_engine::picture::color::Colorimetry;
+use screenwarp_engine::picture::format::{FORMATS, Format};
+use screenwarp_engine::picture::layout::{MAX_PIXELS, MAX_SIDE, Picture};
 
 /// Above this, video that does not say otherwise follows the conventions of HD.
 const SD_LINES: u32 = 576;

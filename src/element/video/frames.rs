@@ -10,8 +10,8 @@ use gst::BufferRef;
 use gst_video::prelude::*;
 use gst_video::{VideoFrameRef, VideoInfo, VideoMeta};
 
-use crate::picture::frame::{Plane, PlaneMut, Planes, PlanesMut};
-use crate::picture::layout::{Layout, PlaneShape};
+use screenwarp_engine::picture::frame::{Plane, PlaneMut, Planes, PlanesMut};
+use screenwarp_engine::picture::layout::{Layout, PlaneShape};
 
 #[derive(Debug, thiserror::Error)]
 pub enum FrameError {

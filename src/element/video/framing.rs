@@ -8,7 +8,7 @@ use gst_video::{
 };
 
 use super::frames::{FrameError, Storage};
-use crate::picture::layout::{Layout, Picture, Placement, Scan};
+use screenwarp_engine::picture::layout::{Layout, Picture, Placement, Scan};
 
 /// Sizes and corners are in pixels, of both fields together.
 #[derive(Debug)]

@@ -7,10 +7,10 @@ use gst_video::{VideoBufferFlags, VideoCropMeta, VideoInfo};
 
 use super::frames::FrameError;
 use super::framing::{Framing, Part};
-use crate::backend::{BackendError, Renderer};
-use crate::picture::frame::{Frame, FrameMut, Planes, PlanesMut};
-use crate::time::keyframes::KeyframesError;
-use crate::warp::plan::{MAX_SOURCES, Plan};
+use screenwarp_engine::animation::keyframes::KeyframesError;
+use screenwarp_engine::picture::frame::{Frame, FrameMut, Planes, PlanesMut};
+use screenwarp_engine::render::{BackendError, Renderer};
+use screenwarp_engine::warp::plan::{MAX_SOURCES, Plan};
 
 pub enum Fault {
     Flow(gst::FlowError),

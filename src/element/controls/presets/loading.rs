@@ -1,10 +1,9 @@
 //! Puts a preset's values into an element, and takes the last preset's out.
 
-use std::sync::LazyLock;
-
 use glib::translate::{ToGlibPtr, ToGlibPtrMut};
 use glib::{ParamSpec, Value};
 use gst::prelude::*;
+use once_cell::sync::Lazy;
 
 use super::super::panel::Panel;
 use super::super::properties;
@@ -14,8 +13,8 @@ const LEFT_OUT: [&str; 4] = ["strength", "cues", "cue-length", "cue-ramp"];
 
 /// Those that presets store, with a filter's defaults.
 pub fn look_properties() -> impl Iterator<Item = &'static ParamSpec> {
-    static SPECS: LazyLock<Vec<ParamSpec>> =
-        LazyLock::new(|| properties::effect().map(|property| property.spec).collect());
+    static SPECS: Lazy<Vec<ParamSpec>> =
+        Lazy::new(|| properties::effect().map(|property| property.spec).collect());
     SPECS.iter().filter(|spec| !LEFT_OUT.contains(&spec.name()))
 }
 

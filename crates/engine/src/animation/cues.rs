@@ -1,0 +1,193 @@
+//! When an effect plays: the `cues` property, and what follows from cues and triggers.
+
+use std::str::FromStr;
+
+use super::keyframes::{KeyframesError, Problem, Time};
+use super::time::{Nanos, SECOND};
+
+#[derive(Debug, Default)]
+pub struct Cues {
+    /// As the user wrote it.
+    pub text: String,
+    times: Vec<Time>,
+    /// The first that needs the stream's duration, as the user wrote it.
+    pub first_relative: Option<String>,
+}
+
+impl FromStr for Cues {
+    type Err = KeyframesError;
+
+    fn from_str(text: &str) -> Result<Self, KeyframesError> {
+        let mut cues = Self {
+            text: text.into(),
+            ..Self::default()
+        };
+        let parts = text.split([',', ';', '\n']).map(str::trim);
+        for part in parts.filter(|part| !part.is_empty() && !part.eq_ignore_ascii_case("manual")) {
+            let time = part
+                .parse()
+                .map_err(|problem: Problem| problem.at(part).in_cues())?;
+            if !matches!(time, Time::FromStart(_)) {
+                cues.first_relative.get_or_insert_with(|| part.into());
+            }
+            cues.times.push(time);
+        }
+        Ok(cues)
+    }
+}
+
+impl Cues {
+    /// Whether the effect waits for a cue.
+    pub fn are_set(&self) -> bool {
+        !self.text.trim().is_empty()
+    }
+
+    /// In order.
+    pub fn positions(&self, duration: Option<Nanos>) -> Result<Vec<Nanos>, KeyframesError> {
+        if let (Some(part), None) = (&self.first_relative, duration) {
+            return Err(Problem::UnknownDuration.at(part).in_cues());
+        }
+        let mut positions = Vec::from_iter(
+            self.times
+                .iter()
+                .map(|time| time.within(duration.unwrap_or(0))),
+        );
+        positions.sort_unstable();
+        positions.dedup();
+        Ok(positions)
+    }
+}
+
+/// How an effect answers a cue.
+#[derive(Clone, Copy, Debug)]
+pub struct CueMode {
+    /// The times of a one-shot's first and last keys. `None` for a steady effect.
+    pub keys: Option<[Nanos; 2]>,
+    /// The properties `cue-length` and `cue-ramp`.
+    pub length: Nanos,
+    pub ramp: Nanos,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Cue {
+    pub start: Nanos,
+    /// `Nanos::MAX` until something switches it off.
+    pub length: Nanos,
+    /// The effect's time that passes in each second.
+    pub pace: f64,
+}
+
+impl CueMode {
+    /// For a steady effect that is switched on and off, `off` is the cue after the one at `start`.
+    pub fn cue(&self, start: Nanos, off: Option<Nanos>) -> Cue {
+        let own_length = self.keys.map(|[first, last]| last - first);
+        let (length, pace) = match (own_length, self.length) {
+            (Some(own), 0) => (own, 1.0),
+            (Some(own @ 1..), length) => (length, own as f64 / length as f64),
+            (None, 0) => (
+                off.map_or(Nanos::MAX, |off| {
+                    off.saturating_sub(start).saturating_add(self.ramp)
+                }),
+                1.0,
+            ),
+            (_, length) => (length, 1.0),
+        };
+        Cue {
+            start,
+            length,
+            pace,
+        }
+    }
+
+    pub fn is_switched(&self) -> bool {
+        self.keys.is_none() && self.length == 0
+    }
+}
+
+/// The way from one source to the other.
+#[derive(Clone, Copy, Debug)]
+pub struct Progress {
+    /// From 0 to 1.
+    pub value: f64,
+    /// Per nanosecond.
+    pub rate: f64,
+}
+
+impl Progress {
+    pub fn after(self, time: Nanos) -> f64 {
+        (self.value + self.rate * time as f64).clamp(0.0, 1.0)
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct CueList {
+    listed: Vec<Nanos>,
+    /// Those and the triggers, in order.
+    all: Vec<Nanos>,
+}
+
+impl CueList {
+    /// Triggers stay.
+    pub fn list(&mut self, listed: Vec<Nanos>) {
+        self.all
+            .retain(|position| self.listed.binary_search(position).is_err());
+        self.all.extend(&listed);
+        self.all.sort_unstable();
+        self.listed = listed;
+    }
+
+    pub fn trigger(&mut self, position: Nanos) {
+        if let Err(index) = self.all.binary_search(&position) {
+            self.all.insert(index, position);
+        }
+    }
+
+    pub fn forget_triggers(&mut self) {
+        self.all.clone_from(&self.listed);
+    }
+
+    pub fn forget_triggers_after(&mut self, position: Nanos) {
+        self.all
+            .retain(|cue| *cue <= position || self.listed.binary_search(cue).is_ok());
+    }
+
+    fn up_to(&self, position: Nanos) -> &[Nanos] {
+        &self.all[..self.all.partition_point(|&cue| cue <= position)]
+    }
+
+    /// The one that `position` lies in.
+    pub fn cue_at(&self, position: Nanos, mode: &CueMode) -> Option<Cue> {
+        let cue = match self.up_to(position) {
+            past @ [.., on, off] if mode.is_switched() && past.len() % 2 == 0 => {
+                mode.cue(*on, Some(*off))
+            }
+            past => mode.cue(*past.last()?, self.all.get(past.len()).copied()),
+        };
+        // A one-shot shows its last key.
+        let elapsed = position.saturating_sub(cue.start);
+        (elapsed < cue.length || mode.keys.is_some() && elapsed == cue.length).then_some(cue)
+    }
+
+    /// The last cue before `position`, and where the cues have driven a progress that began at `first`.
+    pub fn progress_at(
+        &self,
+        position: Nanos,
+        first: f64,
+        length: Nanos,
+    ) -> Option<(Nanos, Progress)> {
+        let length = if length == 0 { 3 * SECOND / 2 } else { length };
+        let rate = if first < 0.5 { -1.0 } else { 1.0 } / length as f64;
+        let (mut progress, mut last) = (
+            Progress { value: first, rate },
+            *self.up_to(position).first()?,
+        );
+        for &cue in self.up_to(position) {
+            progress = Progress {
+                value: progress.after(cue.saturating_sub(last)),
+                rate: -progress.rate,
+            };
+            last = cue;
+        }
+        Some((last, progress))
+    }
+}

@@ -1,0 +1,283 @@
+//! The syntax of the `keyframes` property.
+
+use std::str::FromStr;
+
+use super::time::{Nanos, SECOND};
+use crate::params::table::{DIALS, Dial, ROTATION};
+
+/// A key for every frame of a three-hour film at 60 fps takes a fifth of this.
+pub const MAX_BYTES: usize = 64 << 20;
+/// About thirty years, which leaves room for sums in nanoseconds.
+const MAX_SECONDS: f64 = 1e9;
+const MAX_QUOTED_CHARS: usize = 60;
+const EXAMPLE: &str = "0=0,1.5=8,3=0;fade:2.5=0,3=1";
+const CUES_EXAMPLE: &str = "12, 47.5, 1:30";
+
+#[derive(Debug, Default)]
+pub struct Keyframes {
+    /// As the user wrote it.
+    pub text: String,
+    pub tracks: Vec<Track>,
+    /// The first key that needs the stream's duration, as the user wrote it.
+    pub first_relative_key: Option<String>,
+}
+
+#[derive(Debug)]
+pub struct Track {
+    pub dial: &'static Dial,
+    /// Never empty, once all have been read.
+    pub keys: Vec<(Time, f64)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Time {
+    FromStart(Nanos),
+    BeforeEnd(Nanos),
+    Fraction(f64),
+}
+
+impl FromStr for Time {
+    type Err = Problem;
+
+    fn from_str(text: &str) -> Result<Self, Problem> {
+        parse_time(&normalise(text)).ok_or(Problem::NotATime)
+    }
+}
+
+impl Time {
+    /// In a stream that lasts `duration`.
+    pub fn within(self, duration: Nanos) -> Nanos {
+        match self {
+            Self::FromStart(time) => time,
+            Self::BeforeEnd(span) => duration.saturating_sub(span),
+            Self::Fraction(fraction) => (fraction * duration as f64).round() as Nanos,
+        }
+    }
+
+    /// Whether this lies before `other` whatever the duration is.
+    fn is_before(self, other: Self) -> bool {
+        match (self, other) {
+            (Self::FromStart(this), Self::FromStart(other)) => this < other,
+            (Self::BeforeEnd(this), Self::BeforeEnd(other)) => this > other,
+            (Self::Fraction(this), Self::Fraction(other)) => this < other,
+            _ => false,
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("Bad {subject} at \"{part}\": {problem}. A good example is \"{example}\"")]
+pub struct KeyframesError {
+    subject: &'static str,
+    example: &'static str,
+    pub part: String,
+    pub problem: Problem,
+}
+
+impl KeyframesError {
+    pub fn in_cues(self) -> Self {
+        Self {
+            subject: "cues",
+            example: CUES_EXAMPLE,
+            ..self
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Problem {
+    #[error("the text is over {} MiB long", MAX_BYTES >> 20)]
+    TooLong,
+    #[error("there is no such track; the tracks are {}", track_names())]
+    UnknownTrack,
+    #[error("{0} has a track already")]
+    SecondTrack(&'static str),
+    #[error("the track has no keys")]
+    NoKeys,
+    #[error("its column has no name")]
+    NoColumn,
+    #[error("a key is TIME=VALUE, with a comma between keys")]
+    NotAKey,
+    #[error("a time is written as 1.5, 1.5s, 500ms, 1:30, 0:01:30.5, 50%, end or end-1.5")]
+    NotATime,
+    #[error("the value is not a finite number (an angle may end in deg)")]
+    NotAValue,
+    #[error("{} goes from {} to {}", .0.name, .0.range.start(), .0.range.end())]
+    OutOfRange(&'static Dial),
+    #[error("this key lies before the one in front of it")]
+    OutOfOrder,
+    #[error("this time needs the stream's duration, which is unknown")]
+    UnknownDuration,
+}
+
+impl Problem {
+    pub fn at(self, part: &str) -> KeyframesError {
+        let mut chars = part.trim().chars();
+        let mut part: String = chars.by_ref().take(MAX_QUOTED_CHARS).collect();
+        if chars.next().is_some() {
+            part.push_str("...");
+        }
+        KeyframesError {
+            subject: "keyframes",
+            example: EXAMPLE,
+            part: part.replace(char::is_control, " "),
+            problem: self,
+        }
+    }
+}
+
+fn track_names() -> String {
+    let names: Vec<_> = DIALS.iter().map(|dial| dial.name).collect();
+    names.join(", ")
+}
+
+impl FromStr for Keyframes {
+    type Err = KeyframesError;
+
+    fn from_str(text: &str) -> Result<Self, KeyframesError> {
+        if text.len() > MAX_BYTES {
+            return Err(Problem::TooLong.at(text));
+        }
+        let mut keyframes = Self {
+            text: text.to_owned(),
+            ..Self::default()
+        };
+        for track in pieces(text, ';') {
+            let (name, keys) = split_name(track);
+            let index = keyframes
+                .open_track(name)
+                .map_err(|error| match error.problem {
+                    Problem::SecondTrack(_) => error.problem.at(track),
+                    _ => error,
+                })?;
+            pieces(keys, ',').try_for_each(|key| keyframes.add_key(index, key))?;
+            if keyframes.tracks[index].keys.is_empty() {
+                return Err(Problem::NoKeys.at(track));
+            }
+        }
+        Ok(keyframes)
+    }
+}
+
+impl Keyframes {
+    /// Returns its index. With no name it is `rotation`.
+    pub(super) fn open_track(&mut self, name: Option<&str>) -> Result<usize, KeyframesError> {
+        let name = name.unwrap_or(ROTATION);
+        let dial = dial_named(name).ok_or_else(|| Problem::UnknownTrack.at(name))?;
+        if self.tracks.iter().any(|track| track.dial.name == dial.name) {
+            return Err(Problem::SecondTrack(dial.name).at(name));
+        }
+        self.tracks.push(Track {
+            dial,
+            keys: Vec::new(),
+        });
+        Ok(self.tracks.len() - 1)
+    }
+
+    pub(super) fn add_key(&mut self, track: usize, key: &str) -> Result<(), KeyframesError> {
+        let Track { dial, keys } = &mut self.tracks[track];
+        let (time, value) = parse_key(key, dial).map_err(|problem| problem.at(key))?;
+        if keys.last().is_some_and(|last| time.is_before(last.0)) {
+            return Err(Problem::OutOfOrder.at(key));
+        }
+        if !matches!(time, Time::FromStart(_)) {
+            self.first_relative_key.get_or_insert_with(|| key.into());
+        }
+        keys.push((time, value));
+        Ok(())
+    }
+}
+
+pub(super) fn dial_named(name: &str) -> Option<&'static Dial> {
+    let wanted = normalise(name).replace(['_', '-'], "");
+    DIALS
+        .iter()
+        .find(|dial| dial.name.replace('-', "") == wanted)
+}
+
+/// A track's name, if it has one, and its keys.
+pub(super) fn split_name(track: &str) -> (Option<&str>, &str) {
+    let named = track
+        .split_once(':')
+        .filter(|(name, _)| is_track_name(name));
+    named.map_or((None, track), |(name, keys)| (Some(name), keys))
+}
+
+pub(super) fn pieces(text: &str, separator: char) -> impl Iterator<Item = &str> {
+    let pieces = text.split(separator).map(str::trim);
+    pieces.filter(|piece| !piece.is_empty())
+}
+
+/// Whether the text before a colon is a name, rather than the start of `1:30` or `end-1:30`.
+fn is_track_name(text: &str) -> bool {
+    let text = normalise(text);
+    text.starts_with(char::is_alphabetic) && !text.starts_with("end-") && !text.contains('=')
+}
+
+/// Lower case, and no spaces but those between digits: "1 5" must not pass for 15.
+fn normalise(text: &str) -> String {
+    let is_digit = |c: char| c.is_ascii_digit() || c == '.';
+    let mut result = String::with_capacity(text.len());
+    for word in text.split_whitespace() {
+        if result.ends_with(is_digit) && word.starts_with(is_digit) {
+            result.push(' ');
+        }
+        result.push_str(word);
+    }
+    result.make_ascii_lowercase();
+    result
+}
+
+fn parse_key(text: &str, dial: &'static Dial) -> Result<(Time, f64), Problem> {
+    let text = normalise(text);
+    let (time, value) = text
+        .split_once('=')
+        .filter(|(_, value)| !value.contains('='))
+        .ok_or(Problem::NotAKey)?;
+    let time = parse_time(time).ok_or(Problem::NotATime)?;
+    let value = match value.strip_suffix("deg") {
+        Some(degrees) if dial.name == ROTATION => parse_number(degrees).map(f64::to_radians),
+        _ => parse_number(value),
+    };
+    let value = value.ok_or(Problem::NotAValue)?;
+    if !dial.range.contains(&value) {
+        return Err(Problem::OutOfRange(dial));
+    }
+    Ok((time, value))
+}
+
+fn parse_time(text: &str) -> Option<Time> {
+    if text == "end" {
+        Some(Time::BeforeEnd(0))
+    } else if let Some(span) = text.strip_prefix("end-") {
+        parse_span(span).map(Time::BeforeEnd)
+    } else if let Some(percent) = text.strip_suffix('%') {
+        let percent = parse_number(percent).filter(|percent| (0.0..=100.0).contains(percent))?;
+        Some(Time::Fraction(percent / 100.0))
+    } else {
+        parse_span(text).map(Time::FromStart)
+    }
+}
+
+/// `1.5`, `1.5s`, `500ms`, `1:30` or `0:01:30.5`.
+fn parse_span(text: &str) -> Option<Nanos> {
+    let seconds = if let Some(milliseconds) = text.strip_suffix("ms") {
+        parse_number(milliseconds)? / 1000.0
+    } else if let Some((head, seconds)) = text.rsplit_once(':') {
+        let whole = |text: &str| text.parse::<u32>().ok().map(f64::from);
+        let below_sixty = |value: &f64| (0.0..60.0).contains(value);
+        let minutes = match head.split_once(':') {
+            Some((hours, minutes)) => 60.0 * whole(hours)? + whole(minutes).filter(below_sixty)?,
+            None => whole(head)?,
+        };
+        60.0 * minutes + parse_number(seconds).filter(below_sixty)?
+    } else {
+        parse_number(text.strip_suffix('s').unwrap_or(text))?
+    };
+    let nanos = (seconds * SECOND as f64).round() as Nanos;
+    (0.0..=MAX_SECONDS).contains(&seconds).then_some(nanos)
+}
+
+fn parse_number(text: &str) -> Option<f64> {
+    text.parse().ok().filter(|number: &f64| number.is_finite())
+}

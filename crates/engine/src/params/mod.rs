@@ -1,0 +1,4 @@
+//! The parameters.
+
+pub mod choices;
+pub mod table;

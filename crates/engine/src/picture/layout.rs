@@ -1,0 +1,272 @@
+//! Where the samples of a picture lie, on the display and in memory.
+//!
+//! A layout describes one field of one crop. So crops and interlacing end here: the back ends see
+//! only rectangles of samples, and their positions.
+
+use std::ops::Range;
+
+use arrayvec::ArrayVec;
+
+use super::color::Colorimetry;
+use super::format::{self, COMPONENTS, Format, MAX_PLANES};
+use super::line::Line;
+
+pub const MAX_SIDE: usize = 32767;
+pub const MAX_PIXELS: usize = 1 << 28;
+pub const MAX_GRIDS: usize = 2;
+
+/// What is shown.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Picture {
+    pub format: &'static Format,
+    /// Width and height in pixels, of both fields together.
+    pub size: [usize; 2],
+    /// A pixel's width over its height.
+    pub pixel_aspect: f64,
+    /// Per axis: whether chroma sits on the first pixel that it covers, or between them.
+    pub cosited: [bool; 2],
+    pub colorimetry: Colorimetry,
+}
+
+impl Picture {
+    /// With square pixels, and the conventions of HD.
+    pub fn plain(format: &'static Format, size: [usize; 2]) -> Self {
+        Self {
+            format,
+            size,
+            pixel_aspect: 1.0,
+            cosited: [true, false],
+            colorimetry: Colorimetry {
+                kr_kb: (0.2126, 0.0722),
+                full_range: false,
+            },
+        }
+    }
+
+    pub fn sized(self, size: [usize; 2]) -> Self {
+        Self { size, ..self }
+    }
+}
+
+/// Where a picture lies in the frame that stores it. Sizes are in pixels, of both fields together.
+#[derive(Clone, Copy, Debug)]
+pub struct Placement {
+    pub stored: [usize; 2],
+    pub corner: [usize; 2],
+    pub scan: Scan,
+}
+
+/// Which lines are meant. A field is 0 for the stored frame's even lines, and 1 for the odd ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scan {
+    Progressive,
+    /// A field whose lines alternate in memory with those of the other.
+    Woven(usize),
+    /// A field that is stored on its own.
+    Alone(usize),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Layout {
+    pub picture: Picture,
+    pub planes: ArrayVec<PlaneShape, MAX_PLANES>,
+    /// The full-size grid, then the chroma grid if chroma is subsampled.
+    pub grids: ArrayVec<Grid, MAX_GRIDS>,
+}
+
+/// The part of a stored plane that a layout covers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PlaneShape {
+    pub first_row: usize,
+    /// Stored rows from one of ours to the next.
+    pub row_step: usize,
+    pub rows: usize,
+    pub first_byte: usize,
+    /// Without padding.
+    pub row_bytes: usize,
+    /// Pixels covered by the shortest run of samples that repeats, across and down.
+    pub spacing: [usize; 2],
+    /// The length of that run.
+    pub run_bytes: usize,
+}
+
+impl PlaneShape {
+    /// Bytes of a row that hold the first `pixels` pixels.
+    pub fn bytes_for(&self, pixels: usize) -> usize {
+        self.row_bytes
+            .min(pixels.div_ceil(self.spacing[0]) * self.run_bytes)
+    }
+}
+
+/// Samples that share their positions, and so their warped coordinates.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Grid {
+    /// Samples across and down.
+    pub size: [usize; 2],
+    /// Columns at the left that only complete a run, and lie outside the picture. There is one in
+    /// the luma of YUY2 that is cropped at an odd column.
+    pub lead: usize,
+    /// The format's pixels per sample, across and down.
+    pub spacing: [usize; 2],
+    /// From sample indices to pixels from the picture's top left corner.
+    pub positions: [Line; 2],
+    /// All of them have as many channels.
+    pub views: ArrayVec<PlaneView, MAX_PLANES>,
+}
+
+impl Grid {
+    /// Samples across and down that lie within the picture.
+    pub fn visible_size(&self) -> [usize; 2] {
+        [self.size[0] - self.lead, self.size[1]]
+    }
+}
+
+/// A plane as one grid sees it: rows of texels, each with up to four channels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PlaneView {
+    pub plane: usize,
+    pub channels: usize,
+    /// The component in each channel. `None` belongs to the other grid, as in YUY2.
+    pub components: [Option<usize>; COMPONENTS],
+}
+
+impl PlaneView {
+    pub fn channel_of(&self, component: usize) -> Option<usize> {
+        self.components.iter().position(|&c| c == Some(component))
+    }
+}
+
+impl Layout {
+    /// A progressive picture that fills its frame.
+    pub fn whole(picture: Picture) -> Self {
+        let placement = Placement {
+            stored: picture.size,
+            corner: [0, 0],
+            scan: Scan::Progressive,
+        };
+        Self::new(picture, placement).expect("a picture has a line")
+    }
+
+    /// `None` for the field that a picture of one line lacks.
+    pub fn new(picture: Picture, placement: Placement) -> Option<Self> {
+        let format = picture.format;
+        let [left, top] = placement.corner;
+        let right = left + picture.size[0];
+        let mut layout = Self {
+            picture,
+            planes: ArrayVec::new(),
+            grids: ArrayVec::new(),
+        };
+        for (plane, run) in format.planes.iter().enumerate() {
+            let spacings = run.chars().map(|letter| format.spacing(letter));
+            let run_spacing = spacings.max().unwrap_or([1, 1]);
+            let run_bytes = run.len() * format.sample.bytes;
+            let runs = left / run_spacing[0]..right.div_ceil(run_spacing[0]);
+            let rows = FieldRows::new(placement, top..top + picture.size[1], run_spacing[1])?;
+            layout.planes.push(PlaneShape {
+                first_row: rows.first_stored,
+                row_step: rows.stored_step,
+                rows: rows.count,
+                first_byte: runs.start * run_bytes,
+                row_bytes: runs.len() * run_bytes,
+                spacing: run_spacing,
+                run_bytes,
+            });
+
+            for letter in run.chars() {
+                let spacing = format.spacing(letter);
+                let site = |axis: usize| match picture.cosited[axis] {
+                    true => 0.5,
+                    false => 0.5 * spacing[axis] as f64,
+                };
+                let first_column = runs.start * run_spacing[0] / spacing[0];
+                let columns = Line {
+                    origin: first_column as f64,
+                    step: 1.0,
+                };
+                let grid = layout.grid_like(Grid {
+                    size: [right.div_ceil(spacing[0]) - first_column, rows.count],
+                    lead: left / spacing[0] - first_column,
+                    spacing,
+                    positions: [
+                        columns.then(spacing[0] as f64, site(0) - left as f64),
+                        rows.in_frame.then(spacing[1] as f64, site(1) - top as f64),
+                    ],
+                    views: ArrayVec::new(),
+                });
+                if grid.views.iter().all(|view| view.plane != plane) {
+                    // A run of YUYV holds two texels of luma, and one of chroma.
+                    let channels = run.len() * spacing[0] / run_spacing[0];
+                    let mut letters = run.chars().take(channels);
+                    let components = std::array::from_fn(|_| {
+                        let ours = letters.next().filter(|&c| format.spacing(c) == spacing);
+                        ours.map(format::component)
+                    });
+                    grid.views.push(PlaneView {
+                        plane,
+                        channels,
+                        components,
+                    });
+                }
+            }
+        }
+        layout.grids.sort_unstable_by_key(|grid| grid.spacing);
+        Some(layout)
+    }
+
+    /// The grid that has the spacing of `new`, which is added if there is none.
+    fn grid_like(&mut self, new: Grid) -> &mut Grid {
+        let mut grids = self.grids.iter();
+        let index = grids.position(|grid| grid.spacing == new.spacing);
+        let index = index.unwrap_or_else(|| {
+            self.grids.push(new);
+            self.grids.len() - 1
+        });
+        &mut self.grids[index]
+    }
+}
+
+/// The rows of a plane that hold some lines of one field.
+struct FieldRows {
+    count: usize,
+    first_stored: usize,
+    stored_step: usize,
+    /// Their numbers in the plane of a frame that has both fields.
+    in_frame: Line,
+}
+
+impl FieldRows {
+    /// The plane has a row for every `spacing` lines of a field.
+    fn new(placement: Placement, lines: Range<usize>, spacing: usize) -> Option<Self> {
+        let (fields, mut field) = match placement.scan {
+            Scan::Progressive => (1, 0),
+            Scan::Woven(field) | Scan::Alone(field) => (2, field),
+        };
+        let in_field = |line: usize| line.saturating_sub(field).div_ceil(fields);
+        let lines = in_field(lines.start)..in_field(lines.end);
+        if lines.is_empty() {
+            return None;
+        }
+        let (first, mut end) = (lines.start / spacing, lines.end.div_ceil(spacing));
+        if let Scan::Woven(_) = placement.scan {
+            // Halved chroma of 4n + 2 lines has no row for the last line of the bottom field.
+            end = end.min(in_field(placement.stored[1].div_ceil(spacing)));
+            if end == first {
+                (field, end) = (0, first + 1);
+            }
+        }
+        let (first_stored, stored_step) = match placement.scan {
+            Scan::Woven(_) => (2 * first + field, 2),
+            _ => (first, 1),
+        };
+        Some(Self {
+            count: end - first,
+            first_stored,
+            stored_step,
+            in_frame: Line {
+                origin: (first * fields + field) as f64,
+                step: fields as f64,
+            },
+        })
+    }
+}

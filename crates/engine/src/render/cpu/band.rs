@@ -1,0 +1,177 @@
+//! Takes a band of rows through the stages, tile by tile.
+
+use std::cell::Cell;
+use std::ops::Range;
+
+use arrayvec::ArrayVec;
+use fearless_simd::Simd;
+use fearless_simd_macros::simd;
+
+use super::coords::trace::Tracer;
+use super::output::pack::Packer;
+use super::output::store::Target;
+use super::shade::{PaddedSources, Scratch, TileShader};
+use super::simd::isa::{Isa, with_simd};
+use super::simd::tile;
+use super::threads::End;
+use crate::params::choices::Interpolation;
+use crate::picture::frame::{Frame, FrameMut, PlanesMut};
+use crate::picture::layout::Layout;
+use crate::warp::pass::Pass;
+use crate::warp::plan::{MAX_SUBFRAMES, Plan};
+
+/// Two tiles of halved chroma.
+const ROWS: usize = 4 * tile::HEIGHT;
+/// One tile of halved chroma.
+const COLUMN_ALIGNMENT: usize = 2 * tile::WIDTH;
+
+/// How far beyond what changes a band may read.
+pub const OVERHANG: usize = ROWS + 16;
+
+/// Some rows of every plane of the output. Rows and columns count samples of the full-size grid.
+pub struct Band<'a> {
+    top: usize,
+    /// Its planes start at `top`.
+    frame: FrameMut<'a>,
+}
+
+thread_local! {
+    /// It is kept from band to band, as a formula or a blur makes it allocate.
+    static SCRATCH: Cell<Option<Box<Scratch>>> = const { Cell::new(None) };
+}
+
+impl<'a> Band<'a> {
+    /// Returns a function that gives the next band from either end.
+    pub fn split(target: &'a mut FrameMut) -> impl FnMut(End) -> Option<Self> + Send {
+        let layout = target.layout;
+        let mut rest = target.planes.each_mut().map(|plane| plane.reborrow());
+        let mut left = 0..extent(layout)[1].div_ceil(ROWS);
+        move |end| {
+            let top = end.of(&mut left)? * ROWS;
+            let mut planes = PlanesMut::default();
+            for ((plane, rest), shape) in planes.iter_mut().zip(&mut rest).zip(&layout.planes) {
+                let rows = ROWS / shape.spacing[1];
+                *plane = match end {
+                    End::Top => rest.split_off_top(rows),
+                    End::Bottom => {
+                        let above = rest.split_off_top(left.len() * rows);
+                        std::mem::replace(rest, above)
+                    }
+                };
+            }
+            let frame = FrameMut { layout, planes };
+            Some(Self { top, frame })
+        }
+    }
+
+    /// Returns the greatest coarseness that anti-aliasing read.
+    pub fn render(
+        mut self,
+        isa: Isa,
+        plan: &Plan,
+        sources: &[Frame],
+        padded_sources: &PaddedSources,
+    ) -> f32 {
+        let width = extent(self.frame.layout)[0];
+        let changed = match self.frame.is_aligned_with(&sources[0]) {
+            true => self.changed_columns(plan, width),
+            false => 0..width,
+        };
+        self.copy(&sources[0], 0..changed.start);
+        self.copy(&sources[0], changed.end..width);
+        if changed.is_empty() {
+            return 0.0;
+        }
+        let mut scratch = SCRATCH.take().unwrap_or_default();
+        for (index, grid) in self.frame.layout.grids.iter().enumerate() {
+            let mut tracers = ArrayVec::<_, MAX_SUBFRAMES>::new();
+            for (layer, source) in plan.layers.iter().zip(sources) {
+                let passes = (layer.subframes.iter())
+                    .map(|subframe| Pass::new(subframe, &source.layout.grids[index], grid));
+                tracers.extend(passes.map(|pass| Tracer::new(pass, &plan.picture)));
+            }
+            let is_plain =
+                !plan.is_blended() && plan.filter.interpolation != Interpolation::Bicubic;
+            let mut shader = TileShader {
+                plan,
+                padded_sources,
+                grid: (index, grid),
+                tracers: &mut tracers,
+                scratch: &mut scratch,
+                packer: Packer::new(
+                    plan.picture.format.sample,
+                    grid,
+                    padded_sources[0][index].source_layout.texel_format,
+                )
+                .filter(|_| is_plain),
+            };
+            with_simd!(isa, simd => self.warp(simd, &mut shader, changed.clone()));
+        }
+        let coarseness = scratch.take_coarseness();
+        SCRATCH.set(Some(scratch));
+        coarseness
+    }
+
+    fn changed_columns(&self, plan: &Plan, width: usize) -> Range<usize> {
+        // Chroma lies up to this many samples from the luma that has its index.
+        const MARGIN: f64 = 2.0;
+        let [across, down] = self.frame.layout.grids[0].positions;
+        let margin = MARGIN * down.step;
+        let rows = down.at(self.top) - margin..down.at(self.top + ROWS) + margin;
+        plan.changed_columns(rows).map_or(0..0, |pixels| {
+            let start = (across.index_of(pixels.start) - MARGIN) as usize;
+            let end = width.min((across.index_of(pixels.end) + MARGIN + 1.0) as usize);
+            start - start % COLUMN_ALIGNMENT..width.min(end.next_multiple_of(COLUMN_ALIGNMENT))
+        })
+    }
+
+    /// The rows that it has of `rows`, which lie `spacing` apart.
+    fn rows_of(&self, rows: usize, spacing: usize) -> Range<usize> {
+        self.top / spacing..rows.min((self.top + ROWS) / spacing)
+    }
+
+    fn copy(&mut self, source: &Frame, columns: Range<usize>) {
+        for (plane, shape) in self.frame.layout.planes.iter().enumerate() {
+            let (start, end) = (shape.bytes_for(columns.start), shape.bytes_for(columns.end));
+            let rows = self.rows_of(shape.rows, shape.spacing[1]);
+            let (from, to) = (source.planes[plane], &mut self.frame.planes[plane]);
+            for (index, row) in rows.enumerate().filter(|_| start < end) {
+                to.row(index, end)[start..].copy_from_slice(&from.row(row, end)[start..]);
+            }
+        }
+    }
+
+    #[simd]
+    fn warp<S: Simd>(&mut self, simd: S, shader: &mut TileShader, columns: Range<usize>) {
+        let grid = shader.grid.1;
+        let spacing = grid.spacing[0];
+        let columns = columns.start / spacing..grid.size[0].min(columns.end.div_ceil(spacing));
+        let rows = self.rows_of(grid.size[1], grid.spacing[1]);
+
+        // Down, then across: tiles that follow each other then read mostly the same cache lines.
+        for left in columns.clone().step_by(tile::WIDTH) {
+            for top in rows.clone().step_by(tile::HEIGHT) {
+                let mut target = Target {
+                    planes: &mut self.frame.planes,
+                    corner: [left, top - rows.start],
+                    size: [
+                        tile::WIDTH.min(columns.end - left),
+                        tile::HEIGHT.min(rows.end - top),
+                    ],
+                };
+                shader.draw(simd, ([left, top], rows.end), &mut target);
+            }
+        }
+    }
+}
+
+/// Columns and rows that cover every grid. After an odd crop, chroma can reach beyond luma.
+fn extent(layout: &Layout) -> [usize; 2] {
+    [0, 1].map(|axis| {
+        let sides = layout
+            .grids
+            .iter()
+            .map(|grid| grid.size[axis] * grid.spacing[axis]);
+        sides.max().unwrap_or(0)
+    })
+}

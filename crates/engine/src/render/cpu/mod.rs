@@ -1,0 +1,17 @@
+//! The CPU back end. It makes a padded copy of each source, which is quick to read at scattered
+//! places, and then warps bands of rows a tile at a time.
+
+mod antialias;
+mod band;
+mod coords;
+mod output;
+mod renderer;
+mod sample;
+mod shade;
+mod simd;
+mod source;
+#[cfg(test)]
+mod tests;
+mod threads;
+
+pub use renderer::{Cpu, OutOfMemory};

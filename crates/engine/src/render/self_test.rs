@@ -1,0 +1,116 @@
+//! Whether a GPU draws what the CPU does.
+
+use crate::formula::graph::Input;
+use crate::params::choices::InstructionSet;
+use crate::params::choices::{FadeShape, Interpolation};
+use crate::picture::image::Image;
+use crate::picture::layout::Layout;
+use crate::render::cpu::Cpu;
+use crate::render::wgpu::{Gpu, GpuError};
+use crate::shader::key::ShaderKey;
+use crate::warp::distortion::Distortion;
+use crate::warp::fade::Fade;
+use crate::warp::layer::Layer;
+use crate::warp::noise;
+use crate::warp::plan::Plan;
+use crate::warp::stage::{Rotation, Stage};
+use crate::warp::subframe::Subframe;
+
+/// Several workgroups and a part each way. At an odd width, YUY2 would have bytes of padding.
+const SIZE: [usize; 2] = [130, 77];
+
+/// Of the range of codes. A quarter of a pixel on the self-test's slopes is more.
+const TOLERANCE: f64 = 3.0 / 255.0;
+
+/// Compiles the shader for `plan`'s shape, and draws a small picture with it. Returns whether that
+/// was right. Only with a formula, which can be too chaotic for any two processors to agree on, is
+/// a wrong one no fault of the GPU.
+pub fn check(gpu: &mut Gpu, plan: &Plan, sources: usize) -> Result<bool, GpuError> {
+    let plan = test_plan(plan);
+    let layout = Layout::whole(plan.picture);
+    let max = f64::from(plan.picture.format.sample.max_code());
+    let texels = |plane: usize| layout.planes[plane].run_bytes / plan.picture.format.sample.bytes;
+    let picture = Image::from_fn(layout.clone(), |plane, x, y| {
+        let (column, channel) = (x / texels(plane), plane + x % texels(plane));
+        let phase = 0.2 * column as f64 + 1.3 * channel as f64;
+        (max * (0.5 + 0.2 * phase.sin() + 0.2 * (0.23 * y as f64).sin())) as u32
+    });
+    let sources = vec![picture.frame(); sources];
+    let [mut expected, mut drawn] = [(); 2].map(|()| Image::zeroed(layout.clone()));
+    let mut cpu = Cpu::new(InstructionSet::Auto, 1);
+    cpu.render(&plan, &sources, &mut expected.frame_mut())
+        .map_err(GpuError::failed)?;
+    gpu.render(&plan, &sources, &mut drawn.frame_mut())?;
+
+    let errors = expected
+        .codes()
+        .zip(drawn.codes())
+        .map(|(a, b)| a.abs_diff(b));
+    let wrong = errors
+        .filter(|&error| f64::from(error) > TOLERANCE * max)
+        .count();
+    let percent = 100.0 * wrong as f64 / expected.codes().count() as f64;
+    // Near a jump, such as an edge or any step of `nearest`, rounding may pick the other side.
+    let allowed = match plan.filter.interpolation {
+        Interpolation::Nearest => 5.0,
+        _ => 0.5,
+    };
+    match percent <= allowed {
+        true => Ok(true),
+        false if ShaderKey::of(&plan).program().is_some() => Ok(false),
+        false => Err(GpuError::failed(format!(
+            "it drew {percent:.0}% of a test picture wrong"
+        ))),
+    }
+}
+
+/// A small plan of the same shape, in which no stage is idle.
+fn test_plan(plan: &Plan) -> Plan {
+    let [width, height] = SIZE.map(|side| side as f64);
+    let subframe = |(index, subframe): (usize, &Subframe)| Subframe {
+        center: [0.4 * width, 0.55 * height],
+        unit: [width, height],
+        stages: (subframe.stages.iter())
+            .map(|stage| match stage {
+                Stage::Zoom(_) => Stage::Zoom(0.9 + 0.01 * index as f64),
+                Stage::Distortion(own) => {
+                    let input = |input| match input {
+                        Input::Frequency => 5.3,
+                        Input::Time | Input::Phase | Input::Radius | Input::Center(_) => 0.43,
+                        _ => 1.0,
+                    };
+                    Stage::Distortion(Distortion::new(
+                        own.program.clone(),
+                        [-1.0..1.0, -1.0..1.0],
+                        input,
+                    ))
+                }
+                Stage::Rotation(rotation) => {
+                    Stage::Rotation(Rotation::new(rotation.mode, 3.0, 0.8))
+                }
+                Stage::Noise(_) => Stage::Noise(noise::waves(1, 0.03, 4.0, 0.5)),
+                Stage::Map(map, _) => Stage::Map(map.clone(), 0.02),
+            })
+            .collect(),
+    };
+    let picture = plan.picture.sized(SIZE);
+    let layers = plan.layers.iter().map(|layer| {
+        let subframes: smallvec::SmallVec<[Subframe; 1]> =
+            layer.subframes.iter().enumerate().map(subframe).collect();
+        let shape = if plan.has_shaped_fade {
+            FadeShape::Edges
+        } else {
+            FadeShape::Flat
+        };
+        Layer {
+            fade: Fade::new(0.2, shape, &picture, &subframes[0]),
+            subframes,
+            ..*layer
+        }
+    });
+    Plan {
+        picture,
+        layers: layers.collect(),
+        ..*plan
+    }
+}

@@ -1,0 +1,274 @@
+//! The self-test that a GPU must pass, and `backend=auto` with the software adapter standing in for
+//! hardware.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use super::calibration::Rules;
+use super::options::{Active, BackendError, BackendOptions};
+use super::renderer::Renderer;
+use super::self_test;
+use crate::params::choices::Warp;
+use crate::params::choices::{Backend, Enumeration, Mode};
+use crate::params::choices::{Edge, Interpolation};
+use crate::params::table::Params;
+use crate::picture::format::{FORMATS, Format};
+use crate::picture::image::Image;
+use crate::picture::layout::{Layout, Picture};
+use crate::render::wgpu::Gpu;
+use crate::warp::look::{Filter, Look};
+use crate::warp::plan::Plan;
+use crate::warp::program::Program;
+
+/// Tests share the process's device, and some destroy it.
+fn device_lock() -> MutexGuard<'static, ()> {
+    static LOCK: Mutex<()> = Mutex::new(());
+    LOCK.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[test]
+fn a_sound_gpu_passes_the_self_test_in_every_format_and_with_every_warp() {
+    let _lock = device_lock();
+    let mut gpu = Gpu::open(BackendOptions::default().find_adapter().unwrap()).unwrap();
+    let mut warps = Warp::all().filter_map(Warp::formula);
+    for (index, format) in FORMATS.iter().enumerate() {
+        let filter = Filter {
+            interpolation: [
+                Interpolation::Nearest,
+                Interpolation::Bilinear,
+                Interpolation::Bicubic,
+            ][index % 3],
+            edge: [Edge::Clamp, Edge::Mirror, Edge::Wrap, Edge::Color][index % 4],
+            antialias: index % 5 < 2,
+            blurs: index % 7 < 2,
+        };
+        let (picture, look) = (
+            Picture::plain(format, [8, 8]),
+            Look {
+                filter,
+                program: warps
+                    .next()
+                    .map(|formula| Program::new([&**formula]).into()),
+                ..Look::default()
+            },
+        );
+        let params = Params {
+            rotation: 1.0,
+            noise: 0.02,
+            streak: f64::from(filter.blurs),
+            ..Params::default()
+        };
+        let plan = Plan::still(picture, &look, params);
+        let decision = self_test::check(&mut gpu, &plan, 1);
+        assert!(
+            matches!(decision, Ok(true)),
+            "{}: {decision:?}",
+            format.name
+        );
+    }
+}
+
+fn fast_gpu() -> Rules {
+    Rules {
+        takes_software: true,
+        margin: f64::INFINITY,
+        ..Rules::default()
+    }
+}
+
+/// A renderer, and what a host would see of it.
+struct Host {
+    renderer: Renderer,
+    picture: Picture,
+    look: Look,
+    active: Active,
+    /// How often `active` has changed.
+    changes: usize,
+    warnings: Vec<String>,
+    _lock: MutexGuard<'static, ()>,
+}
+
+fn options(backend: Backend) -> BackendOptions {
+    BackendOptions {
+        backend,
+        ..BackendOptions::default()
+    }
+}
+
+fn small() -> Picture {
+    Picture::plain(Format::by_name("GRAY8").unwrap(), [16, 16])
+}
+
+impl Host {
+    fn new(backend: Backend, rules: Rules) -> Self {
+        let lock = device_lock();
+        let mut renderer = Renderer::new(&options(backend)).unwrap();
+        renderer.set_rules(rules);
+        Self {
+            active: renderer.active(),
+            renderer,
+            picture: small(),
+            look: Look::default(),
+            changes: 0,
+            warnings: Vec::new(),
+            _lock: lock,
+        }
+    }
+
+    fn frame(&mut self) -> Result<Vec<u32>, BackendError> {
+        let params = Params {
+            rotation: 2.0,
+            ..Params::default()
+        };
+        let plan = Plan::still(self.picture, &self.look, params);
+        let layout = Layout::whole(self.picture);
+        let source = Image::from_fn(layout.clone(), |_, x, y| (16 * y + x.min(15)) as u32);
+        let mut target = Image::zeroed(layout);
+        let warn = &mut |error: BackendError| self.warnings.push(error.to_string());
+        (self.renderer).render(&plan, &[source.frame()], &mut target.frame_mut(), warn)?;
+        let before = std::mem::replace(&mut self.active, self.renderer.active());
+        self.changes += usize::from(before != self.active);
+        Ok(target.codes().collect())
+    }
+
+    /// Plays until a calibration has begun and ended, and checks that all frames are alike.
+    fn settle(&mut self) {
+        let (first, start) = (self.frame().unwrap(), Instant::now());
+        for awaited in [true, false] {
+            while self.renderer.is_calibrating() != awaited {
+                assert!(start.elapsed() < Duration::from_secs(60));
+                assert_alike(&first, &self.frame().unwrap());
+            }
+        }
+        (0..20).for_each(|_| assert_alike(&first, &self.frame().unwrap()));
+    }
+
+    /// The back end's kind, and how often it has changed.
+    fn state(&self) -> (&str, usize) {
+        let is_gpu = matches!(self.active, Active::Gpu(_));
+        (if is_gpu { "gpu" } else { "cpu" }, self.changes)
+    }
+
+    fn expect_one_warning(&self, cause: &str) {
+        let warnings = &self.warnings[..];
+        assert!(
+            matches!(warnings, [only] if only.contains(cause)),
+            "{warnings:?}"
+        );
+    }
+}
+
+fn assert_alike(first: &[u32], second: &[u32]) {
+    assert!(first.iter().zip(second).all(|(a, b)| a.abs_diff(*b) <= 1));
+}
+
+#[test]
+fn a_good_gpu_takes_over_and_keeps_its_place_through_a_new_shape() {
+    let mut host = Host::new(Backend::Auto, fast_gpu());
+    assert_eq!(host.state(), ("cpu", 0));
+    host.settle();
+    assert_eq!(host.state(), ("gpu", 1));
+    host.look.mode = Mode::Twist;
+    host.settle();
+    assert_eq!(host.state(), ("gpu", 1));
+    assert!(host.warnings.is_empty());
+}
+
+#[test]
+fn a_software_adapter_and_a_slow_gpu_are_passed_over_in_silence() {
+    let software = Rules {
+        takes_software: false,
+        ..fast_gpu()
+    };
+    let slow = Rules {
+        margin: 0.0,
+        ..fast_gpu()
+    };
+    let has_hardware = super::wgpu::adapters()
+        .iter()
+        .any(|adapter| adapter.is_hardware());
+    for rules in [software, slow].into_iter().skip(has_hardware.into()) {
+        let mut host = Host::new(Backend::Auto, rules);
+        host.settle();
+        assert_eq!(host.state(), ("cpu", 0));
+        assert!(host.warnings.is_empty());
+    }
+}
+
+#[test]
+fn a_gpu_that_draws_wrong_or_cannot_compile_is_one_warning() {
+    let shifts: fn(String) -> String =
+        |text| text.replace("return unmoved +", "return unmoved + 0.5 +");
+    for (tamper, cause) in [
+        (shifts, "test picture wrong"),
+        (|text| text + "!", "cannot warp"),
+    ] {
+        let mut host = Host::new(
+            Backend::Auto,
+            Rules {
+                tamper,
+                ..fast_gpu()
+            },
+        );
+        host.settle();
+        assert_eq!(host.state(), ("cpu", 0));
+        host.expect_one_warning(cause);
+    }
+}
+
+#[test]
+fn frames_flow_while_a_shader_compiles() {
+    static COMPILER: Mutex<()> = Mutex::new(());
+    let tamper = |text| COMPILER.lock().map(|_| text).unwrap();
+    let mut host = Host::new(
+        Backend::Auto,
+        Rules {
+            tamper,
+            ..fast_gpu()
+        },
+    );
+    let stuck = COMPILER.lock().unwrap();
+    for backend in [Backend::Auto, Backend::Cpu, Backend::Auto] {
+        host.renderer.update(&options(backend)).unwrap();
+        assert!((0..2000).all(|_| host.frame().is_ok()));
+        assert!(host.renderer.is_calibrating());
+    }
+    drop(stuck);
+    host.settle();
+    assert_eq!(host.state().0, "gpu");
+}
+
+#[test]
+fn frames_beyond_the_gpus_limits_go_to_the_cpu_in_silence() {
+    let mut host = Host::new(Backend::Auto, fast_gpu());
+    host.settle();
+    host.picture = Picture::plain(Format::by_name("RGB").unwrap(), [32764, 1]);
+    host.settle();
+    assert_eq!(host.state(), ("cpu", 2));
+    host.picture = small();
+    host.settle();
+    assert_eq!(host.state(), ("gpu", 3));
+    assert!(host.warnings.is_empty());
+}
+
+#[test]
+fn with_auto_a_lost_device_is_one_warning_and_no_frame_is_lost() {
+    let mut host = Host::new(Backend::Auto, fast_gpu());
+    host.settle();
+    let before = host.frame().unwrap();
+    host.renderer.destroy_device();
+    (0..10).for_each(|_| assert_alike(&before, &host.frame().unwrap()));
+    assert_eq!(host.state(), ("cpu", 2));
+    host.expect_one_warning("lost");
+}
+
+#[test]
+fn with_gpu_a_lost_device_is_an_error() {
+    let mut host = Host::new(Backend::Gpu, Rules::default());
+    assert!(host.frame().is_ok());
+    host.renderer.destroy_device();
+    for _ in 0..2 {
+        assert!(host.frame().unwrap_err().to_string().contains("lost"));
+    }
+    assert!(host.warnings.is_empty());
+}

@@ -1,0 +1,16 @@
+//! What to compute for a frame. Nothing here knows a GPU, a clock or a lock.
+
+pub mod distortion;
+pub mod fade;
+pub mod footprint;
+mod interval;
+pub mod layer;
+pub mod look;
+pub mod map;
+mod named;
+pub mod noise;
+pub mod pass;
+pub mod plan;
+pub mod program;
+pub mod stage;
+pub mod subframe;

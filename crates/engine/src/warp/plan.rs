@@ -1,0 +1,128 @@
+//! Everything that a back end needs to know about one frame: a weighted sum of layers.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrayvec::ArrayVec;
+
+use super::layer::{self, Layer};
+use super::look::{Filter, Look};
+use super::map::DisplacementMap;
+use super::stage::{EVERYWHERE, Stage};
+use super::subframe::{Subframe, union};
+use crate::params::choices::FadeShape;
+use crate::picture::color;
+use crate::picture::format::{ALPHA, COMPONENTS};
+use crate::picture::layout::Picture;
+
+/// The least alpha code that colour is weighted by. It is too small to bleed into view, and lets
+/// wholly transparent pixels keep their colour.
+pub const MIN_ALPHA: f32 = 1.0 / (1 << 24) as f32;
+
+pub const MAX_SOURCES: usize = 2;
+pub const MAX_SUBFRAMES: usize = MAX_SOURCES * layer::MAX_SUBFRAMES;
+
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub picture: Picture,
+    /// One for each frame that a back end is given. Their weights add up to 1, and all their subframes
+    /// have the same kinds of stages.
+    pub layers: ArrayVec<Layer, MAX_SOURCES>,
+    pub filter: Filter,
+    pub has_shaped_fade: bool,
+    /// `color` as stored samples, by component.
+    pub color: [u16; COMPONENTS],
+    /// The same, times its alpha if the format is alpha-weighted.
+    pub fill: [f32; COMPONENTS],
+}
+
+impl Plan {
+    pub fn new(picture: Picture, look: &Look, layers: impl IntoIterator<Item = Layer>) -> Self {
+        let format = picture.format;
+        let color = color::codes(look.color, format, picture.colorimetry)
+            .map(|code| code << format.sample.shift);
+        let mut fill = color.map(f32::from);
+        if format.is_alpha_weighted() {
+            let alpha = fill[ALPHA].max(MIN_ALPHA);
+            fill = fill.map(|code| code * alpha);
+            fill[ALPHA] = alpha;
+        }
+        Self {
+            picture,
+            layers: layers.into_iter().collect(),
+            filter: look.filter,
+            has_shaped_fade: look.fade_shape != FadeShape::Flat,
+            color,
+            fill,
+        }
+    }
+
+    /// Of one source, with nothing moving.
+    pub fn still(picture: Picture, look: &Look, params: crate::params::table::Params) -> Self {
+        let evaluator = crate::animation::evaluator::Evaluator::still(params);
+        Self::new(
+            picture,
+            look,
+            [Layer::new(&picture, look, &evaluator, 0, 0.0)],
+        )
+    }
+
+    pub fn subframes(&self) -> impl Iterator<Item = &Subframe> {
+        self.layers.iter().flat_map(|layer| &layer.subframes)
+    }
+
+    pub fn map(&self) -> Option<&Arc<DisplacementMap>> {
+        self.layers[0].subframes[0]
+            .stages
+            .iter()
+            .find_map(|stage| match stage {
+                Stage::Map(map, _) => Some(map),
+                _ => None,
+            })
+    }
+
+    /// Whether it is more than a warp of one source.
+    pub fn is_blended(&self) -> bool {
+        !matches!(&self.layers[..], [only] if only.fade.amount == 0.0)
+    }
+
+    /// Whether the output equals the first source.
+    pub fn is_identity(&self) -> bool {
+        let rows = 0.0..self.picture.size[1] as f64;
+        self.changed_columns(rows).is_none()
+    }
+
+    /// Pixels along `axis` outside which nothing changes, and nothing is read for what does.
+    pub fn bounds(&self, axis: usize) -> Range<f64> {
+        let spans = self
+            .subframes()
+            .filter_map(|subframe| subframe.bounds(axis));
+        let spans = spans.chain(self.is_blended().then_some(EVERYWHERE));
+        spans.reduce(union).unwrap_or_default()
+    }
+
+    /// Roughly how many pixels differ from the first source.
+    pub fn changed_pixels(&self) -> f64 {
+        const BANDS: u8 = 16;
+        let [width, height] = self.picture.size.map(|side| side as f64);
+        let rows = height / f64::from(BANDS);
+        let tops = (0..BANDS).map(|band| f64::from(band) * rows);
+        let spans = tops.filter_map(|top| self.changed_columns(top..top + rows));
+        spans
+            .map(|span| (span.end.min(width) - span.start.max(0.0)) * rows)
+            .sum()
+    }
+
+    /// The part of the band `rows` outside which the first source stays as it is. Both are in
+    /// pixels from the picture's top left corner.
+    pub fn changed_columns(&self, rows: Range<f64>) -> Option<Range<f64>> {
+        let width = self.picture.size[0] as f64;
+        let spans = self
+            .subframes()
+            .filter_map(|subframe| subframe.moved_columns(&rows));
+        spans
+            .chain(self.is_blended().then_some(EVERYWHERE))
+            .filter(|span| span.end > 0.0 && span.start < width)
+            .reduce(union)
+    }
+}
