@@ -67,6 +67,7 @@ gpu-kit:
 # On the GPU nearly every change compiles a shader, so there are fewer of them.
 soak:
 	@scripts/setup build test soak
+	cargo bench --locked --bench batch_soak
 	cargo bench --locked --bench soak -- backend=cpu 100000 100000
 	cargo bench --locked --bench soak -- backend=gpu 5000 100000
 	cargo bench --locked --bench soak \

@@ -1,15 +1,21 @@
-//! Stamps the plugin's version, and tells the command about its FFmpeg.
+//! Stamps the plugin's version, and tells it where GStreamer and FFmpeg are installed.
 
 fn main() {
-    describe_ffmpeg();
+    find_gstreamer();
+    find_ffmpeg();
     stamp_version();
 }
 
-fn describe_ffmpeg() {
-    if std::env::var("DEP_FFMPEG_FFMPEG_6_1").is_ok_and(|found| found == "true") {
-        println!("cargo::rustc-cfg=ffmpeg_6_1");
-    }
-    // The loader would not find that FFmpeg by itself. The plugin must keep to its host's libraries.
+/// GStreamer looks for presets under its own prefix, and has no call that names that.
+fn find_gstreamer() {
+    let folder = pkg_config::get_variable("gstreamer-1.0", "datadir").ok();
+    let folder = folder.filter(|folder| !folder.is_empty());
+    let folder = folder.as_deref().unwrap_or("/usr/share");
+    println!("cargo::rustc-env=GSTREAMER_DATA_DIR={folder}");
+}
+
+/// The loader would not find that FFmpeg by itself. The plugin must keep to its host's libraries.
+fn find_ffmpeg() {
     println!("cargo::rerun-if-env-changed=FFMPEG_DIR");
     if let (Ok(prefix), true) = (
         std::env::var("FFMPEG_DIR"),

@@ -13,7 +13,7 @@ def main() -> None:
     Gst.init(None)
     pipeline = Gst.parse_launch(
         "videotestsrc is-live=true pattern=smpte75 num-buffers=90"
-        " ! screenwarp name=warp @preset=teleport cues=manual"
+        " ! screenwarp name=warp preset=teleport cues=manual"
         " ! jpegenc ! matroskamux ! filesink location=trigger.mkv"
     )
     warp = pipeline.get_by_name("warp")

@@ -11,7 +11,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     gstscreenwarp::plugin_register_static()?;
     let pipeline = gst::parse::launch(
         "videotestsrc is-live=true pattern=smpte75 num-buffers=90 \
-         ! screenwarp name=warp @preset=teleport cues=manual \
+         ! screenwarp name=warp preset=teleport cues=manual \
          ! jpegenc ! matroskamux ! filesink location=trigger.mkv",
     )?;
     let bin = pipeline.downcast_ref::<gst::Bin>().ok_or("no bin")?;

@@ -14,9 +14,27 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod element;
+mod controls;
+mod filter;
+#[cfg(feature = "gl")]
+mod gl_filter;
+mod log;
+mod mix;
+mod video;
 
-use element::register;
+use gst::prelude::*;
+
+fn register(plugin: &gst::Plugin) -> Result<(), glib::BoolError> {
+    let elements = [
+        ("screenwarp", filter::ScreenWarp::static_type()),
+        ("screenwarpmix", mix::ScreenWarpMix::static_type()),
+        #[cfg(feature = "gl")]
+        ("glscreenwarp", gl_filter::GlScreenWarp::static_type()),
+    ];
+    elements.into_iter().try_for_each(|(name, kind)| {
+        gst::Element::register(Some(plugin), name, gst::Rank::NONE, kind)
+    })
+}
 
 gst::plugin_define!(
     screenwarp,
@@ -29,59 +47,3 @@ gst::plugin_define!(
     "Unknown package origin",
     env!("BUILD_REL_DATE")
 );
-
-/// For the `screenwarp` command alone, and no part of the crate's interface: each GPU adapter's
-/// name, and whether it is hardware.
-///
-/// None of these may register a GObject type, as an installed plugin may have taken its name.
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub fn adapters() -> Vec<(&'static str, bool)> {
-    let adapters = screenwarp_engine::render::adapters().iter();
-    adapters
-        .map(|adapter| (adapter.name(), adapter.is_hardware()))
-        .collect()
-}
-
-/// Likewise: what `backend=auto` would take, and why. It waits for the GPU's calibration.
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub fn automatic_backend() -> (String, String) {
-    let (active, reason) = screenwarp_engine::render::report::choice_and_reason();
-    (active.to_string(), reason)
-}
-
-/// Likewise: each named warp's name, look and formula.
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub fn warps() -> Vec<[String; 3]> {
-    use screenwarp_engine::params::choices::{Enumeration, Warp};
-    (Warp::all().zip(Warp::CHOICES))
-        .filter_map(|(warp, choice)| {
-            Some([choice.name, choice.help, &warp.formula()?.text].map(String::from))
-        })
-        .collect()
-}
-
-/// Likewise: the nanoseconds in which each cue of a started `screenwarp` plays.
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub fn cues(element: &gst::Element, duration: i64) -> Vec<std::ops::Range<i64>> {
-    element::cue_spans(element, duration).unwrap_or_default()
-}
-
-/// Likewise: the nanoseconds of a time that is written as in keyframes. `duration` is asked for
-/// only if the time needs it.
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub fn resolve_time(text: &str, duration: impl FnOnce() -> Option<i64>) -> Result<i64, String> {
-    use screenwarp_engine::animation::keyframes::{Problem, Time};
-    match text.parse() {
-        Ok(Time::FromStart(time)) => Ok(time),
-        Ok(time) => duration()
-            .map(|duration| time.within(duration))
-            .ok_or(Problem::UnknownDuration),
-        Err(problem) => Err(problem),
-    }
-    .map_err(|problem| problem.to_string())
-}

@@ -1,4 +1,4 @@
-//! No files import each other in a circle.
+//! No files import each other in a circle, and no crate depends on what it must not know.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -67,6 +67,35 @@ fn the_librarys_imports_run_one_way() {
 #[test]
 fn the_engines_imports_run_one_way() {
     assert_no_circle("crates/engine/src");
+}
+
+#[test]
+fn the_media_crates_imports_run_one_way() {
+    assert_no_circle("crates/media/src");
+}
+
+#[test]
+fn the_engine_and_the_media_crate_know_no_host() {
+    for (package, own, foreign) in [
+        (
+            "screenwarp-engine",
+            "wgpu",
+            &["gst", "glib", "gobject", "ffmpeg", "clap"][..],
+        ),
+        (
+            "screenwarp-media",
+            "ffmpeg-next",
+            &["gst", "glib", "gobject", "clap"],
+        ),
+    ] {
+        let tree = std::process::Command::new(env!("CARGO"))
+            .args("tree --locked --all-features --prefix none --package".split(' '))
+            .arg(package)
+            .output();
+        let tree = String::from_utf8(tree.unwrap().stdout).unwrap();
+        let has = |start: &&str| tree.lines().any(|line| line.starts_with(start));
+        assert!(has(&own) && !foreign.iter().any(has), "{tree}");
+    }
 }
 
 #[test]

@@ -4,6 +4,8 @@ mod radv;
 
 use std::collections::HashSet;
 
+use screenwarp_engine::animation::evaluator::Evaluator;
+use screenwarp_engine::params::Params;
 use screenwarp_engine::params::choices::Enumeration;
 use screenwarp_engine::params::choices::Warp;
 use screenwarp_engine::params::choices::{Edge, Interpolation, Mode};
@@ -11,7 +13,7 @@ use screenwarp_engine::picture::format::{FORMATS, Format};
 use screenwarp_engine::picture::layout::{Layout, Picture};
 use screenwarp_engine::shader;
 use screenwarp_engine::shader::key::{ShaderKey, Step};
-use screenwarp_engine::warp::look::{Filter, Look};
+use screenwarp_engine::warp::filter::Filter;
 use screenwarp_engine::warp::program::Program;
 
 use radv::{Compiler, Statistics};
@@ -38,7 +40,7 @@ fn main() {
             steps: [Step::Rotation(Mode::Spiral)].into_iter().collect(),
             has_many_subframes: false,
             has_shaped_fade: false,
-            filter: Look::default().filter,
+            filter: Filter::of(&Evaluator::still(Params::default())),
         };
         for (grid, (text, views)) in shaders(&key).iter().enumerate() {
             let statistics = compiler.compile(text, *views);

@@ -128,10 +128,10 @@ fn settings(i420: Video) {
         ("twist", "mode=twist"),
         ("strong swirl, 28 to 32 rad", "rotation=27"),
         ("still, 3 rad", "rotation=3 speed=0"),
-        ("noise", "noise=0.02"),
+        ("noise", "speed=3 noise=0.02"),
         (
             "displacement map",
-            &format!("displacement-map={}", map.display()),
+            &format!("speed=3 displacement-map={}", map.display()),
         ),
         ("edge=mirror", "edge=mirror"),
         ("nearest", "interpolation=nearest"),

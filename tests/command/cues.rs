@@ -1,4 +1,4 @@
-//! Cues, advice on flags, the looks of `screenwarpmix`, and orders to `live`.
+//! Cues, the looks of `screenwarpmix`, and commands to `live`.
 
 use crate::workshop::{H264, PICTURE, Run, Workshop, mean_error};
 
@@ -44,44 +44,26 @@ fn a_preview_shows_the_cues() {
 }
 
 #[test]
-fn flags_that_surprise_name_the_one_that_was_meant() {
+fn a_still_that_shows_nothing_gets_a_warning() {
     let shop = Workshop::with_clip();
     shop.ffmpeg("-i clip.mp4 -frames 1 still.png");
-    for (flags, advice) in [
-        (
-            "clip.mp4 --preset flashback --keyframes 0=0,1=1",
-            ["rotation, noise, fade", "--cues"],
-        ),
-        (
-            "clip.mp4 --preset teleport-out --rotation 5",
-            ["rotation track", "--strength"],
-        ),
-        ("clip.mp4 --noise 0.1", ["also spins", "--rotation 0"]),
-        (
-            "clip.mp4 --displacement-map still.png",
-            ["also spins", "--rotation 0"],
-        ),
-        (
-            "still.png --preset teleport-in",
-            ["a fade covers", "--duration"],
-        ),
-    ] {
-        shop.screenwarp(&format!("render --force {flags}"))
-            .ends(0, &advice);
-    }
-    shop.screenwarp("render --force clip.mp4 --noise 0.1 --speed 1 --preset teleport --rotation 3 --strength 0.5").succeeds_quietly();
+    shop.screenwarp("render still.png --preset teleport-in")
+        .ends(0, &["a fade covers", "--duration"]);
 }
 
 #[test]
-fn a_transition_with_a_new_look_is_the_mixs_picture() {
+fn any_transition_is_the_mixs_picture() {
     let shop = Workshop::new();
     for (name, filter) in [("a", "null"), ("b", "negate,vflip")] {
         shop.ffmpeg(&format!("{PICTURE} -vf {filter} -c:v ffv1 -pix_fmt yuv420p {name}.mkv -vf {filter} -pix_fmt yuv420p {name}.yuv"));
     }
     let input = |name| format!("filesrc location={name}.yuv ! rawvideoparse width=160 height=96");
     for (flags, properties) in [
-        ("--preset teleport", ""),
-        ("--preset memory", "@preset=memory"),
+        ("", "preset=teleport"),
+        ("--radius 0.8", "preset=teleport radius=0.8"),
+        ("--preset memory --fade 0.1", "preset=memory fade=0.1"),
+        ("--warp wave --dissolve 0.7", "warp=wave dissolve=0.7"),
+        ("--preset flashback", "preset=flashback"),
         ("--strength 0.5 --rotation 3", "strength=0.5 rotation=3"),
     ] {
         shop.screenwarp(&format!(
@@ -129,7 +111,7 @@ fn each_cut_has_its_length_and_a_clip_can_be_cropped_to_fit() {
 }
 
 #[test]
-fn live_waits_for_its_cue_and_takes_orders_on_standard_input() {
+fn live_waits_for_its_cue_and_takes_commands_on_standard_input() {
     let shop = Workshop::new();
     shop.ffmpeg(&format!("-f lavfi -i color=black:size=320x192:duration=3 -f lavfi -i sine=duration=3 {H264} a#%20.mp4"));
     let live =
@@ -141,28 +123,29 @@ fn live_waits_for_its_cue_and_takes_orders_on_standard_input() {
     assert!(levels("idle.mkv").len() < 32);
     assert_eq!(shop.stream("idle.mkv", "v:0")["height"], 96);
 
-    let orders = r"set fade 9\ndance\npreset nothing\n1\npreset teleport\nSET fade-shape flat\nset fade 1\nb\nb\ntrigger\n";
+    let commands = r"set fade 9\ndance\npreset nothing\n1\npreset teleport\nSET fade-shape flat\nset fade 1\nb\nb\ntrigger\n";
     let told = [
         "from 0 to 1",
-        "\"dance\" is not an order",
+        "\"dance\" is not a command",
         "no preset \"nothing\"",
         "preset daydream",
         "bypassed",
     ];
-    shop.shell(&format!("printf '{orders}' | {live} -o cued.mkv"))
+    shop.shell(&format!("printf '{commands}' | {live} -o cued.mkv"))
         .ends(0, &told);
     let levels = levels("cued.mkv");
     assert!(
         levels.iter().any(|&level| level > 150) && levels.last() == Some(&0),
         "{levels:?}"
     );
-    let line = r"printf 'preset teleport-out\nset formula p *\nset fade 0.8\n' | screenwarp live --source test --no-window -o kept.mkv --duration 1";
+    let line = r"printf 'preset teleport-out\nset formula p *\nset fade 0.8\nset keyframes zoom:0=1\nset zoom 2\n' | screenwarp live --source test --no-window -o kept.mkv --duration 1";
     shop.shell(line).ends(
         0,
         &[
             "teleport-out is not loaded",
             "Bad formula",
-            "keyframes drive fade",
+            "\nfade 0.8",
+            "keyframes drive zoom",
         ],
     );
     shop.screenwarp("live --uri absent.mp4 -o out.mkv")
@@ -170,26 +153,23 @@ fn live_waits_for_its_cue_and_takes_orders_on_standard_input() {
 }
 
 #[test]
-fn what_a_mix_saves_every_element_loads() {
+fn live_takes_its_default_preset_until_an_effect_is_set_and_a_picked_preset_wins() {
     let shop = Workshop::new();
-    let script = "\
-import gi
-gi.require_version('Gst', '1.0')
-from gi.repository import Gst
-Gst.init(None)
-mix = Gst.ElementFactory.make('screenwarpmix')
-mix.set_property('formula', 'let a = 1;\\np * a')
-mix.set_property('cues', '3')
-assert mix.save_preset('mine')";
-    Run::of(shop.installed("/usr/bin/python3", "-c").arg(script)).ends(0, &[]);
-    let shown = shop
-        .screenwarp("presets show mine")
-        .succeeds_quietly()
-        .stdout;
-    assert!(
-        shown.contains("rotation=10")
-            && shown.contains("let a = 1;\np * a")
-            && !shown.contains("cue"),
-        "{shown}"
-    );
+    shop.ffmpeg(&format!(
+        "-f lavfi -i color=black:size=64x48:duration=1 {H264} black.mp4"
+    ));
+    let last_level = |input: &str, flags: &str| {
+        let live = "screenwarp live --uri black.mp4 --no-window --codec ffv1 -o out.mkv --force";
+        shop.shell(&format!("echo {input} | {live} {flags}"))
+            .succeeds_quietly();
+        *shop.pixels("out.mkv", "scale=1:1", "gray").last().unwrap()
+    };
+    // The haze of `dream` lifts black, and the tint of `underwater` does too.
+    assert!((12..25).contains(&last_level("", "--mode twist")));
+    assert_eq!(last_level("", "--noise 0.02"), 0);
+    assert!(last_level("", "--fade 1 --color '#ffffff'") > 250);
+    assert!((12..25).contains(&last_level(
+        "preset underwater",
+        "--fade 1 --color '#ffffff'"
+    )));
 }

@@ -180,34 +180,32 @@ fn keys_can_come_through_a_pipe_whose_end_does_not_quit() {
 /// Where the registry is scanned without a helper, an installed plugin is loaded into the command.
 #[test]
 fn an_installed_copy_of_the_plugin_changes_nothing() {
+    let (shop, registry) = (Workshop::new(), tempfile::tempdir().unwrap());
+    let arguments = format!("{LIVE} -o out.mkv --duration 1 --fade 1 --color #ffffff");
+    let mut command = shop.with_plugin(env!("CARGO_BIN_EXE_screenwarp"), &arguments);
+    command
+        .env("GST_REGISTRY", registry.path().join("new"))
+        .env("GST_REGISTRY_FORK", "no");
+    Run::of(&mut command).ends(0, &[]);
+    assert!(shop.pixels("out.mkv", "scale=1:1", "gray")[0] > 250);
+}
+
+#[test]
+fn only_live_and_devices_start_gstreamer() {
     let shop = Workshop::with_clip();
-    let beside_a_copy = |arguments: &str| {
-        let registry = tempfile::tempdir().unwrap();
-        let mut command = shop.with_plugin(env!("CARGO_BIN_EXE_screenwarp"), arguments);
-        command
-            .env("GST_REGISTRY", registry.path().join("new"))
-            .env("GST_PLUGIN_SYSTEM_PATH", "")
-            .env("GST_REGISTRY_FORK", "no");
-        let output = command.output().unwrap();
-        assert!(output.status.success(), "{arguments}: {output:?}");
-        [output.stdout, output.stderr]
+    let starts_it = |arguments: &str| {
+        let run = Run::of(shop.command(arguments).env("GST_DEBUG", "GST_INIT:4"));
+        run.ends(0, &[]).stderr.contains("GST_INIT")
     };
-    beside_a_copy("presets save mine --warp wave --edge wrap");
+    assert!(starts_it("devices"));
     for arguments in [
         "warps",
+        "presets save mine --warp wave",
         "presets",
-        "presets show mine",
-        "render clip.mp4 -o out.gif --force --preset mine --cues 0.2,50",
-        "transition clip.mp4 clip.mp4 -o out.gif --force --preset teleport --duration 0.4",
+        "render clip.mp4 --preset mine --cues 0.2",
+        "preview clip.mp4",
+        "transition clip.mp4 clip.mp4 -o out.mp4 --duration 0.4",
     ] {
-        let picture = || std::fs::read(shop.path("out.gif")).ok();
-        let alone = shop.command(arguments).output().unwrap();
-        let expected = picture();
-        assert_eq!(
-            beside_a_copy(arguments),
-            [alone.stdout, alone.stderr],
-            "{arguments}"
-        );
-        assert!(picture() == expected, "{arguments}");
+        assert!(!starts_it(arguments), "{arguments}");
     }
 }

@@ -47,8 +47,14 @@ fn every_subcommand_that_warps_has_a_flag_for_each_property() {
             .screenwarp(&format!("{subcommand} --help"))
             .stdout;
         for name in &names {
-            assert!(
+            let is_wanted = match *name {
+                "progress" => false,
+                "dissolve" => matches!(subcommand, "transition" | "presets save"),
+                _ => true,
+            };
+            assert_eq!(
                 help.contains(&format!("  --{name}")),
+                is_wanted,
                 "{subcommand} --{name}"
             );
         }
@@ -164,7 +170,7 @@ fn nonsense_in_the_preset_file_crashes_nothing() {
 fn a_damaged_preset_file_is_named_and_not_saved_over() {
     let shop = Workshop::new();
     let file = "../data/gstreamer-1.0/presets/GstScreenWarp.prs";
-    for (good, typo) in [("mode=swirl", "mode swirl"), ("Warp", "Warp ")] {
+    for (good, typo) in [("mode=swirl", "mode swirl"), ("Warp", "Wrap")] {
         let text = include_str!("presets-0.1.prs").replace(good, typo);
         shop.write(file, &text);
         for arguments in ["presets", "presets save new --comment New"] {
@@ -249,10 +255,13 @@ fn strength_and_zoom_are_flags() {
 }
 
 #[test]
-fn a_colour_that_could_be_decimal_is_warned_of() {
+fn a_colour_that_reads_two_ways_is_refused() {
     let shop = with_still();
     shop.screenwarp("render still.png --fade 1 --color 16777215")
-        .ends(0, &["\"16777215\"", "hexadecimal"]);
-    shop.screenwarp("render still.png --fade 0.5 --color 0x16777215 --force")
-        .succeeds_quietly();
+        .ends(2, &["0x16777215", "0x00ffffff"]);
+    assert!(
+        look(&shop, "--fade 1 --color 0xff336699")
+            .chunks(3)
+            .all(|pixel| pixel == [0x33, 0x66, 0x99])
+    );
 }

@@ -23,8 +23,10 @@ fn clips_chain_fitted_to_the_first_with_picture_and_sound_cross_faded() {
         "black:size=80x48:rate=60:duration=2",
         "",
     );
-    shop.screenwarp("transition white.mp4 black.mkv white.mp4 -o out.mp4 --duration 0.8")
-        .succeeds_quietly();
+    shop.screenwarp(
+        "transition white.mp4 black.mkv white.mp4 -o out.mp4 --duration 0.8 --rotation 3",
+    )
+    .succeeds_quietly();
 
     let video = shop.stream("out.mp4", "v:0");
     assert_eq!(
@@ -76,10 +78,10 @@ fn clips_chain_fitted_to_the_first_with_picture_and_sound_cross_faded() {
 }
 
 #[test]
-fn the_angle_rises_to_its_peak_and_falls_without_a_jump() {
+fn the_first_clip_winds_up_and_the_second_unwinds_the_same_way_round() {
     let shop = Workshop::new();
     shop.ffmpeg(&format!("{PICTURE} -vf trim=end_frame=1,loop=49:1,setpts=N/25/TB -c:v ffv1 -pix_fmt yuv420p frozen.mkv"));
-    shop.screenwarp("transition frozen.mkv frozen.mkv -o out.mkv --duration 1.6 --mode rotate --rotation 180deg --antialias=false").succeeds_quietly();
+    shop.screenwarp("transition frozen.mkv frozen.mkv -o out.mkv --duration 1.6 --mode rotate --rotation 180deg --dissolve 0").succeeds_quietly();
     let output = shop.pixels("out.mkv", "null", "gray");
     let frames: Vec<_> = output.chunks(FRAME).collect();
     let [upright, turned] =
@@ -87,11 +89,86 @@ fn the_angle_rises_to_its_peak_and_falls_without_a_jump() {
     assert_eq!(frames.len(), 60);
     assert!(frames[10] == &upright[..FRAME] && frames[50] == &upright[..FRAME]);
     assert!(mean_error(frames[30], &turned[..FRAME]) < 0.1);
-    for step in 1..20 {
+    // A quarter of the way from either end, the strength is a quarter.
+    for (frame, angle) in [(20, "45deg"), (40, "-45deg")] {
+        shop.screenwarp(&format!(
+            "render frozen.mkv -o still.mkv --force --mode rotate --edge mirror --rotation {angle}"
+        ))
+        .ends(0, &[]);
+        let expected = shop.pixels("still.mkv", "null", "gray");
         assert!(
-            mean_error(frames[30 - step], frames[30 + step]) < 0.1,
-            "{step} frames from the peak"
+            mean_error(frames[frame], &expected[..FRAME]) < 0.1,
+            "{angle}"
         );
+    }
+}
+
+#[test]
+fn a_picture_as_the_output_is_a_contact_sheet_of_each_cut() {
+    let shop = Workshop::new();
+    for colour in ["red", "lime", "blue"] {
+        flat(
+            &shop,
+            &format!("{colour}.mp4"),
+            &format!("{colour}:size=160x96:duration=3"),
+            SOUND,
+        );
+    }
+    let arguments =
+        "transition red.mp4 lime.mp4 blue.mp4 --duration 1.44,0.48 --rotation 2 --dissolve 1";
+    shop.screenwarp(&format!("{arguments} -o sheet.png"))
+        .succeeds_quietly();
+    let sheet = image::open(shop.path("sheet.png")).unwrap().into_rgb8();
+    assert_eq!(sheet.dimensions(), (4 * 404 + 4, 6 * 244 + 4));
+    let cell =
+        |index: u32, x: u32, y: u32| sheet[(4 + index % 4 * 404 + x, 4 + index / 4 * 244 + y)].0;
+    for index in 0..24 {
+        let (cut, progress) = (index as usize / 12, f64::from(index % 12) / 12.0);
+        let arrived = 255.0 * progress * progress * (3.0 - 2.0 * progress);
+        let mut expected = [0; 3];
+        (expected[cut], expected[cut + 1]) = ((255.0 - arrived) as u8, arrived as u8);
+        assert!(
+            mean_error(&cell(index, 200, 100), &expected) < 3.0,
+            "picture {index}"
+        );
+        let has_label = (0..150).any(|x| cell(index, x, 230).iter().all(|&code| code > 200));
+        assert!(has_label, "picture {index}");
+    }
+    shop.screenwarp(&format!("{arguments} -o sheet.png"))
+        .ends(1, &["--force"]);
+    shop.screenwarp(&format!("{arguments} -o sheet.jpg"))
+        .succeeds_quietly();
+}
+
+#[test]
+fn borders_are_black_in_every_range_and_depth() {
+    let shop = Workshop::new();
+    for (format, range, black) in [
+        ("yuv420p", "tv", &[16, 128, 128][..]),
+        ("yuv420p", "pc", &[0, 128, 128]),
+        ("yuv422p10le", "tv", &[64, 512, 512]),
+        ("yuva444p10le", "pc", &[0, 512, 512, 1023]),
+        ("gray16le", "pc", &[0]),
+    ] {
+        shop.ffmpeg(&format!("-y -f lavfi -i color=white:size=32x64:duration=0.04 -pix_fmt {format} -color_range {range} -c:v ffv1 tall.mkv"));
+        shop.screenwarp("render tall.mkv -o out.mkv --size 64x32 --rotation 0 --force")
+            .succeeds_quietly();
+        let corner = shop.ffmpeg("-i out.mkv -vf crop=2:2:0:0 -f rawvideo -");
+        let mut codes = match format.ends_with("le") {
+            true => Vec::from_iter(
+                corner
+                    .as_chunks()
+                    .0
+                    .iter()
+                    .map(|&word| u16::from_le_bytes(word)),
+            ),
+            false => Vec::from_iter(corner.into_iter().map(u16::from)),
+        };
+        let mut expected = black.to_vec();
+        [&mut codes, &mut expected]
+            .into_iter()
+            .for_each(|codes| codes.dedup());
+        assert_eq!(codes, expected, "{format} {range}");
     }
 }
 
@@ -136,13 +213,8 @@ fn what_a_transition_cannot_use_is_named() {
     shop.ffmpeg("-i clip.mp4 -frames 1 still.png");
     shop.screenwarp("transition clip.mp4 still.png -o out.mp4")
         .ends(1, &["still.png is a still"]);
-    shop.screenwarp("transition clip.mp4 clip.mp4 -o out.mp4 --preset flashback")
-        .ends(0, &["not its keyframes"]);
-    let help = shop.screenwarp("transition --help").stdout;
-    assert!(
-        help.contains("twist]") && help.contains("14]") && !help.contains("spiral]"),
-        "{help}"
-    );
+    shop.screenwarp("transition clip.mp4 clip.mp4 -o out.mp4 --keyframes strength:0=0,1=1")
+        .ends(2, &["strength track"]);
 }
 
 #[test]
@@ -155,8 +227,10 @@ fn hidden_colour_stays_hidden_in_any_byte_order() {
         ] {
             shop.ffmpeg(&format!("-y -f lavfi -i color=size=16x16:duration=1,format=gbrap,geq={colour} -c:v png -pix_fmt {format} {name}.mov"));
         }
-        shop.screenwarp("transition red.mov clear.mov -o out.mkv --duration 0.8 --force")
-            .ends(0, &[]);
+        shop.screenwarp(
+            "transition red.mov clear.mov -o out.mkv --duration 0.8 --force --rotation 3",
+        )
+        .ends(0, &[]);
         let middle = &shop.pixels("out.mkv", "crop=1:1", "rgba")[4 * 15..][..4];
         assert!(
             mean_error(middle, &[255, 0, 0, 128]) <= 0.5,

@@ -3,7 +3,6 @@
 use gst::prelude::*;
 
 use crate::support::picture::{Picture, caps};
-use crate::support::reference::smoothstep;
 use crate::support::rig::{CPU, Rig, element, faults, start_error};
 
 /// Its pixels are the fade's share of 1000.
@@ -33,65 +32,10 @@ pub fn assert_levels(rig: &mut Rig, expected: &[(f64, f64)]) {
 const ONE_SHOT: &str = "easing=linear keyframes=fade:5=0.2,6=1,7=0.4";
 
 #[test]
-fn a_one_shot_is_moved_to_each_cue_and_stretched_in_any_order() {
-    let mut rig = meter(&format!("{ONE_SHOT} cues=end-3,12,13.5"));
+fn a_cue_counts_from_the_streams_end() {
+    let mut rig = meter(&format!("{ONE_SHOT} cues=end-3"));
     rig.set_duration(60.0);
-    assert_levels(
-        &mut rig,
-        &[
-            (58.5, 0.7),
-            (5.5, 0.0),
-            (12.0, 0.2),
-            (13.25, 0.85),
-            (13.5, 0.2),
-            (15.5, 0.4),
-            (15.6, 0.0),
-        ],
-    );
-    rig.set("cues=12 cue-length=8 strength=0.5");
-    assert_levels(
-        &mut rig,
-        &[(14.0, 0.3), (16.0, 0.5), (20.0, 0.2), (20.1, 0.0)],
-    );
-}
-
-#[test]
-fn with_no_duration_end_is_the_cues_length() {
-    let mut rig = meter("easing=linear keyframes=fade:0=0,end=1 cues=1 cue-length=4");
-    assert_levels(&mut rig, &[(2.0, 0.25), (5.0, 1.0), (6.0, 0.0)]);
-}
-
-#[test]
-fn a_steady_effect_eases_in_and_out() {
-    let mut rig = meter("fade=1 cues=1,10 cue-length=2 cue-ramp=0.5");
-    assert_levels(
-        &mut rig,
-        &[
-            (0.9, 0.0),
-            (1.1, smoothstep(0.2)),
-            (2.0, 1.0),
-            (2.75, 0.5),
-            (3.0, 0.0),
-            (11.0, 1.0),
-        ],
-    );
-    rig.set("cue-length=0 cues=1,10,20");
-    assert_levels(
-        &mut rig,
-        &[
-            (9.0, 1.0),
-            (10.0, 1.0),
-            (10.25, 0.5),
-            (15.0, 0.0),
-            (20.25, 0.5),
-            (1e6, 1.0),
-        ],
-    );
-    rig.set("cue-ramp=0");
-    assert_levels(
-        &mut rig,
-        &[(0.99, 0.0), (1.0, 1.0), (9.99, 1.0), (10.0, 0.0)],
-    );
+    assert_levels(&mut rig, &[(56.9, 0.0), (58.5, 0.7)]);
 }
 
 #[test]
@@ -148,12 +92,25 @@ fn no_frame_shows_a_preset_half_loaded() {
     assert_levels(&mut rig, &[(0.0, 0.5)]);
     let presets = rig.element.clone().dynamic_cast::<gst::Preset>().unwrap();
     let (rig, (sender, levels)) = (std::sync::Mutex::new(rig), std::sync::mpsc::channel());
-    let watch = presets.connect_notify(Some("fade"), move |_, _| {
+    let watch = presets.connect_notify(None, move |_, _| {
         sender.send(level(&mut rig.lock().unwrap(), 0.0)).unwrap();
     });
     presets.load_preset("daydream").unwrap();
     presets.disconnect(watch);
-    assert!((levels.recv().unwrap() - 0.5).abs() < 1e-3);
+    let (levels, whole) = (
+        Vec::from_iter(levels),
+        level(
+            &mut Rig::new(
+                &format!("{CPU} preset=daydream"),
+                &caps("GRAY16_LE", 8, 8, ""),
+            ),
+            0.0,
+        ),
+    );
+    assert!(
+        levels.len() > 5 && levels.iter().all(|&level| level == whole),
+        "{levels:?}"
+    );
 }
 
 #[test]

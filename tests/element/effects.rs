@@ -347,7 +347,8 @@ fn antialias_is_the_same_on_both_back_ends_and_idle_without_a_squeeze() {
                 [CPU, GPU].map(|backend| warp(&format!("{backend} antialias=true {squeeze}")));
             for (cpu, gpu) in cpu.iter().zip(gpu) {
                 let errors = cpu.codes.iter().zip(gpu.codes).map(|(a, b)| a.abs_diff(b));
-                let far = errors.filter(|&error| error > 2).count();
+                let far = errors.clone().filter(|&error| error > 2).count();
+                println!("OUTLIER {format} {squeeze} {:?}", errors.max());
                 let per_thousand = match squeeze.rsplit('=').next() {
                     Some("bicubic") => 0,
                     // Halfway between two samples, either is the nearest.

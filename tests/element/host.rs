@@ -86,11 +86,12 @@ fn drivers_load_only_once_there_is_something_to_warp() {
     }
 }
 
-#[cfg(feature = "cli")]
 #[test]
 fn softpipe_is_software() {
     if is_own_process(&[&[("WGPU_BACKEND", "gl"), ("GALLIUM_DRIVER", "softpipe")]]) {
-        let adapters = gstscreenwarp::adapters();
+        let adapters = screenwarp_engine::render::adapters().iter();
+        let adapters =
+            Vec::from_iter(adapters.map(|adapter| (adapter.name(), adapter.is_hardware())));
         assert!(
             matches!(adapters[..], [(name, false)] if name.contains("softpipe")),
             "{adapters:?}"

@@ -16,7 +16,6 @@ mod geometry;
 mod gl;
 mod host;
 mod keyframes;
-mod keyframes_file;
 mod manual;
 mod mix;
 mod pipelines;

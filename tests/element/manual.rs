@@ -43,9 +43,14 @@ fn default(spec: &ParamSpec) -> String {
 }
 
 fn reference() -> Result<String, std::fmt::Error> {
-    let element = element("");
+    let filter = element("");
+    // It has the filter's properties and a few more.
+    let element = gst::ElementFactory::make("screenwarpmix").build().unwrap();
     let mut specs = element.list_properties().to_vec();
     specs.retain(|spec| spec.owner_type() == element.type_());
+    for spec in &mut specs {
+        *spec = filter.find_property(spec.name()).unwrap_or(spec.clone());
+    }
     specs.sort_by_key(ParamSpec::name);
 
     let mut page = String::from(
@@ -58,9 +63,14 @@ fn reference() -> Result<String, std::fmt::Error> {
             ""
         };
         let (name, blurb) = (spec.name(), spec.blurb().unwrap());
+        let only = if filter.has_property(name) {
+            ""
+        } else {
+            "In `screenwarpmix` only. "
+        };
         writeln!(
             page,
-            "| `{name}` | {} | {} | {animates} | {blurb} |",
+            "| `{name}` | {} | {} | {animates} | {only}{blurb} |",
             default(spec),
             values(spec)
         )?;

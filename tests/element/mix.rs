@@ -7,7 +7,7 @@ use gst_controller::prelude::*;
 use crate::blur::{assert_near, ordinary};
 use crate::support::picture::{Picture, caps};
 use crate::support::reference::{Warp, smoothstep};
-use crate::support::rig::{BACKENDS, CPU, element, faults, seconds, set};
+use crate::support::rig::{BACKENDS, CPU, element, faults, seconds, set, start_error};
 
 fn mix(properties: &str) -> gst::Element {
     crate::support::init();
@@ -17,14 +17,14 @@ fn mix(properties: &str) -> gst::Element {
 }
 
 /// Feeds both inputs a frame at a time, at 30 a second.
-struct Desk {
+struct MixRig {
     mix: gst::Element,
     inputs: [Harness; 2],
     pictures: [Picture; 2],
     frame: u64,
 }
 
-impl Desk {
+impl MixRig {
     fn new(properties: &str, pictures: [Picture; 2]) -> Self {
         let mix = mix(properties);
         let mut inputs = [("sink_0", Some("src")), ("sink_1", None)].map(|(sink, src)| {
@@ -98,11 +98,8 @@ fn the_picture_is_that_of_the_formula_and_the_ends_are_exact() {
         .flat_map(|backend| [(backend, "I420"), (backend, "RGB")])
     {
         let pictures = [ordinary(format, 0.0), ordinary(format, 2.0)];
-        let mut desk = Desk::new(
-            &format!(
-                "{backend} streak=0 keyframes=strength:0=0 {}",
-                look.properties()
-            ),
+        let mut rig = MixRig::new(
+            &format!("{backend} {}", look.properties()),
             pictures.clone(),
         );
         for progress in [0.2, 0.45, 0.5, 0.58, 0.9_f64] {
@@ -121,27 +118,52 @@ fn the_picture_is_that_of_the_formula_and_the_ends_are_exact() {
                 .into_iter()
                 .zip(to.exact(&pictures[1]));
             let expected = Vec::from_iter(pairs.map(|(from, to)| from + (to - from) * share));
-            desk.mix.set_property("progress", progress);
+            rig.mix.set_property("progress", progress);
             assert_near(
-                &desk.next(),
+                &rig.next(),
                 &expected,
                 1.0,
                 &format!("{backend} {format} {progress}"),
             );
         }
-        set(&desk.mix, "streak=0.5 shutter=1 speed=3");
+        set(&rig.mix, "streak=0.5 shutter=1 speed=3");
         for (progress, picture) in [0.0, 1.0].into_iter().zip(&pictures) {
-            desk.mix.set_property("progress", progress);
-            assert!(desk.next().components == picture.components);
+            rig.mix.set_property("progress", progress);
+            assert!(rig.next().components == picture.components);
         }
     }
 }
 
 #[test]
+fn a_long_dissolve_shows_each_side_at_no_more_than_its_greatest_strength() {
+    let pictures = [ordinary("RGB", 0.0), ordinary("RGB", 2.0)];
+    let side = |index: usize, strength, angle| {
+        let warp = Warp {
+            strength,
+            edge: "mirror",
+            ..Warp::by(angle)
+        };
+        warp.exact(&pictures[index])
+    };
+    let pairs = side(0, 0.25, 1.0).into_iter().zip(side(1, 1.44, -1.0));
+    let expected = Vec::from_iter(pairs.map(|(from, to)| from + (to - from) * smoothstep(0.25)));
+    for backend in BACKENDS {
+        let properties = format!("{backend} rotation=1 dissolve=1 progress=0.25");
+        let shown = MixRig::new(&properties, pictures.clone()).next();
+        assert_near(&shown, &expected, 1.0, backend);
+    }
+}
+
+#[test]
+fn a_strength_track_fails_the_start() {
+    assert!(start_error(&mix("keyframes=strength:0=0,1=1")).contains("strength track"));
+}
+
+#[test]
 fn both_back_ends_agree_on_two_blurred_sides() {
     let [cpu, gpu] = BACKENDS.map(|backend| {
-        Desk::new(
-            &format!("{backend} progress=0.47 speed=5 shutter=2"),
+        MixRig::new(
+            &format!("{backend} preset=teleport progress=0.47 speed=5 shutter=2"),
             [ordinary("NV12", 0.0), ordinary("NV12", 2.0)],
         )
         .next()
@@ -151,7 +173,7 @@ fn both_back_ends_agree_on_two_blurred_sides() {
 
 #[test]
 fn cues_and_triggers_run_the_progress_and_turn_it_back() {
-    let mut desk = Desk::meter("cues=0.5,2,2.5 cue-length=1 progress=0.5");
+    let mut rig = MixRig::meter("cues=0.5,2,2.5 cue-length=1 progress=0.5");
     for (frames, progress) in [
         (16, 0.0),
         (15, 0.5),
@@ -160,27 +182,27 @@ fn cues_and_triggers_run_the_progress_and_turn_it_back() {
         (6, 0.7),
         (20, 1.0),
     ] {
-        desk.assert_progress_after(frames, progress);
+        rig.assert_progress_after(frames, progress);
     }
 
-    let mut desk = Desk::meter("progress=1");
-    desk.mix.emit_by_name::<()>("trigger", &[]);
-    desk.assert_progress_after(10, 0.8);
-    set(&desk.mix, "progress=0.45");
-    desk.assert_progress_after(2, 0.45);
+    let mut rig = MixRig::meter("progress=1");
+    rig.mix.emit_by_name::<()>("trigger", &[]);
+    rig.assert_progress_after(10, 0.8);
+    set(&rig.mix, "progress=0.45");
+    rig.assert_progress_after(2, 0.45);
 }
 
 #[test]
 fn a_control_binding_moves_the_progress() {
-    let (mut desk, source) = (
-        Desk::meter(""),
+    let (mut rig, source) = (
+        MixRig::meter(""),
         gst_controller::InterpolationControlSource::new(),
     );
     source.set_mode(gst_controller::InterpolationMode::Linear);
     assert!(source.set(seconds(0.0), 0.0) && source.set(seconds(1.0), 1.0));
-    let binding = gst_controller::DirectControlBinding::new(&desk.mix, "progress", &source);
-    desk.mix.add_control_binding(&binding).unwrap();
-    desk.assert_progress_after(16, 0.5);
+    let binding = gst_controller::DirectControlBinding::new(&rig.mix, "progress", &source);
+    rig.mix.add_control_binding(&binding).unwrap();
+    rig.assert_progress_after(16, 0.5);
 }
 
 #[test]
@@ -199,7 +221,7 @@ fn its_defaults_are_the_teleports_until_another_preset_replaces_them() {
         for property in presets
             .property_names()
             .iter()
-            .filter(|property| *property != "keyframes")
+            .filter(|property| *property != "dissolve")
         {
             let text = |value: &glib::Value| value.serialize().ok();
             let own = text(&mix.property_value(property));
@@ -219,12 +241,12 @@ fn its_defaults_are_the_teleports_until_another_preset_replaces_them() {
 }
 
 /// A pipeline whose frames can be read as levels of grey, each with its time.
-struct Film {
+struct MixPipeline {
     pipeline: gst::Pipeline,
     frames: std::sync::mpsc::Receiver<Option<(f64, u8)>>,
 }
 
-impl Film {
+impl MixPipeline {
     /// `inputs` are linked to `mix.sink_0` and `mix.sink_1`.
     fn new(properties: &str, [first, second]: [&str; 2]) -> Self {
         crate::support::init();
@@ -266,7 +288,7 @@ impl Film {
     }
 }
 
-impl Drop for Film {
+impl Drop for MixPipeline {
     fn drop(&mut self) {
         self.pipeline.set_state(gst::State::Null).unwrap();
     }
@@ -293,7 +315,7 @@ fn the_second_file_begins_at_its_offset_at_the_faster_rate_and_after_seeks() {
         counting(folder.path(), 0, 30, 10),
         counting(folder.path(), 100, 60, 20),
     ];
-    let film = Film::new(
+    let playing = MixPipeline::new(
         "cues=2 cue-length=1 sink_1::offset=2000000000",
         [&inputs[0], &inputs[1]],
     );
@@ -312,20 +334,22 @@ fn the_second_file_begins_at_its_offset_at_the_faster_rate_and_after_seeks() {
             );
         }
     };
-    check(film.play(), 0.0);
-    assert_eq!(film.pipeline.query_duration(), Some(seconds(5.0)));
+    check(playing.play(), 0.0);
+    assert_eq!(playing.pipeline.query_duration(), Some(seconds(5.0)));
     for position in [2.5, 1.0, 4.0] {
-        film.pipeline
+        playing
+            .pipeline
             .seek_simple(
                 gst::SeekFlags::FLUSH | gst::SeekFlags::ACCURATE,
                 seconds(position),
             )
             .unwrap();
-        check(film.play(), position);
+        check(playing.play(), position);
     }
     let (flush, exactly) = (gst::SeekFlags::FLUSH, gst::SeekType::Set);
     assert!(
-        film.pipeline
+        playing
+            .pipeline
             .seek(-1.0, flush, exactly, seconds(0.0), exactly, seconds(3.0))
             .is_err()
     );
@@ -338,13 +362,13 @@ fn an_offset_waits_for_a_decoder_and_a_gap_is_black() {
         counting(folder.path(), 50, 2, 10),
         counting(folder.path(), 100, 2, 10),
     ];
-    let film = Film::new("sink_1::offset=400000000", [&inputs[0], &inputs[1]]);
+    let playing = MixPipeline::new("sink_1::offset=400000000", [&inputs[0], &inputs[1]]);
     assert_eq!(
-        Vec::from_iter(film.play().into_iter().map(|frame| frame.1)),
+        Vec::from_iter(playing.play().into_iter().map(|frame| frame.1)),
         [50, 51, 0, 0, 100, 101]
     );
 
-    let late = Film::new("sink_1::offset=7", [&inputs[0], "fakesrc ! decodebin"]);
+    let late = MixPipeline::new("sink_1::offset=7", [&inputs[0], "fakesrc ! decodebin"]);
     let pad = late
         .pipeline
         .by_name("mix")
@@ -360,7 +384,7 @@ fn once_an_input_has_ended_the_other_is_shown() {
         counting(folder.path(), 0, 2, 10),
         counting(folder.path(), 100, 5, 10),
     ];
-    let levels = Film::new("", [&inputs[0], &inputs[1]])
+    let levels = MixPipeline::new("", [&inputs[0], &inputs[1]])
         .play()
         .into_iter()
         .map(|frame| frame.1);
@@ -374,36 +398,38 @@ fn a_live_input_that_stalls_holds_its_last_frame() {
             "videotestsrc is-live=true pattern={pattern} ! video/x-raw,format=GRAY8,width=8,height=8 ! valve name={pattern}"
         )
     };
-    let film = Film::new(
+    let playing = MixPipeline::new(
         "progress=1 latency=200000000",
         [&live("black"), &live("white")],
     );
-    film.pipeline.set_state(gst::State::Playing).unwrap();
-    while film.next().unwrap().1 < 200 {}
-    film.pipeline
+    playing.pipeline.set_state(gst::State::Playing).unwrap();
+    while playing.next().unwrap().1 < 200 {}
+    playing
+        .pipeline
         .by_name("white")
         .unwrap()
         .set_property("drop", true);
-    assert!((0..30).all(|_| film.next().unwrap().1 > 200));
-    film.pipeline
+    assert!((0..30).all(|_| playing.next().unwrap().1 > 200));
+    playing
+        .pipeline
         .by_name("mix")
         .unwrap()
         .emit_by_name::<()>("trigger", &[]);
-    while film.next().unwrap().1 > 20 {}
+    while playing.next().unwrap().1 > 20 {}
 }
 
 #[test]
 fn the_error_says_what_differs() {
     let source = |fields| format!("videotestsrc num-buffers=5 ! video/x-raw,height=8,{fields}");
-    let film = Film::new(
+    let playing = MixPipeline::new(
         "",
         [
             &source("format=I420,width=8,colorimetry=bt601"),
             &source("format=NV12,width=16,colorimetry=bt709"),
         ],
     );
-    let (bus, found) = (film.pipeline.bus().unwrap(), gst::Bus::new());
-    let _ = film.pipeline.set_state(gst::State::Playing);
+    let (bus, found) = (playing.pipeline.bus().unwrap(), gst::Bus::new());
+    let _ = playing.pipeline.set_state(gst::State::Playing);
     found
         .post(
             bus.timed_pop_filtered(seconds(60.0), &[gst::MessageType::Error])

@@ -4,7 +4,7 @@ use gst::prelude::*;
 
 use crate::pipelines::launch;
 use crate::support::picture::{Picture, caps};
-use crate::support::rig::{Rig, element, faults};
+use crate::support::rig::{Rig, element, faults, start_error};
 
 const LIVE: [&str; 10] = [
     "daydream",
@@ -66,14 +66,14 @@ fn presets_store_the_look_and_not_the_machine() {
 fn teleport_out_works_from_a_launch_line_with_no_file_installed() {
     let folder = tempfile::tempdir().unwrap();
     let line = "videotestsrc num-buffers=60 pattern=black ! video/x-raw,format=GRAY8,width=8,height=8 \
-                ! screenwarp @preset=teleport-out ! filesink location=out.gray";
+                ! screenwarp preset=teleport-out ! filesink location=out.gray";
     assert!(launch(folder.path(), line).status().unwrap().success());
     let frames = std::fs::read(folder.path().join("out.gray")).unwrap();
     assert!(frames[0] <= 16 && frames[frames.len() - 1] > 230);
 }
 
 #[test]
-fn what_only_the_last_preset_set_goes_back() {
+fn loading_a_preset_forgets_the_last_one_and_what_it_overrides() {
     let element = element("radius=2 shape=circle");
     let presets = element.dynamic_cast_ref::<gst::Preset>().unwrap();
     presets.load_preset("dream").unwrap();
@@ -82,7 +82,7 @@ fn what_only_the_last_preset_set_goes_back() {
     presets.load_preset("teleport-in").unwrap();
     assert!(!element.property::<bool>("repeat"));
     let numbers = ["radius", "noise", "noise-scale"].map(|name| element.property::<f64>(name));
-    assert_eq!(numbers, [2.0, 0.0, 3.0]);
+    assert_eq!(numbers, [0.5, 0.0, 3.0]);
 
     let input = Picture::random(&caps("I420", 32, 32, ""), 1);
     let [switched, direct] = [&["dream", "underwater"][..], &["underwater"]].map(|names| {
@@ -98,6 +98,65 @@ fn what_only_the_last_preset_set_goes_back() {
         names.iter().map(draw).collect::<Vec<_>>().pop()
     });
     assert_eq!(switched, direct);
+}
+
+#[test]
+fn a_launch_line_takes_a_preset_with_a_change_in_either_order() {
+    let folder = tempfile::tempdir().unwrap();
+    let frames = |properties: &str| {
+        let line = format!(
+            "videotestsrc num-buffers=3 ! video/x-raw,format=I420,width=64,height=48 \
+             ! screenwarp backend=cpu {properties} ! fdsink"
+        );
+        let output = launch(folder.path(), &line).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        output.stdout
+    };
+    let by_hand = frames(
+        "zoom=1.06 streak=1 warp=wave amount=0.16 frequency=1.3 phase-speed=0.25 fade=0.9 \
+         fade-shape=edges color=0xfffff2e0 edge=mirror",
+    );
+    assert!(frames("preset=daydream fade=0.9") == by_hand);
+    assert!(frames("fade=0.9 preset=daydream") == by_hand);
+    let plain = frames("preset=daydream");
+    assert!(plain != by_hand && frames("@preset=daydream fade=0.9") == plain);
+}
+
+#[test]
+fn reading_gives_the_value_in_force_and_each_change_of_it_is_notified() {
+    let (element, (sender, names)) = (element("fade=0.9 edge=mirror"), std::sync::mpsc::channel());
+    element.connect_notify(None, move |_, spec| sender.send(spec.name()).unwrap());
+    let notified = || {
+        let mut names = Vec::from_iter(names.try_iter());
+        names.sort_unstable();
+        names.join(" ")
+    };
+    let numbers = || ["fade", "noise"].map(|name| element.property::<f64>(name));
+    element.set_property("preset", "underwater");
+    assert_eq!(
+        notified(),
+        "color noise noise-scale noise-speed preset shape"
+    );
+    assert_eq!(numbers(), [0.9, 0.03]);
+    element.emit_by_name::<()>("reset", &[&"fade"]);
+    assert_eq!((notified().as_str(), numbers()), ("fade", [0.22, 0.03]));
+    element.emit_by_name::<()>("reset", &[&"preset"]);
+    assert_eq!(
+        (element.property::<f64>("speed"), numbers()),
+        (3.0, [0.0, 0.0])
+    );
+}
+
+#[test]
+fn an_unknown_name_fails_the_start_or_warns_while_playing() {
+    assert!(start_error(&element("preset=nightmare")).contains("daydream, dizzy"));
+    let rig = Rig::new("backend=cpu preset=dream", &caps("I420", 8, 8, ""));
+    rig.set("preset=nightmare");
+    rig.element.emit_by_name::<()>("reset", &[&"wobble"]);
+    let faults = faults(&rig.bus);
+    assert!(faults[0].starts_with("warning") && faults[0].contains("daydream, dizzy"));
+    assert!(faults[1].starts_with("warning") && faults[1].contains("\"wobble\""));
+    assert_eq!(rig.element.property::<String>("preset"), "dream");
 }
 
 #[test]

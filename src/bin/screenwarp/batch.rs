@@ -4,14 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use screenwarp_media::destination::TEMPORARY_SUFFIX;
+use screenwarp_media::{Container, Input, Target, destination, usage};
 use walkdir::WalkDir;
-
-use crate::input::Input;
-use crate::media::Container;
-use crate::output::Target;
-use crate::output::destination::{self, TEMPORARY_SUFFIX};
-use crate::sequence::Pattern;
-use crate::usage::usage;
 
 /// With those that we write: a file so named counts as video even if it is too broken to tell.
 const OTHER_ENDINGS: [&str; 12] = [
@@ -27,37 +22,13 @@ pub struct Job {
     pub obstacle: Option<String>,
 }
 
-impl Job {
-    pub fn new(input: &Path, output: PathBuf, allows_sequences: bool) -> Result<Self> {
-        let pattern = if allows_sequences {
-            Pattern::of(&output)?
-        } else {
-            None
-        };
-        let is_picture = Container::of(&output).is_some_and(Container::is_still);
-        let target = match pattern {
-            Some(pattern) if is_picture => Target::Sequence(pattern),
-            _ if output == Path::new("-") => Target::StandardOutput,
-            _ => Target::File(output.clone()),
-        };
-        Ok(Self {
-            names: [input.into(), output],
-            input: Input::named(input, allows_sequences)?,
-            target,
-            obstacle: None,
-        })
-    }
-}
-
 #[derive(Default)]
 pub struct Batch {
     pub jobs: Vec<Job>,
     /// Files in folders that are not video or pictures.
     pub ignored: usize,
-}
-
-struct Namer<'a> {
-    folder: Option<&'a Path>,
+    /// Where the outputs go, unless that is beside their inputs.
+    folder: Option<PathBuf>,
     stills_become_clips: bool,
 }
 
@@ -69,6 +40,7 @@ impl Batch {
         allows_sequences: bool,
     ) -> Result<Self> {
         let mut batch = Self::default();
+        (batch.folder, batch.stills_become_clips) = (output.map(Into::into), stills_become_clips);
         let is_pipe = |name: &Path| name == Path::new("-");
         let is_single = matches!(inputs, [input] if is_pipe(input) || !input.is_dir());
         let names_folder = |path: &Path| {
@@ -76,11 +48,7 @@ impl Batch {
                 && (path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator))
         };
         match output.filter(|output| !names_folder(output)) {
-            Some(output) if is_single => {
-                batch
-                    .jobs
-                    .push(Job::new(&inputs[0], output.into(), allows_sequences)?)
-            }
+            Some(output) if is_single => batch.add(&inputs[0], output.into(), allows_sequences)?,
             _ if inputs.iter().any(|input| is_pipe(input)) || output.is_some_and(is_pipe) => {
                 return Err(usage!("- takes one input and one output, and no folder"));
             }
@@ -91,18 +59,10 @@ impl Batch {
                 ));
             }
             _ => {
-                let namer = Namer {
-                    folder: output,
-                    stills_become_clips,
-                };
                 for input in inputs {
                     match input.is_dir() {
-                        true => batch.search(input, &namer)?,
-                        false => batch.jobs.push(Job::new(
-                            input,
-                            namer.output(input, Path::new("")),
-                            allows_sequences,
-                        )?),
+                        true => batch.search(input)?,
+                        false => batch.add(input, batch.output(input, None), allows_sequences)?,
                     }
                 }
             }
@@ -119,12 +79,20 @@ impl Batch {
         Ok(batch)
     }
 
-    fn search(&mut self, root: &Path, namer: &Namer) -> Result<()> {
-        let is_output_folder = |path: &Path| {
-            namer
-                .folder
-                .is_some_and(|folder| destination::is_same(path, folder))
-        };
+    fn add(&mut self, input: &Path, output: PathBuf, allows_sequences: bool) -> Result<()> {
+        self.jobs.push(Job {
+            target: Target::named(&output, allows_sequences)?,
+            input: Input::named(input, allows_sequences)?,
+            names: [input.into(), output],
+            obstacle: None,
+        });
+        Ok(())
+    }
+
+    fn search(&mut self, root: &Path) -> Result<()> {
+        let output_folder = self.folder.as_deref().and_then(destination::identity);
+        let is_output_folder =
+            |path: &Path| output_folder.is_some() && destination::identity(path) == output_folder;
         let entries = WalkDir::new(root)
             .follow_links(true)
             .sort_by_file_name()
@@ -138,26 +106,23 @@ impl Batch {
                 Ok(entry) if entry.file_type().is_dir() => {}
                 Ok(entry) if entry.file_type().is_file() && is_media(entry.path()) => {
                     let within = entry.path().strip_prefix(root).ok().and_then(Path::parent);
-                    let output = namer.output(entry.path(), within.unwrap_or(Path::new("")));
-                    self.jobs.push(Job::new(entry.path(), output, false)?);
+                    self.add(entry.path(), self.output(entry.path(), within), false)?;
                 }
                 Ok(_) => self.ignored += 1,
                 Err(error) if error.loop_ancestor().is_some() => {}
-                Err(error) => self.jobs.push(Job {
-                    obstacle: Some(error.to_string()),
-                    ..Job::new(error.path().unwrap_or(root), PathBuf::new(), false)?
-                }),
+                Err(error) => {
+                    self.add(error.path().unwrap_or(root), PathBuf::new(), false)?;
+                    let last = self.jobs.len() - 1;
+                    self.jobs[last].obstacle = Some(error.to_string());
+                }
             }
         }
-        if namer.folder.is_none() {
+        if self.folder.is_none() {
             // What an earlier run wrote beside its inputs is not an input.
-            let found = self.jobs.split_off(first);
+            let mut found = self.jobs.split_off(first);
             let outputs: HashSet<_> = found.iter().map(|job| job.names[1].clone()).collect();
-            self.jobs.extend(
-                found
-                    .into_iter()
-                    .filter(|job| !outputs.contains(&job.names[0])),
-            );
+            found.retain(|job| !outputs.contains(&job.names[0]));
+            self.jobs.extend(found);
         }
         Ok(())
     }
@@ -178,23 +143,14 @@ impl Batch {
     }
 
     /// `others` are inputs too.
-    pub fn refuse_inputs(&self, others: Vec<PathBuf>) -> Result<()> {
-        let inputs = Vec::from_iter(
-            self.jobs
-                .iter()
-                .flat_map(|job| job.input.files())
-                .chain(others),
-        );
-        destination::refuse_inputs(
-            self.jobs.iter().flat_map(|job| job.target.places()),
-            &inputs,
-        )
+    pub fn refuse_inputs(&self, mut others: Vec<PathBuf>) -> Result<()> {
+        others.extend(self.jobs.iter().flat_map(|job| job.input.files()));
+        let outputs = Vec::from_iter(self.jobs.iter().flat_map(|job| job.target.places()));
+        destination::refuse_inputs(&outputs, &others)
     }
-}
 
-impl Namer<'_> {
     /// `within` is the input's folder, relative to the one that was searched.
-    fn output(&self, input: &Path, within: &Path) -> PathBuf {
+    fn output(&self, input: &Path, within: Option<&Path>) -> PathBuf {
         let mut name = input.file_stem().unwrap_or_default().to_owned();
         name.push(if self.folder.is_some() {
             "."
@@ -208,8 +164,8 @@ impl Namer<'_> {
             None if self.stills_become_clips => "mp4".as_ref(),
             None => "png".as_ref(),
         });
-        match self.folder {
-            Some(folder) => folder.join(within).join(name),
+        match &self.folder {
+            Some(folder) => folder.join(within.unwrap_or(Path::new(""))).join(name),
             None => input.with_file_name(name),
         }
     }
@@ -220,8 +176,7 @@ fn is_media(path: &Path) -> bool {
     if ending == TEMPORARY_SUFFIX[1..] {
         return false;
     }
-    if Container::of(path).is_some() || OTHER_ENDINGS.iter().any(|known| ending == *known) {
-        return true;
-    }
-    Input::is_picture(path) || Input::is_video(path)
+    Container::of(path).is_some()
+        || OTHER_ENDINGS.iter().any(|known| ending == *known)
+        || Input::is_media(path)
 }

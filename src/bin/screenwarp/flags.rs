@@ -5,38 +5,52 @@ use std::path::Path;
 
 use anyhow::Result;
 use clap::Args;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use screenwarp_media::time::{self, Nanos, Rate, SECOND};
+use screenwarp_media::{
+    Codec, Container, EncodeOptions, InputOptions, Output, Size, Target, Trim, VideoFormat, usage,
+};
 
-use crate::input::{Size, Trim, Wishes};
-use crate::media::{Codec, Container, Recipe, Shape};
-use crate::time::{Nanos, Rate, SECOND};
-use crate::usage::usage;
+pub const QUALITY: u8 = 80;
 
 #[derive(Args, Clone, Copy)]
 pub struct Encoding {
     /// Video codec [default: the input's, if it keeps everything at a usable speed]
-    #[arg(long, ignore_case = true)]
+    #[arg(long, ignore_case = true, value_parser = codec())]
     pub codec: Option<Codec>,
     /// Constant quality, from 0 to 100; the default looks like the source
-    #[arg(long, default_value_t = 80, value_parser = clap::value_parser!(u8).range(..=100))]
+    #[arg(long, default_value_t = QUALITY, value_parser = clap::value_parser!(u8).range(..=100))]
     pub quality: u8,
 }
 
+fn codec() -> impl TypedValueParser<Value = Codec> {
+    let values = Codec::NAMES.map(|(_, names)| PossibleValue::new(names[0]).aliases(&names[1..]));
+    PossibleValuesParser::new(values).try_map(|name| {
+        let mut codecs = Codec::NAMES.into_iter();
+        let found = codecs.find(|(_, names)| names.contains(&name.to_lowercase().as_str()));
+        found.map(|(codec, _)| codec).ok_or("it is not a codec")
+    })
+}
+
 impl Encoding {
-    pub fn recipe(self, container: Container) -> Recipe {
-        Recipe {
+    pub fn output(self, target: Target, container: Container, force: bool) -> Result<Output> {
+        if let Some(codec) = self
+            .codec
+            .filter(|codec| container.is_movie() && !codec.fits(container))
+        {
+            return Err(usage!("{container} cannot hold {codec}"));
+        }
+        let encoding = EncodeOptions {
             container,
             codec: self.codec,
             quality: self.quality,
             is_live: false,
-        }
-    }
-
-    /// For an output that the user has named, so that a misfit is bad usage.
-    pub fn checked_recipe(self, container: Container) -> Result<Recipe> {
-        let codec = self.codec.filter(|_| container.is_movie());
-        let fit = codec.map_or(Ok(()), |codec| codec.check_fit(container));
-        fit.map_err(|error| usage!("{error}"))?;
-        Ok(self.recipe(container))
+        };
+        Ok(Output {
+            target,
+            encoding,
+            force,
+        })
     }
 }
 
@@ -54,53 +68,50 @@ pub struct Results {
 enum PipeFormat {
     /// Raw frames alone
     Y4m,
-    /// Raw frames, with sound and alpha
+    /// Raw frames, with audio and alpha
     Nut,
     /// Lossless FFV1, with all else that Matroska holds
     #[value(alias = "mkv")]
     Matroska,
 }
 
+/// How a video is written, to a file or to standard output.
 #[derive(Args, Clone, Copy)]
-pub struct Piping {
+pub struct Writing {
     /// What `-o -` writes to standard output [default: y4m]
     #[arg(long, ignore_case = true)]
     format: Option<PipeFormat>,
+    #[command(flatten)]
+    pub results: Results,
+    #[command(flatten)]
+    encoding: Encoding,
 }
 
-impl Piping {
-    /// `None` unless `output` is standard output.
-    pub fn recipe(
-        self,
-        output: Option<&Path>,
-        encoding: Encoding,
-        results: Results,
-    ) -> Result<Option<Recipe>> {
-        if output != Some(Path::new("-")) {
-            return match self.format {
-                Some(_) => Err(usage!(
-                    "--format is for -o -; a file's ending picks its container"
-                )),
-                None => Ok(None),
-            };
-        }
-        if results.json {
-            return Err(usage!("--json cannot share standard output with the video"));
-        }
-        if std::io::stdout().is_terminal() {
-            return Err(usage!(
-                "standard output is a terminal; pipe it to a program, or name a file with -o"
-            ));
-        }
-        let (container, lossless) = match self.format {
-            None | Some(PipeFormat::Y4m) => (Container::Y4m, Codec::Raw),
-            Some(PipeFormat::Nut) => (Container::Nut, Codec::Raw),
-            Some(PipeFormat::Matroska) => (Container::Mkv, Codec::Ffv1),
+impl Writing {
+    /// `output` is what `-o` names.
+    pub fn check(self, output: Option<&Path>) -> Result<()> {
+        let is_piped = output == Some(Path::new("-"));
+        let mistake = if !is_piped && self.format.is_some() {
+            "--format is for -o -; a file's ending picks its container"
+        } else if is_piped && self.results.json {
+            "--json cannot share standard output with the video"
+        } else if is_piped && std::io::stdout().is_terminal() {
+            "standard output is a terminal; pipe it to a program, or name a file with -o"
+        } else {
+            return Ok(());
         };
-        let codec = encoding.codec.or(Some(lossless));
-        Encoding { codec, ..encoding }
-            .checked_recipe(container)
-            .map(Some)
+        Err(usage!("{mistake}"))
+    }
+
+    pub fn output(mut self, name: &Path, target: Target) -> Result<Output> {
+        let (container, default) = match (&target, self.format) {
+            (Target::File(_) | Target::Sequence(_), _) => (Container::of_output(name)?, None),
+            (_, None | Some(PipeFormat::Y4m)) => (Container::Y4m, Some(Codec::Raw)),
+            (_, Some(PipeFormat::Nut)) => (Container::Nut, Some(Codec::Raw)),
+            (_, Some(PipeFormat::Matroska)) => (Container::Mkv, Some(Codec::Ffv1)),
+        };
+        self.encoding.codec = self.encoding.codec.or(default);
+        self.encoding.output(target, container, self.results.force)
     }
 }
 
@@ -114,7 +125,7 @@ pub struct Preparation {
     #[arg(long, value_name = "WIDTHxHEIGHT", value_parser = size)]
     size: Option<Size>,
     /// Frames a second, such as 15, 29.97 or 30000/1001
-    #[arg(long, value_name = "RATE", value_parser = rate)]
+    #[arg(long, value_name = "RATE", value_parser = frame_rate)]
     fps: Option<Rate>,
     /// Take %d or %04d in a name for the number of each picture of a sequence
     #[arg(long)]
@@ -122,9 +133,9 @@ pub struct Preparation {
 }
 
 impl Preparation {
-    pub fn wishes(&self, still_duration: Option<Nanos>) -> Wishes {
-        Wishes {
-            trim: self.trim.clone(),
+    pub fn options(&self, still_duration: Option<Nanos>) -> InputOptions {
+        InputOptions {
+            trim: self.trim,
             size: self.size,
             rate: self.fps,
             still_duration,
@@ -148,11 +159,12 @@ pub fn size(text: &str) -> Result<Size, String> {
     let sides = Some([side(width)?, side(height)?])
         .filter(|sides| *sides != [None; 2])
         .ok_or(HINT)?;
-    Shape::check_size(sides.map(|side| side.unwrap_or(1))).map_err(|error| error.to_string())?;
+    VideoFormat::check_size(sides.map(|side| side.unwrap_or(1)))
+        .map_err(|error| error.to_string())?;
     Ok(sides)
 }
 
-fn rate(text: &str) -> Result<Rate, &'static str> {
+fn frame_rate(text: &str) -> Result<Rate, &'static str> {
     let (frames, seconds) = text.split_once('/').unwrap_or((text, "1"));
     let number = |text: &str| text.trim().parse::<f64>().ok();
     let rate = number(frames)
@@ -165,8 +177,8 @@ fn rate(text: &str) -> Result<Rate, &'static str> {
     let television = [24, 30, 48, 60, 120]
         .into_iter()
         .find(|&whole| (f64::from(whole) / 1.001 - rate).abs() < 0.005);
-    let exact = Rate::new((rate * 3000.0).round() as i32, 3000);
-    Ok(television.map_or(exact, |whole| Rate::new(1000 * whole, 1001)))
+    let exact = time::rate((rate * 3000.0).round() as i32, 3000);
+    Ok(television.map_or(exact, |whole| time::rate(1000 * whole, 1001)))
 }
 
 /// A point in time, as seconds with an optional `s`.

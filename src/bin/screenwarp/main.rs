@@ -1,32 +1,22 @@
-//! The `screenwarp` command: the element, and what it takes to use it on files and cameras.
+//! The `screenwarp` command. Only `live` and `devices` start GStreamer.
 
-mod advice;
 mod batch;
 mod cli;
 mod commands;
 mod console;
 mod effect;
 mod flags;
-mod input;
-mod interrupt;
-mod media;
-mod output;
-mod pipeline;
 mod report;
-mod sequence;
-mod stage;
-mod time;
-mod usage;
+mod signals;
 
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::{CommandFactory, Parser};
-use gst::prelude::*;
+use screenwarp_media::UsageError;
 
 use cli::{Cli, Command};
 use console::say;
-use usage::UsageError;
 
 fn main() -> ExitCode {
     if std::env::var_os("XDG_RUNTIME_DIR").is_none() {
@@ -41,21 +31,9 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Result<ExitCode> {
-    gst::init()?;
-    // An installed plugin is in this process already if the registry was scanned here.
-    if glib::Type::from_name("GstScreenWarp").is_none() {
-        gstscreenwarp::plugin_register_static()?;
-    }
-    ensure!(
-        gst::ElementFactory::find("screenwarpmix").is_some(),
-        "GStreamer has loaded a screenwarp plugin that is older than this command; update or \
-         remove the file that `gst-inspect-1.0 screenwarp` names"
-    );
-    // It crashes where there is no frame buffer.
-    gst::ElementFactory::find("dfbvideosink").inspect(|factory| factory.set_rank(gst::Rank::NONE));
-    media::init()?;
     let command = Cli::parse().command;
-    interrupt::watch()?;
+    screenwarp_media::init()?;
+    signals::watch()?;
     match command {
         Command::Render(arguments) => return commands::render::run(&arguments),
         Command::Transition(arguments) => return commands::transition::run(&arguments),

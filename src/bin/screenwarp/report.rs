@@ -4,58 +4,15 @@ use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::process::ExitCode;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
 use anyhow::{Result, anyhow};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use screenwarp_media::{Log, UsageError, interrupt};
 
 use crate::console::say;
-use crate::interrupt;
-use crate::usage::UsageError;
 
 const BAR: &str = "{wide_msg} {bar:30} {percent:>3}%  {per_sec:>12}  {eta} left";
-
-/// What the work on one file tells the user.
-#[derive(Clone)]
-pub struct Log {
-    warnings: Arc<Mutex<Vec<String>>>,
-    /// What each warning starts with.
-    subject: String,
-    /// Counts frames. It is drawn on a terminal only.
-    pub progress: ProgressBar,
-}
-
-impl Log {
-    pub fn hidden() -> Self {
-        Self {
-            warnings: Arc::default(),
-            subject: String::new(),
-            progress: ProgressBar::hidden(),
-        }
-    }
-
-    /// For one of several inputs.
-    pub fn about(&self, input: &Path) -> Self {
-        Self {
-            subject: format!("{}: ", input.display()),
-            ..self.clone()
-        }
-    }
-
-    pub fn warn(&self, warning: impl AsRef<str>) {
-        let (mut warnings, warning) = (
-            self.warnings.lock().unwrap(),
-            self.subject.clone() + warning.as_ref(),
-        );
-        if !warnings.contains(&warning) {
-            warnings.push(warning);
-        }
-    }
-
-    pub fn take_warnings(&self) -> Vec<String> {
-        std::mem::take(&mut self.warnings.lock().unwrap())
-    }
-}
 
 pub enum Outcome {
     Written,
@@ -93,10 +50,11 @@ impl Report {
         let progress = ProgressBar::no_length()
             .with_style(style)
             .with_message(input.display().to_string());
-        let log = Log {
-            progress: self.bars.add(progress),
-            ..Log::hidden()
-        };
+        let (bar, shared) = (self.bars.add(progress.clone()), progress);
+        let log = Log::new(move |done, total| {
+            total.inspect(|&total| shared.set_length(total.max(done)));
+            shared.set_position(done);
+        });
         // No one file can end a batch.
         let result = catch_unwind(AssertUnwindSafe(|| work(&log)));
         let result = result.unwrap_or_else(|_| {
@@ -106,7 +64,8 @@ impl Report {
         });
         let is_misused = result.as_ref().is_err_and(|error| error.is::<UsageError>());
         let result = result.map_err(|error| format!("{error:#}"));
-        log.progress.finish_and_clear();
+        bar.finish_and_clear();
+        self.bars.remove(&bar);
 
         let warnings = log.take_warnings();
         let warnings = if result.is_ok() { &warnings[..] } else { &[] };
@@ -150,28 +109,18 @@ impl Report {
 
     /// `ignored` counts the files in folders that were not video.
     pub fn finish(self, ignored: usize) -> ExitCode {
-        let Tally {
-            written,
-            skipped,
-            failures,
-            is_misused,
-            json_error,
-        } = self.tally.into_inner().unwrap();
-        let failed = failures.len();
+        let tally = self.tally.into_inner().unwrap();
+        let (written, skipped, failed) = (tally.written, tally.skipped, tally.failures.len());
         if written + skipped + failed != 1 || ignored > 0 {
             say!(
                 "{written} written, {failed} failed, {skipped} skipped as existing, \
                  {ignored} skipped as not video or pictures"
             );
-            failures
-                .iter()
-                .for_each(|failure| say!("  failed: {failure}"));
+            (tally.failures.iter()).for_each(|failure| say!("  failed: {failure}"));
         }
-        json_error
-            .iter()
-            .for_each(|error| say!("error: cannot print the JSON: {error}"));
-        match failed > 0 || json_error.is_some() || interrupt::happened() {
-            true if is_misused && written + skipped + failed == 1 => ExitCode::from(2),
+        (tally.json_error.iter()).for_each(|error| say!("error: cannot print the JSON: {error}"));
+        match failed > 0 || tally.json_error.is_some() || interrupt::happened() {
+            true if tally.is_misused && written + skipped + failed == 1 => ExitCode::from(2),
             true => ExitCode::FAILURE,
             false => ExitCode::SUCCESS,
         }

@@ -84,6 +84,15 @@ fn either_shape_gives_the_same_picture() {
                     &input,
                 )
             });
+            println!(
+                "OUTLIER {name} {:?}",
+                frame.components[0]
+                    .codes
+                    .iter()
+                    .zip(&circle.components[0].codes)
+                    .map(|(a, b)| a.abs_diff(*b))
+                    .max()
+            );
             assert!(share_that_differs(&frame, &circle) < 0.001, "{name}");
         }
     }

@@ -3,12 +3,10 @@
 use std::str::FromStr;
 
 use super::keyframes::{KeyframesError, Problem, Time};
-use super::time::{Nanos, SECOND};
+use super::time::Nanos;
 
 #[derive(Debug, Default)]
 pub struct Cues {
-    /// As the user wrote it.
-    pub text: String,
     times: Vec<Time>,
     /// The first that needs the stream's duration, as the user wrote it.
     pub first_relative: Option<String>,
@@ -18,16 +16,13 @@ impl FromStr for Cues {
     type Err = KeyframesError;
 
     fn from_str(text: &str) -> Result<Self, KeyframesError> {
-        let mut cues = Self {
-            text: text.into(),
-            ..Self::default()
-        };
+        let mut cues = Self::default();
         let parts = text.split([',', ';', '\n']).map(str::trim);
         for part in parts.filter(|part| !part.is_empty() && !part.eq_ignore_ascii_case("manual")) {
-            let time = part
+            let time: Time = part
                 .parse()
                 .map_err(|problem: Problem| problem.at(part).in_cues())?;
-            if !matches!(time, Time::FromStart(_)) {
+            if time.is_relative() {
                 cues.first_relative.get_or_insert_with(|| part.into());
             }
             cues.times.push(time);
@@ -37,11 +32,6 @@ impl FromStr for Cues {
 }
 
 impl Cues {
-    /// Whether the effect waits for a cue.
-    pub fn are_set(&self) -> bool {
-        !self.text.trim().is_empty()
-    }
-
     /// In order.
     pub fn positions(&self, duration: Option<Nanos>) -> Result<Vec<Nanos>, KeyframesError> {
         if let (Some(part), None) = (&self.first_relative, duration) {
@@ -61,11 +51,19 @@ impl Cues {
 /// How an effect answers a cue.
 #[derive(Clone, Copy, Debug)]
 pub struct CueMode {
-    /// The times of a one-shot's first and last keys. `None` for a steady effect.
-    pub keys: Option<[Nanos; 2]>,
+    /// `None` for a steady effect.
+    pub one_shot: Option<OneShot>,
     /// The properties `cue-length` and `cue-ramp`.
     pub length: Nanos,
     pub ramp: Nanos,
+}
+
+/// How long a one-shot's groups of tracks last, each from its first key to its last.
+#[derive(Clone, Copy, Debug)]
+pub struct OneShot {
+    /// The first that lasts at all. Speeds are stretched along with it.
+    pub leading: Nanos,
+    pub longest: Nanos,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -80,10 +78,9 @@ pub struct Cue {
 impl CueMode {
     /// For a steady effect that is switched on and off, `off` is the cue after the one at `start`.
     pub fn cue(&self, start: Nanos, off: Option<Nanos>) -> Cue {
-        let own_length = self.keys.map(|[first, last]| last - first);
-        let (length, pace) = match (own_length, self.length) {
-            (Some(own), 0) => (own, 1.0),
-            (Some(own @ 1..), length) => (length, own as f64 / length as f64),
+        let (length, pace) = match (self.one_shot, self.length) {
+            (Some(own), 0) => (own.longest, 1.0),
+            (Some(own), length) if own.leading > 0 => (length, own.leading as f64 / length as f64),
             (None, 0) => (
                 off.map_or(Nanos::MAX, |off| {
                     off.saturating_sub(start).saturating_add(self.ramp)
@@ -100,7 +97,7 @@ impl CueMode {
     }
 
     pub fn is_switched(&self) -> bool {
-        self.keys.is_none() && self.length == 0
+        self.one_shot.is_none() && self.length == 0
     }
 }
 
@@ -136,6 +133,10 @@ impl CueList {
         self.listed = listed;
     }
 
+    pub fn listed(&self) -> &[Nanos] {
+        &self.listed
+    }
+
     pub fn trigger(&mut self, position: Nanos) {
         if let Err(index) = self.all.binary_search(&position) {
             self.all.insert(index, position);
@@ -165,7 +166,7 @@ impl CueList {
         };
         // A one-shot shows its last key.
         let elapsed = position.saturating_sub(cue.start);
-        (elapsed < cue.length || mode.keys.is_some() && elapsed == cue.length).then_some(cue)
+        (elapsed < cue.length || mode.one_shot.is_some() && elapsed == cue.length).then_some(cue)
     }
 
     /// The last cue before `position`, and where the cues have driven a progress that began at `first`.
@@ -175,7 +176,6 @@ impl CueList {
         first: f64,
         length: Nanos,
     ) -> Option<(Nanos, Progress)> {
-        let length = if length == 0 { 3 * SECOND / 2 } else { length };
         let rate = if first < 0.5 { -1.0 } else { 1.0 } / length as f64;
         let (mut progress, mut last) = (
             Progress { value: first, rate },

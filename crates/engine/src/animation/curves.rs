@@ -1,71 +1,97 @@
 //! Keyframes laid out on a stream of a known duration.
 
-use super::keyframes::{Keyframes, KeyframesError, Problem};
+use super::cues::OneShot;
+use super::keyframes::{KeyframesError, Problem, Track};
 use super::time::Nanos;
+use super::timing::{STRENGTH, TrackGroup};
 use crate::params::choices::Easing;
-use crate::params::table::{Dial, Params, STRENGTH};
+use crate::params::table::{Param, Params};
+use crate::params::value::{Kind, Value};
+
+/// In order of time. There is at least one.
+type Keys = Vec<(Nanos, f64)>;
 
 #[derive(Debug, Default)]
 pub struct Curves {
-    /// Keys are in order of time, and there is at least one.
-    tracks: Vec<(&'static Dial, Vec<(Nanos, f64)>)>,
+    groups: Vec<CurveGroup>,
+}
+
+#[derive(Debug)]
+struct CurveGroup {
+    curves: Vec<(&'static Param, Keys)>,
+    /// The times of the first key and the last.
+    span: [Nanos; 2],
+}
+
+/// Keys keep their written order: one that would fall before the key in front of it, as in a very
+/// short clip, moves to that key's time.
+fn lay_out(track: &Track, duration: Option<Nanos>) -> Result<Keys, KeyframesError> {
+    if let (Some(key), None) = (&track.first_relative_key, duration) {
+        return Err(Problem::UnknownDuration.at(key));
+    }
+    let mut latest = Nanos::MIN;
+    let keys = track.keys.iter().map(|&(time, value)| {
+        latest = latest.max(time.within(duration.unwrap_or(0)));
+        (latest, value)
+    });
+    Ok(keys.collect())
 }
 
 impl Curves {
-    /// Keys keep their written order: one that would fall before the key in front of it, as in a
-    /// very short clip, moves to that key's time.
-    ///
-    /// A later track takes the place of an earlier one for the same dial.
     pub fn new<'a>(
-        all: impl IntoIterator<Item = &'a Keyframes>,
+        groups: impl IntoIterator<Item = &'a TrackGroup>,
         duration: Option<Nanos>,
     ) -> Result<Self, KeyframesError> {
-        let mut curves = Self::default();
-        for keyframes in all {
-            if let (Some(key), None) = (&keyframes.first_relative_key, duration) {
-                return Err(Problem::UnknownDuration.at(key));
-            }
-            for track in &keyframes.tracks {
-                let mut latest = Nanos::MIN;
-                let keys = track.keys.iter().map(|&(time, value)| {
-                    latest = latest.max(time.within(duration.unwrap_or(0)));
-                    (latest, value)
-                });
-                curves
-                    .tracks
-                    .retain(|(dial, _)| dial.name != track.dial.name);
-                curves.tracks.push((track.dial, keys.collect()));
-            }
+        let mut all = Self::default();
+        for group in groups {
+            let curves =
+                (group.tracks.iter()).map(|track| Ok((track.param, lay_out(track, duration)?)));
+            let curves = curves.collect::<Result<Vec<_>, _>>()?;
+            let replaced = Vec::from_iter(
+                group
+                    .replaced
+                    .iter()
+                    .flat_map(|track| lay_out(track, duration)),
+            );
+            let spans = (curves.iter().map(|curve| &curve.1).chain(&replaced))
+                .map(|keys| [keys[0].0, keys[keys.len() - 1].0]);
+            let span = spans.reduce(|one, other| [one[0].min(other[0]), one[1].max(other[1])]);
+            all.groups
+                .extend(span.map(|span| CurveGroup { curves, span }));
         }
-        Ok(curves)
+        Ok(all)
     }
 
-    /// The times of the first key and the last, of all tracks.
-    pub fn span(&self) -> Option<[Nanos; 2]> {
-        let spans = self
-            .tracks
+    /// `None` if there are no tracks.
+    pub fn one_shot(&self) -> Option<OneShot> {
+        let mut lengths = self
+            .groups
             .iter()
-            .map(|(_, keys)| [keys[0].0, keys[keys.len() - 1].0]);
-        spans.reduce(|one, other| [one[0].min(other[0]), one[1].max(other[1])])
+            .map(|group| group.span[1] - group.span[0]);
+        Some(OneShot {
+            longest: lengths.clone().max()?,
+            leading: lengths.find(|&length| length > 0).unwrap_or(0),
+        })
     }
 
-    pub fn has(&self, name: &str) -> bool {
-        self.tracks.iter().any(|(dial, _)| dial.name == name)
+    pub fn has(&self, param: &Param) -> bool {
+        (self.groups.iter().flat_map(|group| &group.curves)).any(|curve| curve.0 == param)
     }
 
-    /// Gives every dial that has a track its value at `t`.
-    pub fn apply(&self, params: &mut Params, t: Nanos, easing: Easing, repeat: bool) {
-        let t = match self.span() {
-            Some([_, period]) if repeat && period > 0 => t.rem_euclid(period),
-            _ => t,
-        };
-        for (dial, keys) in &self.tracks {
-            let (place, value) = ((dial.field)(params), value_at(keys, t, easing));
-            // So that the property weakens any preset, even one with a track for it.
-            *place = match dial.name {
-                STRENGTH => (*place * value).min(*dial.range.end()),
-                _ => value,
-            };
+    /// Sets every parameter that has a track. `key_time` gives the time to read a group at, from its span.
+    pub fn apply(&self, params: &mut Params, key_time: impl Fn([Nanos; 2]) -> Nanos) {
+        for group in &self.groups {
+            let time = key_time(group.span);
+            for &(param, ref keys) in &group.curves {
+                let value = value_at(keys, time, params.easing);
+                let value = match param.kind {
+                    Kind::Number { max, .. } if param == STRENGTH => {
+                        (params.strength * value).min(max)
+                    }
+                    _ => value,
+                };
+                params.set(param, &Value::Number(value));
+            }
         }
     }
 }

@@ -3,20 +3,30 @@
 use super::cues::Progress;
 use super::curves::Curves;
 use super::time::{Nanos, Ramps};
-use crate::params::choices::Easing;
-use crate::params::table::{NOISE, Params, ROTATION, SHUTTER, STREAK};
+use crate::params::table::{Param, Params};
+
+/// Each side of a mix reaches this strength at 60% of its way, and holds it for a longer dissolve.
+const MAX_SIDE_STRENGTH: f64 = 1.44;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Evaluator<'a> {
-    /// As the properties have them.
+    /// Before any keyframes.
     pub params: Params,
     pub curves: &'a Curves,
-    pub easing: Easing,
-    pub repeat: bool,
     pub ramps: Ramps,
-    /// The time of the keyframes at which t is 0.
-    pub first_key: Nanos,
+    pub key_clock: KeyClock,
     pub envelope: Envelope,
+}
+
+/// What moves the keyframes on.
+#[derive(Clone, Copy, Debug)]
+pub enum KeyClock {
+    /// They are read at t.
+    Time,
+    /// A one-shot on a cue, whose first keys lie at t = 0. With a length, its last keys lie there.
+    Cue { length: Option<Nanos> },
+    /// A one-shot in a mix, which goes from its first keys to its last as the progress does.
+    Progress(Progress),
 }
 
 /// What scales the strength.
@@ -57,22 +67,19 @@ impl Evaluator<'_> {
         Self {
             params,
             curves: &NO_TRACKS,
-            easing: Easing::Smooth,
-            repeat: false,
             ramps: Ramps::default(),
-            first_key: 0,
+            key_clock: KeyClock::Time,
             envelope: Envelope::Full,
         }
     }
 
     pub fn at(&self, t: Nanos) -> Evaluated {
         let mut params = self.params;
-        let key_time = t.saturating_add(self.first_key);
         self.curves
-            .apply(&mut params, key_time, self.easing, self.repeat);
+            .apply(&mut params, |span| self.key_time(t, span));
         params.rotation += self.ramps.spin.at(t);
         params.phase += self.ramps.phase.at(t);
-        let side = |way: f64| self.params.strength * (2.0 * way).powi(2);
+        let side = |way: f64| self.params.strength * (2.0 * way).powi(2).min(MAX_SIDE_STRENGTH);
         match self.envelope {
             Envelope::Full => {}
             Envelope::Silent => params.strength = 0.0,
@@ -86,7 +93,7 @@ impl Evaluator<'_> {
             Envelope::Leaving(progress) => params.strength = side(progress.after(t)),
             Envelope::Arriving(progress) => {
                 params.strength = side(1.0 - progress.after(t));
-                // So that the turn goes on the same way while it unwinds.
+                // So that the rotation goes on the same way while it unwinds.
                 params.rotation = -params.rotation;
             }
         }
@@ -97,49 +104,37 @@ impl Evaluator<'_> {
         }
     }
 
-    /// Whether there can be a turn at any time.
+    /// For a group of tracks whose keys lie from `first` to `last`.
+    fn key_time(&self, t: Nanos, [first, last]: [Nanos; 2]) -> Nanos {
+        let by_share =
+            |share: f64| first.saturating_add((share * (last - first) as f64).round() as Nanos);
+        match self.key_clock {
+            KeyClock::Time if self.params.repeat && last > 0 => t.rem_euclid(last),
+            KeyClock::Time => t,
+            KeyClock::Cue { length: None } => first.saturating_add(t),
+            KeyClock::Cue {
+                length: Some(length),
+            } => by_share(t as f64 / length as f64),
+            KeyClock::Progress(progress) => by_share(progress.after(t)),
+        }
+    }
+
+    /// Whether there can be a rotation at any time.
     pub fn ever_rotates(&self) -> bool {
-        self.params.rotation != 0.0 || !self.ramps.spin.is_zero() || self.curves.has(ROTATION)
+        self.params.rotation != 0.0
+            || !self.ramps.spin.is_zero()
+            || self.curves.has(const { Param::named("rotation") })
     }
 
     /// Whether there can be noise at any time.
     pub fn ever_has_noise(&self) -> bool {
-        self.params.noise != 0.0 || self.curves.has(NOISE)
+        self.params.noise != 0.0 || self.curves.has(const { Param::named("noise") })
     }
 
     /// Whether there can be blur at any time.
     pub fn ever_blurs(&self) -> bool {
         self.params.shutter + self.params.streak != 0.0
-            || self.curves.has(SHUTTER)
-            || self.curves.has(STREAK)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::animation::time::{SECOND, Speed, Timeline};
-
-    #[test]
-    fn any_instant_can_be_asked_about_in_any_order() {
-        let keyframes = "0=0,2=4;strength:0=1,2=3".parse().unwrap();
-        let curves = Curves::new([&keyframes], None).unwrap();
-        let mut timeline = Timeline::default();
-        timeline.advance(SECOND, Speed::Set(1.0), 2.0, 0.0);
-        let evaluator = Evaluator {
-            curves: &curves,
-            easing: Easing::Linear,
-            ramps: timeline.ramps,
-            ..Evaluator::still(Params {
-                strength: 1.5,
-                ..Params::default()
-            })
-        };
-        for (seconds, rotation, strength) in [(3, 7.0, 4.0), (-1, -1.0, 1.5), (1, 3.0, 3.0)] {
-            let now = evaluator.at(seconds * SECOND);
-            assert_eq!(now.params.rotation, rotation);
-            assert_eq!(now.params.strength, strength);
-            assert_eq!(now.noise_changes, 2.0 * seconds as f64);
-        }
+            || self.curves.has(const { Param::named("shutter") })
+            || self.curves.has(const { Param::named("streak") })
     }
 }

@@ -1,32 +1,34 @@
 //! The syntax of the `keyframes` property.
 
+use std::fmt;
 use std::str::FromStr;
 
-use super::time::{Nanos, SECOND};
-use crate::params::table::{DIALS, Dial, ROTATION};
+use super::time::{Nanos, from_seconds, seconds};
+use crate::params::table::{Flag, PARAMS, Param};
+use crate::params::value::{Kind, Value};
 
 /// A key for every frame of a three-hour film at 60 fps takes a fifth of this.
 pub const MAX_BYTES: usize = 64 << 20;
 /// About thirty years, which leaves room for sums in nanoseconds.
 const MAX_SECONDS: f64 = 1e9;
+/// The parameter of a track with no name.
+const ROTATION: &str = "rotation";
 const MAX_QUOTED_CHARS: usize = 60;
 const EXAMPLE: &str = "0=0,1.5=8,3=0;fade:2.5=0,3=1";
 const CUES_EXAMPLE: &str = "12, 47.5, 1:30";
 
 #[derive(Debug, Default)]
 pub struct Keyframes {
-    /// As the user wrote it.
-    pub text: String,
     pub tracks: Vec<Track>,
-    /// The first key that needs the stream's duration, as the user wrote it.
-    pub first_relative_key: Option<String>,
 }
 
 #[derive(Debug)]
 pub struct Track {
-    pub dial: &'static Dial,
+    pub param: &'static Param,
     /// Never empty, once all have been read.
     pub keys: Vec<(Time, f64)>,
+    /// The first key that needs the stream's duration, as the user wrote it.
+    pub first_relative_key: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,7 +46,23 @@ impl FromStr for Time {
     }
 }
 
+impl fmt::Display for Time {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match *self {
+            Self::FromStart(time) => write!(formatter, "{}", seconds(time)),
+            Self::BeforeEnd(0) => write!(formatter, "end"),
+            Self::BeforeEnd(span) => write!(formatter, "end-{}", seconds(span)),
+            Self::Fraction(fraction) => write!(formatter, "{}%", 100.0 * fraction),
+        }
+    }
+}
+
 impl Time {
+    /// Whether it needs the stream's duration.
+    pub fn is_relative(self) -> bool {
+        !matches!(self, Self::FromStart(_))
+    }
+
     /// In a stream that lasts `duration`.
     pub fn within(self, duration: Nanos) -> Nanos {
         match self {
@@ -55,7 +73,7 @@ impl Time {
     }
 
     /// Whether this lies before `other` whatever the duration is.
-    fn is_before(self, other: Self) -> bool {
+    pub(super) fn is_before(self, other: Self) -> bool {
         match (self, other) {
             (Self::FromStart(this), Self::FromStart(other)) => this < other,
             (Self::BeforeEnd(this), Self::BeforeEnd(other)) => this > other,
@@ -102,8 +120,8 @@ pub enum Problem {
     NotATime,
     #[error("the value is not a finite number (an angle may end in deg)")]
     NotAValue,
-    #[error("{} goes from {} to {}", .0.name, .0.range.start(), .0.range.end())]
-    OutOfRange(&'static Dial),
+    #[error("{0} goes from {1} to {2}")]
+    OutOfRange(&'static str, f64, f64),
     #[error("this key lies before the one in front of it")]
     OutOfOrder,
     #[error("this time needs the stream's duration, which is unknown")]
@@ -126,8 +144,12 @@ impl Problem {
     }
 }
 
+fn animated() -> impl Iterator<Item = &'static Param> {
+    PARAMS.iter().filter(|param| param.has(Flag::Animates))
+}
+
 fn track_names() -> String {
-    let names: Vec<_> = DIALS.iter().map(|dial| dial.name).collect();
+    let names: Vec<_> = animated().map(|param| param.name).collect();
     names.join(", ")
 }
 
@@ -138,10 +160,7 @@ impl FromStr for Keyframes {
         if text.len() > MAX_BYTES {
             return Err(Problem::TooLong.at(text));
         }
-        let mut keyframes = Self {
-            text: text.to_owned(),
-            ..Self::default()
-        };
+        let mut keyframes = Self::default();
         for track in pieces(text, ';') {
             let (name, keys) = split_name(track);
             let index = keyframes
@@ -163,36 +182,39 @@ impl Keyframes {
     /// Returns its index. With no name it is `rotation`.
     pub(super) fn open_track(&mut self, name: Option<&str>) -> Result<usize, KeyframesError> {
         let name = name.unwrap_or(ROTATION);
-        let dial = dial_named(name).ok_or_else(|| Problem::UnknownTrack.at(name))?;
-        if self.tracks.iter().any(|track| track.dial.name == dial.name) {
-            return Err(Problem::SecondTrack(dial.name).at(name));
+        let param = animated_param(name).ok_or_else(|| Problem::UnknownTrack.at(name))?;
+        if self.tracks.iter().any(|track| track.param == param) {
+            return Err(Problem::SecondTrack(param.name).at(name));
         }
         self.tracks.push(Track {
-            dial,
+            param,
             keys: Vec::new(),
+            first_relative_key: None,
         });
         Ok(self.tracks.len() - 1)
     }
 
     pub(super) fn add_key(&mut self, track: usize, key: &str) -> Result<(), KeyframesError> {
-        let Track { dial, keys } = &mut self.tracks[track];
-        let (time, value) = parse_key(key, dial).map_err(|problem| problem.at(key))?;
+        let Track {
+            param,
+            keys,
+            first_relative_key,
+        } = &mut self.tracks[track];
+        let (time, value) = parse_key(key, param).map_err(|problem| problem.at(key))?;
         if keys.last().is_some_and(|last| time.is_before(last.0)) {
             return Err(Problem::OutOfOrder.at(key));
         }
-        if !matches!(time, Time::FromStart(_)) {
-            self.first_relative_key.get_or_insert_with(|| key.into());
+        if time.is_relative() {
+            first_relative_key.get_or_insert_with(|| key.into());
         }
         keys.push((time, value));
         Ok(())
     }
 }
 
-pub(super) fn dial_named(name: &str) -> Option<&'static Dial> {
+pub(super) fn animated_param(name: &str) -> Option<&'static Param> {
     let wanted = normalise(name).replace(['_', '-'], "");
-    DIALS
-        .iter()
-        .find(|dial| dial.name.replace('-', "") == wanted)
+    animated().find(|param| param.name.replace('-', "") == wanted)
 }
 
 /// A track's name, if it has one, and its keys.
@@ -228,20 +250,23 @@ fn normalise(text: &str) -> String {
     result
 }
 
-fn parse_key(text: &str, dial: &'static Dial) -> Result<(Time, f64), Problem> {
+fn parse_key(text: &str, param: &'static Param) -> Result<(Time, f64), Problem> {
     let text = normalise(text);
     let (time, value) = text
         .split_once('=')
         .filter(|(_, value)| !value.contains('='))
         .ok_or(Problem::NotAKey)?;
     let time = parse_time(time).ok_or(Problem::NotATime)?;
+    let Kind::Number { min, max, is_angle } = param.kind else {
+        return Err(Problem::UnknownTrack);
+    };
     let value = match value.strip_suffix("deg") {
-        Some(degrees) if dial.name == ROTATION => parse_number(degrees).map(f64::to_radians),
+        Some(degrees) if is_angle => parse_number(degrees).map(f64::to_radians),
         _ => parse_number(value),
     };
     let value = value.ok_or(Problem::NotAValue)?;
-    if !dial.range.contains(&value) {
-        return Err(Problem::OutOfRange(dial));
+    if !param.kind.allows(&Value::Number(value)) {
+        return Err(Problem::OutOfRange(param.name, min, max));
     }
     Ok((time, value))
 }
@@ -274,7 +299,7 @@ fn parse_span(text: &str) -> Option<Nanos> {
     } else {
         parse_number(text.strip_suffix('s').unwrap_or(text))?
     };
-    let nanos = (seconds * SECOND as f64).round() as Nanos;
+    let nanos = from_seconds(seconds);
     (0.0..=MAX_SECONDS).contains(&seconds).then_some(nanos)
 }
 

@@ -71,7 +71,7 @@ fn find_header(text: &str) -> Option<(usize, char)> {
         });
     let names_track = |&(_, line, delimiter): &(usize, &str, char)| {
         (line.split(delimiter))
-            .any(|cell| keyframes::dial_named(cell.trim().trim_matches('"')).is_some())
+            .any(|cell| keyframes::animated_param(cell.trim().trim_matches('"')).is_some())
     };
     let (index, _, delimiter) = candidates
         .clone()

@@ -1,8 +1,14 @@
 //! From settings and a time to the values in force. Nothing here knows a clock or a lock.
 
+mod animator;
 pub mod cues;
 pub mod curves;
 pub mod evaluator;
+mod frame_params;
 pub mod keyframes;
 pub mod keyframes_file;
 pub mod time;
+pub mod timing;
+
+pub use animator::{Animator, Event, FrameTime};
+pub use frame_params::FrameParams;

@@ -5,12 +5,13 @@ pub type Nanos = i64;
 
 pub const SECOND: Nanos = 1_000_000_000;
 
+pub fn seconds(time: Nanos) -> f64 {
+    time as f64 / SECOND as f64
+}
+
 pub fn from_seconds(seconds: f64) -> Nanos {
     (seconds * SECOND as f64).round() as Nanos
 }
-
-/// The speed of an element whose angle nothing else sets, in radians a second.
-pub const DEFAULT_SPEED: f64 = 3.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Speed {
@@ -69,7 +70,7 @@ impl Ramp {
     }
 
     pub fn at(&self, t: Nanos) -> f64 {
-        self.base + self.rate * (t.saturating_sub(self.since) as f64 / SECOND as f64)
+        self.base + self.rate * seconds(t.saturating_sub(self.since))
     }
 
     fn set_rate(&mut self, rate: f64, carried_from: Option<Nanos>) {

@@ -1,4 +1,18 @@
-//! The parameters.
+//! The parameters: one table of them, the settings that a user has made, and presets.
 
 pub mod choices;
+mod error;
+mod files;
+mod flatten;
+pub mod presets;
+mod setting;
+pub mod settings;
 pub mod table;
+pub mod value;
+
+pub use error::SettingsError;
+pub use files::Reuse;
+pub use setting::Setting;
+pub use settings::{Role, Settings};
+pub use table::{Flag, Group, PARAMS, Param, Params};
+pub use value::{Kind, Value};

@@ -1,75 +1,260 @@
-//! The numbers that keyframes and control bindings can turn.
+//! The one table of parameters. A row gives a property, a flag of the command, a line in the manual
+//! and, if it animates, a keyframe track.
 
-use std::ops::RangeInclusive;
+use super::choices::{
+    Backend, Easing, Edge, Enumeration, FadeShape, InstructionSet, Interpolation, Mode, Shape,
+    TimeBase, Warp,
+};
+use super::value::{Field, Kind, Syntax, Value};
 
 #[derive(Debug)]
-pub struct Dial {
+pub struct Param {
     pub name: &'static str,
-    pub blurb: &'static str,
-    pub range: RangeInclusive<f64>,
-    pub field: fn(&mut Params) -> &mut f64,
+    pub help: &'static str,
+    pub group: Group,
+    pub kind: Kind,
+    flags: &'static [Flag],
+    /// Texts and files have no field in [`Params`].
+    field: Option<Accessors>,
 }
 
-/// Each row makes a field, and through [`DIALS`] a property, a keyframe track and a flag.
+#[derive(Debug)]
+struct Accessors {
+    read: fn(&Params) -> Value,
+    write: fn(&mut Params, &Value),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flag {
+    /// It takes a keyframe track and a control binding.
+    Animates,
+    /// A program moves it while frames play, so it takes a control binding, and the command has no flag for it.
+    Driven,
+    /// Setting it to any value ends the default effect.
+    Effect,
+    /// It is no effect in a preset that was saved before format 3.
+    EffectSinceFormat3,
+    /// A preset does not store it.
+    NotInPresets,
+    /// Only a mix of two pictures has it.
+    MixOnly,
+}
+
+const fn number(min: f64, max: f64) -> Kind {
+    let is_angle = false;
+    Kind::Number { min, max, is_angle }
+}
+
+const fn angle(min: f64, max: f64) -> Kind {
+    let is_angle = true;
+    Kind::Number { min, max, is_angle }
+}
+
+const fn choice<T: Enumeration>() -> Kind {
+    Kind::Choice(T::CHOICES)
+}
+
+macro_rules! accessors {
+    () => {
+        None
+    };
+    ($field:ident) => {
+        Some(Accessors {
+            read: |params| params.$field.to_value(),
+            write: |params, value| {
+                params.$field = Field::from_value(value).unwrap_or(params.$field)
+            },
+        })
+    };
+}
+
 macro_rules! params {
-    ($($field:ident: $name:expr, $default:literal, $range:expr, $blurb:literal;)*) => {
-        #[derive(Clone, Copy, Debug)]
+    ($($group:ident $title:literal {$(
+        $name:literal $(=> $field:ident: $type:ty = $default:expr)?, $kind:expr, [$($flag:ident),*], $help:literal;
+    )*})*) => {
+        /// The values of all parameters that are neither a text nor a file.
+        #[derive(Clone, Copy, Debug, PartialEq)]
         pub struct Params {
-            $(#[doc = $blurb] pub $field: f64,)*
+            $($($(pub $field: $type,)?)*)*
         }
 
         impl Default for Params {
             fn default() -> Self {
-                Self { $($field: $default,)* }
+                Self { $($($($field: $default,)?)*)* }
             }
         }
 
-        pub static DIALS: &[Dial] = &[$(Dial {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Group {
+            $($group,)*
+        }
+
+        impl Group {
+            pub fn title(self) -> &'static str {
+                match self {
+                    $(Self::$group => $title,)*
+                }
+            }
+        }
+
+        pub static PARAMS: &[Param] = &[$($(Param {
             name: $name,
-            blurb: $blurb,
-            range: $range,
-            field: |params| &mut params.$field,
-        },)*];
+            help: $help,
+            group: Group::$group,
+            kind: $kind,
+            flags: &[$(Flag::$flag),*],
+            field: accessors!($($field)?),
+        },)*)*];
     };
 }
 
-pub const ROTATION: &str = "rotation";
-pub const NOISE: &str = "noise";
-pub const ZOOM: &str = "zoom";
-pub const SHUTTER: &str = "shutter";
-pub const STREAK: &str = "streak";
-pub const STRENGTH: &str = "strength";
-
 params! {
-    rotation: ROTATION, 0.0, -100.0..=100.0,
-        "Angle in radians; positive turns the picture clockwise";
-    x_center: "x-center", 0.5, -1.0..=2.0,
-        "Centre of the effect, as a fraction of the width from the left";
-    y_center: "y-center", 0.5, -1.0..=2.0,
-        "Centre of the effect, as a fraction of the height from the top";
-    radius: "radius", 0.5, 0.0..=4.0,
-        "Reach of the modes and warps that have one, in frame sizes; \
-         0.5 touches the nearest sides";
-    noise: NOISE, 0.0, 0.0..=1.0,
-        "Greatest push of the animated noise, in frame sizes";
-    noise_scale: "noise-scale", 8.0, 0.1..=256.0,
-        "Noise features per frame size";
-    displacement: "displacement", 0.1, -1.0..=1.0,
-        "Greatest push of the displacement map, in frame sizes";
-    fade: "fade", 0.0, 0.0..=1.0,
-        "Fraction of color mixed into the result";
-    zoom: ZOOM, 1.0, 0.01..=100.0,
-        "Magnification about the centre";
-    strength: STRENGTH, 1.0, 0.0..=4.0,
-        "Scales the whole effect; at 0 the picture is untouched";
-    amount: "amount", 1.0, -4.0..=4.0,
-        "Of the warp; 0 is none, and a negative one is the opposite where there is one";
-    frequency: "frequency", 6.0, 0.0..=256.0,
-        "The warp's waves per frame size, its wedges, or the fineness of its cells";
-    phase: "phase", 0.0, -100.0..=100.0,
-        "Of the warp, in cycles";
-    shutter: SHUTTER, 0.0, 0.0..=8.0,
-        "Motion blur, in frame periods; 0.5 is a film camera's";
-    streak: STREAK, 0.0, 0.0..=1.0,
-        "Smears the picture along the effect, even a still one";
+    Preset "Preset" {
+        "preset", Kind::Text(Syntax::PresetName), [NotInPresets],
+            "A built-in or saved preset, which gives the values that you do not set yourself";
+        "strength" => strength: f64 = 1.0, number(0.0, 4.0), [Animates, NotInPresets],
+            "Scales the whole effect; at 0 the picture is untouched";
+    }
+    Animation "Animation" {
+        "keyframes", Kind::Text(Syntax::Keyframes), [Effect],
+            "Seconds=radians for rotation, then other properties' tracks, as in 0=0,1=8,end=0;fade:end-1=0,end=1";
+        "keyframes-file", Kind::File(Syntax::Keyframes), [Effect],
+            "Path of more keyframes, as text or as a CSV table with a column called time";
+        "easing" => easing: Easing = Easing::Smooth, choice::<Easing>(), [],
+            "How values move between keyframes";
+        "repeat" => repeat: bool = false, Kind::Switch, [],
+            "Start the keyframes over after the last key";
+        "time-base" => time_base: TimeBase = TimeBase::Stream, choice::<TimeBase>(), [],
+            "The clock that drives the effect";
+    }
+    Cues "Cues" {
+        "cues", Kind::Text(Syntax::Cues), [NotInPresets],
+            "When the effect plays, as in 12,47.5,end-3; with manual, only the trigger signal plays it";
+        "cue-length" => cue_length: f64 = 0.0, number(0.0, 86_400.0), [NotInPresets],
+            "Seconds that a cue lasts; 0 is the effect's own length";
+        "cue-ramp" => cue_ramp: f64 = 0.3, number(0.0, 60.0), [NotInPresets],
+            "Seconds in which a steady effect eases in and out on a cue";
+    }
+    Swirl "Swirl and zoom" {
+        "rotation" => rotation: f64 = 0.0, angle(-100.0, 100.0), [Animates, Effect],
+            "Angle in radians; positive turns the picture clockwise";
+        "speed" => speed: f64 = 3.0, angle(-100.0, 100.0), [Effect],
+            "Radians added each second; unless you set it, it is 0 in a transition and once any other effect is set";
+        "mode" => mode: Mode = Mode::Spiral, choice::<Mode>(), [],
+            "How the rotation varies with distance";
+        "shape" => shape: Shape = Shape::Frame, choice::<Shape>(), [],
+            "The shape of the swirl";
+        "x-center" => x_center: f64 = 0.5, number(-1.0, 2.0), [Animates],
+            "Centre of the effect, as a fraction of the width from the left";
+        "y-center" => y_center: f64 = 0.5, number(-1.0, 2.0), [Animates],
+            "Centre of the effect, as a fraction of the height from the top";
+        "radius" => radius: f64 = 0.5, number(0.0, 4.0), [Animates],
+            "Reach of the modes and warps that have one, in frame sizes; 0.5 touches the nearest sides";
+        "zoom" => zoom: f64 = 1.0, number(0.01, 100.0), [Animates, Effect],
+            "Magnification about the centre";
+    }
+    Warp "Warps and formulas" {
+        "warp" => warp: Warp = Warp::NONE, choice::<Warp>(), [Effect],
+            "A named distortion";
+        "formula", Kind::Text(Syntax::Formula), [Effect],
+            "Your own distortion: the point to read from, in WGSL, as in p + vec2f(0.02 * sin(40 * p.y), 0)";
+        "formula-file", Kind::File(Syntax::Formula), [Effect],
+            "Path of a file with a formula, which wins over the formula property";
+        "amount" => amount: f64 = 1.0, number(-4.0, 4.0), [Animates],
+            "How strong the warp is; 0 is none, and a negative amount is the opposite where there is one";
+        "frequency" => frequency: f64 = 6.0, number(0.0, 256.0), [Animates],
+            "The warp's waves per frame size, its wedges, or the fineness of its cells";
+        "phase" => phase: f64 = 0.0, number(-100.0, 100.0), [Animates],
+            "The warp's phase, in cycles";
+        "phase-speed" => phase_speed: f64 = 1.0, number(-100.0, 100.0), [],
+            "Cycles added to the phase each second";
+    }
+    Noise "Noise and maps" {
+        "noise" => noise: f64 = 0.0, number(0.0, 1.0), [Animates, Effect, EffectSinceFormat3],
+            "Greatest offset of the animated noise, in frame sizes";
+        "noise-scale" => noise_scale: f64 = 8.0, number(0.1, 256.0), [Animates],
+            "Noise features per frame size";
+        "noise-speed" => noise_speed: f64 = 1.0, number(0.0, 100.0), [],
+            "Noise changes per second";
+        "noise-seed" => noise_seed: u32 = 0, Kind::Integer { max: u32::MAX }, [],
+            "A number that picks the noise's pattern";
+        "displacement-map", Kind::File(Syntax::Picture), [Effect, EffectSinceFormat3],
+            "Path of a PNG or JPEG whose red shifts where pixels are read from to the right, and whose green shifts it up";
+        "displacement" => displacement: f64 = 0.1, number(-1.0, 1.0), [Animates],
+            "Greatest offset of the displacement map, in frame sizes";
+    }
+    Blur "Blur and fade" {
+        "shutter" => shutter: f64 = 0.0, number(0.0, 8.0), [Animates],
+            "Motion blur, in frame periods; 0.5 is a film camera's";
+        "streak" => streak: f64 = 0.0, number(0.0, 1.0), [Animates],
+            "Smears the picture along the effect, even a still one";
+        "fade" => fade: f64 = 0.0, number(0.0, 1.0), [Animates, Effect, EffectSinceFormat3],
+            "Fraction of color mixed into the result";
+        "fade-shape" => fade_shape: FadeShape = FadeShape::Flat, choice::<FadeShape>(), [],
+            "Where the fade begins";
+        "color" => color: u32 = 0xff00_0000, Kind::Color, [],
+            "The colour for edge=color and fade, as 0xAARRGGBB";
+    }
+    Sampling "Sampling" {
+        "interpolation" => interpolation: Interpolation = Interpolation::Bilinear, choice::<Interpolation>(), [],
+            "How to read between pixels";
+        "antialias" => antialias: bool = false, Kind::Switch, [],
+            "Filter where the warp squeezes the picture";
+        "edge" => edge: Edge = Edge::Clamp, choice::<Edge>(), [],
+            "What lies outside the frame";
+    }
+    Transition "Transition" {
+        "dissolve" => dissolve: f64 = 0.2, number(0.0, 1.0), [MixOnly],
+            "The share of the transition in which the two pictures cross; 0 is a cut";
+        "progress" => progress: f64 = 0.0, number(0.0, 1.0), [Driven, MixOnly, NotInPresets],
+            "The way from sink_0 to sink_1; cues and triggers drive it";
+    }
+    Backend "Back end" {
+        "backend" => backend: Backend = Backend::Auto, choice::<Backend>(), [NotInPresets],
+            "What does the work";
+        "adapter", Kind::Text(Syntax::Plain), [NotInPresets],
+            "Part of the name of the GPU to use, in any letter case";
+        "n-threads" => n_threads: u32 = 0, Kind::Integer { max: 256 }, [NotInPresets],
+            "The most CPU threads to use; 0 is one per core";
+        "instruction-set" => instruction_set: InstructionSet = InstructionSet::Auto, choice::<InstructionSet>(), [NotInPresets],
+            "The CPU's vector instructions to use";
+    }
+}
+
+impl Param {
+    pub fn find(name: &str) -> Option<&'static Self> {
+        PARAMS.iter().find(|param| param.name == name)
+    }
+
+    /// For a constant, where a wrong name does not compile.
+    pub const fn named(name: &str) -> &'static Self {
+        let mut index = 0;
+        while !PARAMS[index].name.eq_ignore_ascii_case(name) {
+            index += 1;
+        }
+        &PARAMS[index]
+    }
+
+    pub fn has(&self, flag: Flag) -> bool {
+        self.flags.contains(&flag)
+    }
+}
+
+impl PartialEq for Param {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Params {
+    /// `None` for a text or a file.
+    pub fn get(&self, param: &Param) -> Option<Value> {
+        param.field.as_ref().map(|field| (field.read)(self))
+    }
+
+    pub fn set(&mut self, param: &Param, value: &Value) {
+        if let Some(field) = &param.field {
+            (field.write)(self, value);
+        }
+    }
 }

@@ -15,6 +15,19 @@ pub const MAX_SIDE: usize = 32767;
 pub const MAX_PIXELS: usize = 1 << 28;
 pub const MAX_GRIDS: usize = 2;
 
+/// Above this, video that does not say otherwise follows the conventions of HD.
+pub const SD_LINES: u32 = 576;
+
+/// A pixel's width over its height, from a fraction that a stream states. It is kept small enough
+/// that positions stay finite in f32.
+pub fn pixel_aspect(numerator: i32, denominator: i32) -> f64 {
+    const MAX_ASPECT: f64 = 1000.0;
+    match f64::from(numerator) / f64::from(denominator) {
+        aspect if aspect > 0.0 => aspect.clamp(1.0 / MAX_ASPECT, MAX_ASPECT),
+        _ => 1.0,
+    }
+}
+
 /// What is shown.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Picture {

@@ -5,10 +5,13 @@ use std::sync::Arc;
 
 use crate::params::choices::Backend;
 use crate::params::choices::InstructionSet;
+use crate::params::settings::Settings;
+use crate::params::table::Param;
+use crate::params::value::Value;
 use crate::render::cpu::OutOfMemory;
 use crate::render::wgpu::{Adapter, GpuError, adapters};
 
-/// What the user asked for. Each field is the property of the same name.
+/// Each field is the parameter of the same name.
 #[derive(Clone, Debug, PartialEq)]
 pub struct BackendOptions {
     pub backend: Backend,
@@ -74,6 +77,19 @@ impl fmt::Display for Active {
 pub type Warn<'a> = &'a mut dyn FnMut(BackendError);
 
 impl BackendOptions {
+    pub fn of(settings: &Settings) -> Self {
+        let params = settings.params();
+        Self {
+            backend: params.backend,
+            adapter: match settings.get(const { Param::named("adapter") }) {
+                Value::Text(text) => text,
+                _ => Arc::default(),
+            },
+            n_threads: params.n_threads,
+            instruction_set: params.instruction_set,
+        }
+    }
+
     /// The best adapter whose name matches. The first call in a process loads the drivers.
     pub fn find_adapter(&self) -> Result<&'static Adapter, BackendError> {
         let wanted = self.adapter.trim().to_lowercase();

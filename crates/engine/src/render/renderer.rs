@@ -1,12 +1,15 @@
-//! Hands each plan to the back end that the properties ask for.
+//! Hands each plan to the back end that the settings ask for.
+
+use arrayvec::ArrayVec;
 
 use super::auto::Auto;
 use super::options::{Active, BackendError, BackendOptions, Warn};
 use crate::params::choices::Backend;
-use crate::picture::frame::{Frame, FrameMut};
+use crate::picture::frame::{Frame, FrameMut, Planes, PlanesMut};
+use crate::picture::layout::{Layout, Placement, Scan};
 use crate::render::cpu::Cpu;
 use crate::render::wgpu::Gpu;
-use crate::warp::plan::Plan;
+use crate::warp::plan::{MAX_SOURCES, Plan};
 
 pub struct Renderer {
     options: BackendOptions,
@@ -30,7 +33,7 @@ impl Renderer {
         Ok(renderer)
     }
 
-    /// Follows a change of the properties.
+    /// Follows a change of the settings.
     pub fn update(&mut self, options: &BackendOptions) -> Result<(), BackendError> {
         if *options == self.options {
             return Ok(());
@@ -64,6 +67,40 @@ impl Renderer {
         }
     }
 
+    /// As [`Self::render`], for frames that the plan's picture fills. The fields of an interlaced
+    /// frame are drawn one by one.
+    pub fn render_whole(
+        &mut self,
+        plan: &Plan,
+        is_interlaced: bool,
+        sources: &[Planes],
+        target: &mut PlanesMut,
+        warn: Warn,
+    ) -> Result<(), BackendError> {
+        let scans = match is_interlaced {
+            // In a tiny frame the bottom field has no chroma of its own, and writes the top one's.
+            true => &[Scan::Woven(1), Scan::Woven(0)][..],
+            false => &[Scan::Progressive],
+        };
+        let (stored, corner) = (plan.picture.size, [0, 0]);
+        for &scan in scans {
+            if let Some(layout) = Layout::new(
+                plan.picture,
+                Placement {
+                    stored,
+                    corner,
+                    scan,
+                },
+            ) {
+                let frames = sources.iter().map(|&planes| Frame::within(planes, &layout));
+                let frames = ArrayVec::<_, MAX_SOURCES>::from_iter(frames);
+                self.render(plan, &frames, &mut FrameMut::within(target, &layout), warn)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// There is one source for each of the plan's layers.
     pub fn render(
         &mut self,
         plan: &Plan,

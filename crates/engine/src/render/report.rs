@@ -11,7 +11,7 @@ use crate::picture::format::FORMATS;
 use crate::picture::image::Image;
 use crate::picture::layout::{Layout, Picture};
 use crate::render::cpu::Cpu;
-use crate::warp::look::Look;
+use crate::warp::assets::Assets;
 use crate::warp::plan::Plan;
 
 /// What would warp a plain swirl in 1080p I420, and why. It waits for the calibration.
@@ -24,7 +24,7 @@ pub fn choice_and_reason() -> (Active, String) {
     let calibration = Calibration {
         options: BackendOptions::default(),
         rules: Rules::default(),
-        plan: Plan::still(picture, &Look::default(), params),
+        plan: Plan::still(picture, params, &Assets::default()),
         layout: Layout::whole(picture),
         sources: 1,
     };

@@ -16,7 +16,7 @@ use crate::picture::format::{FORMATS, Format};
 use crate::picture::image::Image;
 use crate::picture::layout::{Layout, Picture};
 use crate::render::wgpu::Gpu;
-use crate::warp::look::{Filter, Look};
+use crate::warp::assets::Assets;
 use crate::warp::plan::Plan;
 use crate::warp::program::Program;
 
@@ -32,33 +32,22 @@ fn a_sound_gpu_passes_the_self_test_in_every_format_and_with_every_warp() {
     let mut gpu = Gpu::open(BackendOptions::default().find_adapter().unwrap()).unwrap();
     let mut warps = Warp::all().filter_map(Warp::formula);
     for (index, format) in FORMATS.iter().enumerate() {
-        let filter = Filter {
-            interpolation: [
-                Interpolation::Nearest,
-                Interpolation::Bilinear,
-                Interpolation::Bicubic,
-            ][index % 3],
-            edge: [Edge::Clamp, Edge::Mirror, Edge::Wrap, Edge::Color][index % 4],
-            antialias: index % 5 < 2,
-            blurs: index % 7 < 2,
-        };
-        let (picture, look) = (
-            Picture::plain(format, [8, 8]),
-            Look {
-                filter,
-                program: warps
-                    .next()
-                    .map(|formula| Program::new([&**formula]).into()),
-                ..Look::default()
-            },
-        );
         let params = Params {
+            interpolation: Interpolation::from_index(index % 3).unwrap(),
+            edge: Edge::from_index(index % 4).unwrap(),
+            antialias: index % 5 < 2,
             rotation: 1.0,
             noise: 0.02,
-            streak: f64::from(filter.blurs),
+            streak: f64::from(index % 7 < 2),
             ..Params::default()
         };
-        let plan = Plan::still(picture, &look, params);
+        let assets = Assets {
+            program: warps
+                .next()
+                .map(|formula| Program::new([&**formula]).into()),
+            map: None,
+        };
+        let plan = Plan::still(Picture::plain(format, [8, 8]), params, &assets);
         let decision = self_test::check(&mut gpu, &plan, 1);
         assert!(
             matches!(decision, Ok(true)),
@@ -80,7 +69,7 @@ fn fast_gpu() -> Rules {
 struct Host {
     renderer: Renderer,
     picture: Picture,
-    look: Look,
+    mode: Mode,
     active: Active,
     /// How often `active` has changed.
     changes: usize,
@@ -108,7 +97,7 @@ impl Host {
             active: renderer.active(),
             renderer,
             picture: small(),
-            look: Look::default(),
+            mode: Mode::Spiral,
             changes: 0,
             warnings: Vec::new(),
             _lock: lock,
@@ -118,9 +107,10 @@ impl Host {
     fn frame(&mut self) -> Result<Vec<u32>, BackendError> {
         let params = Params {
             rotation: 2.0,
+            mode: self.mode,
             ..Params::default()
         };
-        let plan = Plan::still(self.picture, &self.look, params);
+        let plan = Plan::still(self.picture, params, &Assets::default());
         let layout = Layout::whole(self.picture);
         let source = Image::from_fn(layout.clone(), |_, x, y| (16 * y + x.min(15)) as u32);
         let mut target = Image::zeroed(layout);
@@ -168,7 +158,7 @@ fn a_good_gpu_takes_over_and_keeps_its_place_through_a_new_shape() {
     assert_eq!(host.state(), ("cpu", 0));
     host.settle();
     assert_eq!(host.state(), ("gpu", 1));
-    host.look.mode = Mode::Twist;
+    host.mode = Mode::Twist;
     host.settle();
     assert_eq!(host.state(), ("gpu", 1));
     assert!(host.warnings.is_empty());

@@ -7,7 +7,7 @@ use arrayvec::ArrayVec;
 use crate::params::choices::{Interpolation, Mode};
 use crate::picture::format::Format;
 use crate::picture::layout::Layout;
-use crate::warp::look::Filter;
+use crate::warp::filter::Filter;
 use crate::warp::plan::Plan;
 use crate::warp::program::Program;
 use crate::warp::stage::Stage;

@@ -8,8 +8,8 @@ use super::key::{ShaderKey, Step};
 use super::{program, texels, uniforms};
 use crate::params::choices::{Edge, Interpolation, Mode};
 use crate::picture::layout::Grid;
+use crate::warp::filter::Filter;
 use crate::warp::footprint;
-use crate::warp::look::Filter;
 use crate::warp::plan::{MAX_SUBFRAMES, MIN_ALPHA};
 
 /// The compute shader that draws one grid of `key`'s format.

@@ -5,7 +5,7 @@ use std::fmt::{Result, Write};
 use super::key::ShaderKey;
 use crate::picture::format::{COMPONENTS, Format};
 use crate::picture::layout::{Grid, PlaneView};
-use crate::warp::look::Filter;
+use crate::warp::filter::Filter;
 
 /// Invocations of a workgroup, across and down.
 const WORKGROUP: [usize; 2] = [32, 4];

@@ -6,8 +6,8 @@
 
 use smallvec::SmallVec;
 
+use super::assets::Assets;
 use super::fade::Fade;
-use super::look::Look;
 use super::subframe::Subframe;
 use crate::animation::evaluator::Evaluator;
 use crate::animation::time::Nanos;
@@ -41,7 +41,7 @@ impl Layer {
     /// For the frame at `t`, whose period is `period` in the effect's time.
     pub fn new(
         picture: &Picture,
-        look: &Look,
+        assets: &Assets,
         evaluator: &Evaluator,
         t: Nanos,
         period: f64,
@@ -50,13 +50,13 @@ impl Layer {
         let (shutter, streak) = (now.params.shutter * period, now.params.streak);
         // Each goes from -1/2 to 1/2.
         let subframe = |time: f64, strength: f64| {
-            let mut now = evaluator.at(t.saturating_add((time * shutter) as Nanos));
-            now.params.strength *= 1.0 - streak * (0.5 - strength);
-            Subframe::new(picture, look, evaluator, &now)
+            let mut then = evaluator.at(t.saturating_add((time * shutter) as Nanos));
+            then.params.strength *= 1.0 - streak * (0.5 - strength);
+            Subframe::new(picture, assets, evaluator, &then)
         };
         let middle = subframe(0.0, 0.0);
         let varies = |other: Subframe| other != middle && !(other.is_idle() && middle.is_idle());
-        let (line, (lattice, stride)) = subframe_counts(look, evaluator);
+        let (line, (lattice, stride)) = subframe_counts(assets, evaluator);
         let has_times =
             shutter > 0.0 && (0..line).any(|index| varies(subframe(spread(index, line), 0.0)));
         let has_strengths = streak > 0.0
@@ -66,7 +66,7 @@ impl Layer {
 
         let fade = Fade::new(
             now.params.strength * now.params.fade,
-            look.fade_shape,
+            evaluator.params.fade_shape,
             picture,
             &middle,
         );
@@ -120,17 +120,17 @@ impl Layer {
 }
 
 /// One of [`LINE`] and one of [`LATTICE`].
-fn subframe_counts(look: &Look, evaluator: &Evaluator) -> (usize, (usize, usize)) {
-    let extras = usize::from(look.filter.interpolation == Interpolation::Bicubic)
+fn subframe_counts(assets: &Assets, evaluator: &Evaluator) -> (usize, (usize, usize)) {
+    let extras = usize::from(evaluator.params.interpolation == Interpolation::Bicubic)
         + usize::from(evaluator.ever_has_noise())
-        + usize::from(look.map.is_some());
-    let is_dear = match (look.filter.antialias, look.program.is_some()) {
+        + usize::from(assets.map.is_some());
+    let is_dear = match (evaluator.params.antialias, assets.program.is_some()) {
         (true, has_program) => has_program || extras > 0,
         (false, has_program) => has_program && extras > 1,
     };
     // A lattice has twice the subframes. In a program's steps, an extra costs about 10, and tracing the
     // rotation after a program 4.
-    let program = look.program.as_ref();
+    let program = assets.program.as_ref();
     let steps = 10 * extras + program.map_or(0, |program| program.sample_steps() + 4);
     (
         LINE[usize::from(is_dear)],

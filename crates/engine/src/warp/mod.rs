@@ -1,11 +1,12 @@
 //! What to compute for a frame. Nothing here knows a GPU, a clock or a lock.
 
+pub mod assets;
 pub mod distortion;
 pub mod fade;
+pub mod filter;
 pub mod footprint;
 mod interval;
 pub mod layer;
-pub mod look;
 pub mod map;
 mod named;
 pub mod noise;
@@ -14,3 +15,5 @@ pub mod plan;
 pub mod program;
 pub mod stage;
 pub mod subframe;
+
+pub use screenwarp_shaders::WARPS;

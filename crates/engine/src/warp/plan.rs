@@ -5,12 +5,15 @@ use std::sync::Arc;
 
 use arrayvec::ArrayVec;
 
+use super::assets::Assets;
+use super::filter::Filter;
 use super::layer::{self, Layer};
-use super::look::{Filter, Look};
 use super::map::DisplacementMap;
 use super::stage::{EVERYWHERE, Stage};
 use super::subframe::{Subframe, union};
+use crate::animation::evaluator::Evaluator;
 use crate::params::choices::FadeShape;
+use crate::params::table::Params;
 use crate::picture::color;
 use crate::picture::format::{ALPHA, COMPONENTS};
 use crate::picture::layout::Picture;
@@ -37,9 +40,13 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(picture: Picture, look: &Look, layers: impl IntoIterator<Item = Layer>) -> Self {
+    pub fn new(
+        picture: Picture,
+        evaluator: &Evaluator,
+        layers: impl IntoIterator<Item = Layer>,
+    ) -> Self {
         let format = picture.format;
-        let color = color::codes(look.color, format, picture.colorimetry)
+        let color = color::codes(evaluator.params.color, format, picture.colorimetry)
             .map(|code| code << format.sample.shift);
         let mut fill = color.map(f32::from);
         if format.is_alpha_weighted() {
@@ -50,21 +57,35 @@ impl Plan {
         Self {
             picture,
             layers: layers.into_iter().collect(),
-            filter: look.filter,
-            has_shaped_fade: look.fade_shape != FadeShape::Flat,
+            filter: Filter::of(evaluator),
+            has_shaped_fade: evaluator.params.fade_shape != FadeShape::Flat,
             color,
             fill,
         }
     }
 
     /// Of one source, with nothing moving.
-    pub fn still(picture: Picture, look: &Look, params: crate::params::table::Params) -> Self {
-        let evaluator = crate::animation::evaluator::Evaluator::still(params);
+    pub fn still(picture: Picture, params: Params, assets: &Assets) -> Self {
+        let evaluator = Evaluator::still(params);
         Self::new(
             picture,
-            look,
-            [Layer::new(&picture, look, &evaluator, 0, 0.0)],
+            &evaluator,
+            [Layer::new(&picture, assets, &evaluator, 0, 0.0)],
         )
+    }
+
+    /// The one source as it is.
+    pub fn copy(picture: Picture) -> Self {
+        Self::still(picture, Params::default(), &Assets::default())
+    }
+
+    /// Black, whatever the one source holds.
+    pub fn black(picture: Picture) -> Self {
+        let params = Params {
+            fade: 1.0,
+            ..Params::default()
+        };
+        Self::still(picture, params, &Assets::default())
     }
 
     pub fn subframes(&self) -> impl Iterator<Item = &Subframe> {

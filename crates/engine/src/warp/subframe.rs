@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use arrayvec::ArrayVec;
 
+use super::assets::Assets;
 use super::distortion::Distortion;
-use super::look::Look;
 use super::noise;
 use super::stage::{Rotation, Stage};
 use crate::animation::evaluator::{Evaluated, Evaluator};
-use crate::animation::time::SECOND;
+use crate::animation::time::seconds;
 use crate::formula::graph::Input;
 use crate::params::choices::Shape;
 use crate::picture::layout::Picture;
@@ -27,12 +27,12 @@ pub struct Subframe {
 }
 
 impl Subframe {
-    pub fn new(picture: &Picture, look: &Look, evaluator: &Evaluator, now: &Evaluated) -> Self {
+    pub fn new(picture: &Picture, assets: &Assets, evaluator: &Evaluator, now: &Evaluated) -> Self {
         let params = now.params;
         let strength = params.strength;
         let size = picture.size.map(|side| side as f64);
         let side = size[1].min(picture.pixel_aspect * size[0]);
-        let unit = match look.shape {
+        let unit = match params.shape {
             Shape::Frame => size,
             Shape::Circle => [side / picture.pixel_aspect, side],
         };
@@ -46,7 +46,7 @@ impl Subframe {
             Input::Point(_) => f64::NAN,
             Input::Frame(axis) => frame[axis],
             Input::Center(axis) => center[axis],
-            Input::Time => now.t as f64 / SECOND as f64,
+            Input::Time => seconds(now.t),
             Input::Phase => params.phase - params.phase.floor(),
             Input::Amount => params.amount,
             Input::Frequency => params.frequency,
@@ -63,18 +63,18 @@ impl Subframe {
         });
         let stages = [
             Some(Stage::Zoom(zoom)),
-            (look.program.clone())
+            (assets.program.clone())
                 .map(|program| Stage::Distortion(Distortion::new(program, points, input))),
             evaluator.ever_rotates().then(|| {
                 let angle = strength * params.rotation;
-                Stage::Rotation(Rotation::new(look.mode, angle, params.radius))
+                Stage::Rotation(Rotation::new(params.mode, angle, params.radius))
             }),
             evaluator.ever_has_noise().then(|| {
                 let (offset, scale) = (strength * params.noise, params.noise_scale);
-                let waves = noise::waves(look.noise_seed, offset, scale, now.noise_changes);
+                let waves = noise::waves(params.noise_seed, offset, scale, now.noise_changes);
                 Stage::Noise(waves)
             }),
-            (look.map.clone()).map(|map| Stage::Map(map, strength * params.displacement)),
+            (assets.map.clone()).map(|map| Stage::Map(map, strength * params.displacement)),
         ];
         Self {
             center: [0, 1].map(|axis| center[axis] * size[axis]),

@@ -3,30 +3,35 @@
 use std::io::Write;
 
 use anyhow::Result;
-use gst::prelude::*;
+use screenwarp_engine::render::{self, Adapter, BackendOptions, Renderer};
 
-use super::live::camera;
-use crate::pipeline::{self, Pipeline};
+use super::live::{camera, pipeline};
 
 pub fn run() -> Result<()> {
+    pipeline::init()?;
     let cameras = camera::devices(camera::CAMERAS)
         .iter()
         .map(camera::describe)
         .collect();
-    let adapters = gstscreenwarp::adapters();
-    let describe = |(name, is_hardware): &(&str, bool)| {
-        format!(
-            "{name} ({})",
-            if *is_hardware { "hardware" } else { "software" }
-        )
+    let describe = |adapter: &Adapter| {
+        let kind = if adapter.is_hardware() {
+            "hardware"
+        } else {
+            "software"
+        };
+        format!("{} ({kind})", adapter.name())
     };
-    let (auto, why) = gstscreenwarp::automatic_backend();
+    let cpu = Renderer::new(&BackendOptions::default())?.active();
+    let (auto, why) = render::report::choice_and_reason();
 
     let mut out = std::io::stdout().lock();
     for (heading, lines) in [
         ("Cameras", cameras),
-        ("GPU adapters", adapters.iter().map(describe).collect()),
-        ("CPU instruction set", vec![cpu()?]),
+        (
+            "GPU adapters",
+            render::adapters().iter().map(describe).collect(),
+        ),
+        ("CPU instruction set", vec![cpu.to_string()]),
         ("backend=auto takes", vec![format!("{auto}, because {why}")]),
     ] {
         let lines = if lines.is_empty() {
@@ -37,12 +42,4 @@ pub fn run() -> Result<()> {
         writeln!(out, "{heading}:\n  {lines}")?;
     }
     Ok(())
-}
-
-fn cpu() -> Result<String> {
-    let (pipeline, element) = (Pipeline::new(), pipeline::element("screenwarp")?);
-    element.set_property_from_str("backend", "cpu");
-    pipeline.add(std::slice::from_ref(&element))?;
-    pipeline.start(gst::State::Paused)?;
-    Ok(element.property("active-backend"))
 }

@@ -1,18 +1,15 @@
 //! `screenwarp presets`.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use gst::prelude::*;
+use anyhow::{Result, ensure};
+use screenwarp_engine::params::presets::PresetStore;
+use screenwarp_engine::params::settings::PRESET;
+use screenwarp_engine::params::{Flag, Group, Kind, Param, Role, SettingsError};
+use screenwarp_media::usage;
 
 use crate::console::say;
-use crate::effect::{self, Effect};
-use crate::usage::usage;
-
-/// The group that GStreamer keeps for itself.
-const HEADER: &str = "_presets_";
-const OWNER: &str = "GstScreenWarp";
+use crate::effect::{Effect, preset_store};
 
 /// List the presets, or show, save or delete one
 #[derive(clap::Args)]
@@ -28,7 +25,7 @@ pub struct Arguments {
 enum Action {
     /// Save the effect flags as a preset, which the element can load too
     Save {
-        #[arg(value_parser = preset_name)]
+        #[arg(value_parser = |name: &str| PresetStore::check_name(name).map(|()| name.to_owned()))]
         name: String,
         /// A line to show in the list
         #[arg(long)]
@@ -37,7 +34,7 @@ enum Action {
         #[arg(long)]
         force: bool,
         #[command(flatten)]
-        effect: Effect,
+        effect: Effect<true>,
     },
     /// Print what a preset sets
     Show { name: String },
@@ -45,159 +42,73 @@ enum Action {
     Delete { name: String },
 }
 
-/// Names are groups of a key file, in which GStreamer keeps those with an underscore for itself.
-fn preset_name(text: &str) -> Result<String, &'static str> {
-    let is_bad = text.is_empty()
-        || text.starts_with('_')
-        || text.contains(|c: char| c.is_control() || "[]".contains(c));
-    match is_bad {
-        true => Err("a name cannot be empty, start with _, or hold brackets or control characters"),
-        false => Ok(text.into()),
-    }
-}
-
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let saved = read(&file()).with_context(|| format!("repair or remove {}", file().display()))?;
+    let store = preset_store();
+    store.check()?;
     match &arguments.action {
         Some(Action::Save {
             name,
             comment,
             force,
             effect,
-        }) => save(&saved, name, comment.as_deref(), *force, effect),
-        Some(Action::Show { name }) => show(name),
-        Some(Action::Delete { name }) => delete(&saved, name),
-        None => list(),
-    }
-}
-
-fn file() -> PathBuf {
-    glib::user_data_dir().join(format!("gstreamer-1.0/presets/{OWNER}.prs"))
-}
-
-/// GStreamer would take a file that it cannot read for an empty one, and save over it.
-fn read(file: &Path) -> Result<glib::KeyFile> {
-    let keys = glib::KeyFile::new();
-    if file.metadata().is_ok_and(|file| file.len() > 0) {
-        keys.load_from_file(file, glib::KeyFileFlags::KEEP_COMMENTS)?;
-        let owner = keys.value(HEADER, "element-name")?;
-        ensure!(
-            owner == OWNER,
-            "its element-name is \"{owner}\", not \"{OWNER}\""
-        );
-    }
-    Ok(keys)
-}
-
-fn write(keys: &glib::KeyFile) -> Result<()> {
-    let (major, minor, micro, _) = gst::version();
-    keys.set_string(HEADER, "element-name", OWNER);
-    keys.set_string(HEADER, "version", &format!("{major}.{minor}.{micro}"));
-    let write = || -> Result<()> {
-        std::fs::create_dir_all(file().with_file_name(""))?;
-        Ok(keys.save_to_file(file())?)
-    };
-    write().with_context(|| format!("cannot write {}", file().display()))
-}
-
-fn exists(name: &str) -> bool {
-    effect::presets()
-        .preset_names()
-        .iter()
-        .any(|taken| taken == name)
-}
-
-fn list() -> Result<()> {
-    let presets = effect::presets();
-    for name in effect::preset_names() {
-        let comment = presets.meta(&name, "comment");
-        writeln!(
-            std::io::stdout(),
-            "{:<14} {}",
-            name.as_str(),
-            comment.as_deref().unwrap_or("Saved by you")
-        )?;
+        }) => {
+            save(&store, name, effect, *force)?;
+            if comment.is_some() {
+                store.set_meta(name, "comment", comment.as_deref())?;
+            }
+            say!("Saved \"{name}\" in {}", store.user_file()?.display());
+        }
+        Some(Action::Show { name }) => show(&store, name)?,
+        Some(Action::Delete { name }) => {
+            store.delete(name).map_err(blame)?;
+            say!("Deleted \"{name}\" from {}", store.user_file()?.display());
+        }
+        None => {
+            for name in store.names() {
+                let comment = store.meta(&name, "comment");
+                let comment = comment.as_deref().unwrap_or("Saved by you");
+                writeln!(std::io::stdout(), "{name:<14} {comment}")?;
+            }
+        }
     }
     Ok(())
+}
+
+/// A wrong name is bad usage.
+fn blame(error: SettingsError) -> anyhow::Error {
+    match error {
+        SettingsError::Invalid(message) => usage!("{message}"),
+        SettingsError::File(_) => error.into(),
+    }
 }
 
 /// A line for each property, as a launch line or a flag takes it.
-fn show(name: &str) -> Result<()> {
-    for (property, value) in Effect::of_preset(name).look()? {
-        let text = match (
-            value.get::<Option<String>>(),
-            value.get::<f64>(),
-            value.get::<u32>(),
-        ) {
-            (Ok(text), ..) => format!("\"{}\"", text.unwrap_or_default()),
-            (_, Ok(number), _) => number.to_string(),
-            (.., Ok(color)) if property == "color" => format!("{color:#010x}"),
-            _ => value.serialize()?.into(),
+fn show(store: &PresetStore, name: &str) -> Result<()> {
+    let preset = store.load(name).map_err(blame)?;
+    (preset.warnings.iter()).for_each(|warning| say!("warning: {warning}"));
+    for (param, value) in &preset.values {
+        let text = match param.kind {
+            Kind::Text(_) | Kind::File(_) => format!("\"{}\"", param.kind.format(value)),
+            kind => kind.format(value),
         };
-        writeln!(std::io::stdout(), "{property}={text}")?;
+        writeln!(std::io::stdout(), "{}={text}", param.name)?;
     }
     Ok(())
 }
 
-/// Only what was set is stored, so that a preset leaves all else to its user.
-fn save(
-    saved: &glib::KeyFile,
-    name: &str,
-    comment: Option<&str>,
-    force: bool,
-    effect: &Effect,
-) -> Result<()> {
-    if let Some(name) = ["strength", "cues", "cue-length", "cue-ramp"]
-        .into_iter()
-        .find(|name| effect.sets(name))
-    {
+fn save(store: &PresetStore, name: &str, effect: &Effect<true>, force: bool) -> Result<()> {
+    let is_lost = |param: &Param| {
+        param.has(Flag::NotInPresets) && param != PRESET && param.group != Group::Backend
+    };
+    if let Some(name) = effect.find(is_lost) {
         return Err(usage!(
             "a preset does not store --{name}; give it beside --preset instead"
         ));
     }
-    effect.check()?;
+    let settings = effect.settings(Role::Filter)?;
     ensure!(
-        force || !exists(name),
+        force || !store.names().iter().any(|taken| taken == name),
         "there is a preset \"{name}\" already; --force replaces it"
     );
-    let look = effect.look()?;
-    let comment = comment
-        .map(Into::into)
-        .or_else(|| saved.string(name, "_meta/comment").ok());
-    let _ = saved.remove_group(name);
-    // A group that has once had a key stays, even if the preset sets nothing.
-    saved.set_string(
-        name,
-        "_meta/comment",
-        comment.as_deref().unwrap_or_default(),
-    );
-    if comment.is_none() {
-        saved.remove_key(name, "_meta/comment")?;
-    }
-    for (property, value) in look {
-        let value = match value.get::<Option<PathBuf>>() {
-            // So that the preset works from any folder.
-            Ok(Some(path)) if effect::FILES.contains(&property.as_str()) => {
-                std::path::absolute(path)?.to_value()
-            }
-            _ => value,
-        };
-        saved.set_string(name, &property, &value.serialize()?);
-    }
-    write(saved)?;
-    say!("Saved \"{name}\" in {}", file().display());
-    Ok(())
-}
-
-fn delete(saved: &glib::KeyFile, name: &str) -> Result<()> {
-    // An unknown name gets the usual error.
-    Effect::of_preset(name).element()?;
-    ensure!(
-        name != HEADER && saved.has_group(name),
-        "\"{name}\" is built in, and cannot be deleted"
-    );
-    saved.remove_group(name)?;
-    write(saved)?;
-    say!("Deleted \"{name}\" from {}", file().display());
-    Ok(())
+    Ok(store.save(name, &settings.to_preset())?)
 }

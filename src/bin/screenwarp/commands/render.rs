@@ -5,17 +5,14 @@ use std::process::ExitCode;
 use std::sync::Mutex;
 
 use anyhow::{Result, bail};
+use screenwarp_engine::params::{Role, Settings};
+use screenwarp_media::time::Nanos;
+use screenwarp_media::{Clip, Container, InputOptions, Log, Origin, RenderJob, Target, interrupt};
 
-use crate::advice;
 use crate::batch::{Batch, Job};
 use crate::effect::Effect;
-use crate::flags::{self, Encoding, Piping, Preparation, Results};
-use crate::input::{Clip, Input, Origin, Wishes};
-use crate::interrupt;
-use crate::media::{Container, Recipe};
-use crate::output::{Film, Target};
-use crate::report::{Log, Outcome, Report};
-use crate::time::Nanos;
+use crate::flags::{self, Preparation, Writing};
+use crate::report::{Outcome, Report};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -49,42 +46,28 @@ pub struct Arguments {
     #[command(flatten)]
     preparation: Preparation,
     #[command(flatten)]
-    piping: Piping,
-    #[command(flatten)]
-    results: Results,
-    #[command(flatten)]
-    encoding: Encoding,
+    writing: Writing,
     #[command(flatten)]
     effect: Effect,
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
-    let effect = arguments.effect.check()?;
-    let advice = advice::on_flags(&arguments.effect)?;
+    let settings = arguments.effect.settings(Role::Filter)?;
     let pipe = Path::new("-");
     let output = arguments
         .output
         .as_deref()
         .or((arguments.inputs == [pipe]).then_some(pipe));
-    let piped = arguments
-        .piping
-        .recipe(output, arguments.encoding, arguments.results)?;
+    arguments.writing.check(output)?;
     let batch = Batch::plan(
         &arguments.inputs,
         output,
         arguments.duration.is_some(),
         arguments.preparation.sequence,
     )?;
-    if let ([job], None) = (&batch.jobs[..], piped)
-        && output == Some(&job.names[1])
-    {
-        arguments
-            .encoding
-            .checked_recipe(Container::of_output(&job.names[1])?)?;
-    }
-    batch.refuse_inputs(effect.files())?;
+    batch.refuse_inputs(settings.files())?;
 
-    let report = Report::new(arguments.results.json);
+    let report = Report::new(arguments.writing.results.json);
     let jobs = Mutex::new(batch.jobs.iter().take_while(|_| !interrupt::happened()));
     let next = || jobs.lock().unwrap().next();
     std::thread::scope(|scope| {
@@ -92,8 +75,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
             scope.spawn(|| {
                 while let Some(job) = next() {
                     report.file(&job.names[0], &job.names[1], |log| {
-                        advice.iter().for_each(|advice| log.warn(advice));
-                        render(job, piped, arguments, log)
+                        render(job, arguments, &settings, log)
                     });
                 }
             });
@@ -102,48 +84,38 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     Ok(report.finish(batch.ignored))
 }
 
-/// `piped` is how to write standard output.
-fn render(job: &Job, piped: Option<Recipe>, arguments: &Arguments, log: &Log) -> Result<Outcome> {
+fn render(job: &Job, arguments: &Arguments, settings: &Settings, log: &Log) -> Result<Outcome> {
     if let Some(cause) = &job.obstacle {
         bail!("{cause}");
     }
     if arguments.skip_existing && job.target.places().iter().any(|place| place.exists()) {
         return Ok(Outcome::Skipped);
     }
-    let recipe = match piped {
-        Some(recipe) => recipe,
-        None => arguments
-            .encoding
-            .recipe(Container::of_output(&job.names[1])?),
-    };
-    let container = recipe.container;
+    let output = (arguments.writing).output(&job.names[1], job.target.clone())?;
+    let container = output.encoding.container;
     let input = match container {
-        Container::Gif => job.input.clone().lasting()?,
+        Container::Gif => job.input.clone().rereadable()?,
         _ => job.input.clone(),
     };
-    let wishes = Wishes {
+    let options = InputOptions {
         keeps_profile: container.is_still(),
-        ..arguments.preparation.wishes(arguments.duration)
+        ..arguments.preparation.options(arguments.duration)
     };
     let open = || {
-        let mut clip = Clip::open(&input, &wishes, log)?;
-        let is_film = container.is_movie() && !matches!(job.target, Target::StandardOutput);
-        match (&clip.origin, arguments.duration) {
-            (Origin::Still(_), None) if is_film => {
+        let mut clip = Clip::open(&input, &options, log)?;
+        let is_movie = container.is_movie() && !matches!(job.target, Target::StandardOutput);
+        match (&clip.info.origin, arguments.duration) {
+            (Origin::Still(_), None) if is_movie => {
                 bail!("a still needs --duration to become a clip")
             }
             (Origin::Still(_), _) | (_, None) => {}
             _ => log.warn("--duration applies to stills only"),
         }
-        if matches!(input, Input::Pipe) && clip.length.get().is_none() {
-            arguments.effect.check_endless()?;
-        }
         if container == Container::Y4m {
-            clip.steady(log);
+            clip.steady(log)?;
         }
-        Ok(Film::of(clip, arguments.effect.element()?))
+        RenderJob::of(clip, settings, log)
     };
-    job.target
-        .write(open, &recipe, arguments.results.force, log)?;
+    RenderJob::write(open, &output, log)?;
     Ok(Outcome::Written)
 }

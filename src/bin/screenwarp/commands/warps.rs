@@ -3,8 +3,8 @@
 use std::io::Write;
 
 use anyhow::Result;
-
-use crate::usage::usage;
+use screenwarp_engine::warp::WARPS;
+use screenwarp_media::usage;
 
 /// List the named warps, or print one's formula
 #[derive(clap::Args)]
@@ -23,20 +23,20 @@ enum Action {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let (warps, mut out) = (gstscreenwarp::warps(), std::io::stdout());
+    let mut out = std::io::stdout();
     match &arguments.action {
-        None => warps
-            .iter()
-            .try_for_each(|[name, look, _]| writeln!(out, "{name:<14} {look}"))?,
+        None => {
+            (WARPS.iter()).try_for_each(|warp| writeln!(out, "{:<14} {}", warp.name, warp.help))?
+        }
         Some(Action::Show { name }) => {
-            let found = warps
+            let found = WARPS
                 .iter()
-                .find(|[own, ..]| own.eq_ignore_ascii_case(name.trim()));
-            let [.., formula] = found.ok_or_else(|| {
-                let names = Vec::from_iter(warps.iter().map(|[name, ..]| name.as_str())).join(", ");
+                .find(|warp| warp.name.eq_ignore_ascii_case(name.trim()));
+            let warp = found.ok_or_else(|| {
+                let names = Vec::from_iter(WARPS.iter().map(|warp| warp.name)).join(", ");
                 usage!("there is no warp \"{name}\"; the warps are {names}")
             })?;
-            write!(out, "{formula}")?;
+            write!(out, "{}", warp.formula)?;
         }
     }
     Ok(())

@@ -4,6 +4,7 @@
 mod antialias;
 mod band;
 mod coords;
+mod fast_path;
 mod output;
 mod renderer;
 mod sample;

@@ -6,11 +6,11 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use arrayvec::ArrayVec;
 
 use super::band::{self, Band};
+use super::fast_path::FastPath;
 use super::simd::isa::Isa;
 use super::source::padded::PaddedSource;
 use super::threads::{End, Threads};
-use crate::params::choices::Edge;
-use crate::params::choices::InstructionSet;
+use crate::params::choices::{Edge, InstructionSet};
 use crate::picture::frame::{Frame, FrameMut};
 use crate::picture::layout::{Grid, MAX_GRIDS};
 use crate::warp::plan::{MAX_SOURCES, Plan};
@@ -91,10 +91,14 @@ impl Cpu {
         self.fill(sources, 0..1, pixels);
         // Anti-aliasing mostly needs no pyramid. A frame that unexpectedly does is begun again.
         let is_expected = plan.filter.blurs || self.coarseness > NEARLY_COARSE;
-        if is_expected || !self.draw(plan, sources, target, false) {
-            self.fill(sources, 1..plan.filter.levels(), pixels);
-            self.draw(plan, sources, target, true);
+        if is_expected {
+            FastPath::ForeseenPyramid.note();
+        } else if self.draw(plan, sources, target, false) {
+            FastPath::NoPyramid.note();
+            return Ok(());
         }
+        self.fill(sources, 1..plan.filter.levels(), pixels);
+        self.draw(plan, sources, target, true);
         Ok(())
     }
 

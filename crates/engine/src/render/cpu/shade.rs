@@ -8,6 +8,7 @@ use super::antialias::unmoved;
 use super::coords::distortion::Purpose;
 use super::coords::interpreter::Interpreter;
 use super::coords::trace::Tracer;
+use super::fast_path::FastPath;
 use super::output::pack::Packer;
 use super::output::store::{self, Target};
 use super::sample::blur::{self, Blur};
@@ -16,8 +17,8 @@ use super::simd::tile::{AREA, Positions, Tile, Values, WIDTH, along, vectors};
 use super::source::padded::PaddedSource;
 use crate::params::choices::Interpolation;
 use crate::picture::layout::{Grid, MAX_GRIDS};
+use crate::warp::filter::Filter;
 use crate::warp::layer::Layer;
-use crate::warp::look::Filter;
 use crate::warp::plan::Plan;
 
 /// By source and grid.
@@ -70,6 +71,7 @@ impl TileShader<'_, '_> {
                         let path = tracer.path(place.0, &scratch.positions);
                         let windows =
                             (scratch.sampler).locate(simd, padded, plan.filter.interpolation, path);
+                        FastPath::PackedTexels.note();
                         return packer.write(simd, &windows, target);
                     }
                     scratch.read(simd, tracer, padded, plan.filter, (place.0, false));

@@ -6,6 +6,7 @@ use std::time::Duration;
 use fearless_simd::{i32x16, prelude::*};
 
 use super::Cpu;
+use super::fast_path::FastPath;
 use super::sample::address::{ONE, address};
 use super::sample::kernels::{Kernel, Plain, with_kernel};
 use super::sample::windows::{TapAddresses, VECTORS, Windows};
@@ -13,14 +14,13 @@ use super::simd::isa::{Isa, with_simd};
 use super::simd::tile::{AREA, HEIGHT, vectors};
 use super::source::padded::PaddedSource;
 use super::threads::{End, Threads};
-use crate::params::choices::InstructionSet;
-use crate::params::choices::{Edge, Interpolation};
+use crate::params::choices::{Edge, InstructionSet, Interpolation, Mode};
 use crate::params::table::Params;
 use crate::picture::format::{FORMATS, Format, MAX_PLANES};
 use crate::picture::frame::{Frame, FrameMut, Plane, PlaneMut};
 use crate::picture::image::Image;
 use crate::picture::layout::{Grid, Layout, Picture};
-use crate::warp::look::{Filter, Look};
+use crate::warp::assets::Assets;
 use crate::warp::plan::Plan;
 
 const SETS: [InstructionSet; 4] = [
@@ -36,20 +36,15 @@ fn noisy(layout: &Layout, seed: u64) -> Image {
     Image::from_fn(layout.clone(), |_, _, _| random.borrow_mut().u32(..=max))
 }
 
-fn plan(picture: Picture, filter: Filter, rotation: f64) -> Plan {
-    let look = Look {
-        filter,
-        ..Look::default()
-    };
-    Plan::still(
-        picture,
-        &look,
-        Params {
-            rotation,
-            streak: f64::from(filter.blurs),
-            ..Params::default()
-        },
-    )
+fn plan(picture: Picture, params: Params) -> Plan {
+    Plan::still(picture, params, &Assets::default())
+}
+
+fn rotated(rotation: f64) -> Params {
+    Params {
+        rotation,
+        ..Params::default()
+    }
 }
 
 fn padded_of(isa: Isa, plan: &Plan, image: &Image, grid: &Grid) -> PaddedSource {
@@ -103,6 +98,8 @@ fn tuned_error<S: Simd>(simd: S, padded: &PaddedSource, is_whole: bool) -> f32 {
         (_, _) => filtered::<S, Plain<2, 8, 2, false>>,
     };
     let tuned: Run<S> = with_kernel!(texel_format, 2, K => filtered::<S, K>);
+    let name = with_kernel!(texel_format, 2, K => std::any::type_name::<K>());
+    assert!(name.contains("bilinear::"), "{name} is not a tuned kernel");
     let [tuned, plain] = [tuned, twin].map(|kernel| kernel(simd, padded, is_whole));
     assert!(plain.iter().any(|&value| value > 128.0));
     let pairs = tuned.iter().zip(plain);
@@ -119,10 +116,7 @@ fn the_tuned_kernels_agree_with_the_plain_one() {
         ("P016_LE", [2.02, 0.01]),
     ] {
         let picture = Picture::plain(Format::by_name(name).unwrap(), [37, 21]);
-        let (layout, plan) = (
-            Layout::whole(picture),
-            plan(picture, Look::default().filter, 1.0),
-        );
+        let (layout, plan) = (Layout::whole(picture), plan(picture, rotated(1.0)));
         let image = noisy(&layout, 2);
         for (isa, grid) in SETS
             .map(Isa::detect)
@@ -138,20 +132,19 @@ fn the_tuned_kernels_agree_with_the_plain_one() {
     }
 }
 
-fn rendered(set: InstructionSet, source: &Image, look: &Look, params: Params) -> Vec<u32> {
+fn rendered(set: InstructionSet, source: &Image, params: Params) -> Vec<u32> {
     let frame = source.frame();
     let mut target = Image::zeroed(frame.layout.clone());
-    let plan = Plan::still(frame.layout.picture, look, params);
+    let plan = plan(frame.layout.picture, params);
     (Cpu::new(set, 1).render(&plan, &[frame], &mut target.frame_mut())).unwrap();
     target.codes().collect()
 }
 
 #[test]
 fn packed_texels_are_those_of_the_general_way() {
-    let turned = Params {
-        rotation: 2.0,
-        ..Params::default()
-    };
+    /// No kernel finishes their texels.
+    const UNPACKED: [&str; 0] = [];
+    let turned = rotated(2.0);
     // Any fade takes the general way, and this one changes no code.
     let faded = Params {
         fade: 1e-30,
@@ -160,8 +153,20 @@ fn packed_texels_are_those_of_the_general_way() {
     for format in FORMATS.iter().filter(|format| !format.is_alpha_weighted()) {
         let source = noisy(&Layout::whole(Picture::plain(format, [130, 37])), 6);
         for set in SETS {
-            let [packed, general] =
-                [turned, faded].map(|params| rendered(set, &source, &Look::default(), params));
+            let [(packed, is_packed), (general, is_general_packed)] =
+                [turned, faded].map(|params| {
+                    (
+                        rendered(set, &source, params),
+                        FastPath::PackedTexels.was_taken(),
+                    )
+                });
+            assert!(!is_general_packed);
+            assert_eq!(
+                is_packed,
+                !UNPACKED.contains(&format.name),
+                "{}",
+                format.name
+            );
             let errors = packed.iter().zip(general).map(|(a, b)| a.abs_diff(b));
             // Deep samples are rounded from f32, where a tie can go either way.
             let ties = (format.sample.bytes - 1) * packed.len() / 100;
@@ -175,20 +180,61 @@ fn packed_texels_are_those_of_the_general_way() {
 #[test]
 fn a_frame_is_the_same_whether_or_not_its_need_of_the_pyramid_was_foreseen() {
     let picture = Picture::plain(Format::by_name("I420").unwrap(), [200, 150]);
-    let (layout, mut look) = (Layout::whole(picture), Look::default());
-    look.filter.antialias = true;
+    let layout = Layout::whole(picture);
     let mut cpu = Cpu::new(InstructionSet::Auto, 1);
     // Each frame is new, so a pyramid that is left over would show.
-    for (seed, rotation) in (7..).zip([3.0, 60.0, 60.0, 3.0, 3.0, 60.0]) {
+    let (spared, foreseen, begun_again) = ([true, false], [false, true], [false, false]);
+    let frames = [
+        (3.0, spared),
+        (60.0, begun_again),
+        (60.0, foreseen),
+        (3.0, foreseen),
+        (3.0, spared),
+        (60.0, begun_again),
+    ];
+    for (seed, (rotation, way)) in (7..).zip(frames) {
         let (source, mut target) = (noisy(&layout, seed), Image::zeroed(layout.clone()));
         let params = Params {
-            rotation,
-            ..Params::default()
+            antialias: true,
+            ..rotated(rotation)
         };
-        let plan = Plan::still(picture, &look, params);
+        let plan = plan(picture, params);
+        let taken = || [FastPath::NoPyramid, FastPath::ForeseenPyramid].map(FastPath::was_taken);
+        let fresh = rendered(InstructionSet::Auto, &source, params);
+        taken();
         (cpu.render(&plan, &[source.frame()], &mut target.frame_mut())).unwrap();
-        let fresh = rendered(InstructionSet::Auto, &source, &look, params);
+        assert_eq!(taken(), way, "frame {seed}");
         assert!(target.codes().eq(fresh), "frame {seed}");
+    }
+}
+
+/// The mean of a ramp over any footprint is its value in the middle.
+#[test]
+fn shared_probes_give_the_mean_of_a_ramp() {
+    let picture = Picture::plain(Format::by_name("GRAY16_LE").unwrap(), [512, 256]);
+    let ramp = |_, x: usize, y: usize| (40 * x + 90 * y) as u32;
+    let source = Image::from_fn(Layout::whole(picture), ramp);
+    let squeezed = Params {
+        mode: Mode::Twist,
+        ..rotated(9.0)
+    };
+    for set in SETS {
+        let middles = rendered(set, &source, squeezed);
+        assert!(!FastPath::SharedProbes.was_taken());
+        let means = rendered(
+            set,
+            &source,
+            Params {
+                antialias: true,
+                ..squeezed
+            },
+        );
+        assert!(FastPath::SharedProbes.was_taken(), "{set:?}");
+        // Nearer to the sides, footprints reach beyond the ramp.
+        let inner = (64..192).flat_map(|y| (128..384).map(move |x| 512 * y + x));
+        let worst = inner.map(|at| means[at].abs_diff(middles[at])).max();
+        // That is less than half a pixel.
+        assert!(worst < Some(45), "{set:?}: {worst:?}");
     }
 }
 
@@ -218,7 +264,7 @@ fn no_byte_beside_a_row_is_read_or_written() {
         .into_iter()
         .flat_map(|set| FORMATS.iter().map(move |format| (set, format)))
     {
-        let filter = Filter {
+        let params = Params {
             interpolation: random
                 .choice([
                     Interpolation::Nearest,
@@ -227,16 +273,14 @@ fn no_byte_beside_a_row_is_read_or_written() {
                 ])
                 .unwrap(),
             antialias: random.bool(),
-            blurs: random.bool(),
+            streak: random.bool().into(),
             edge: random
                 .choice([Edge::Clamp, Edge::Mirror, Edge::Wrap, Edge::Color])
                 .unwrap(),
+            ..rotated(40.0 * random.f64())
         };
         let picture = Picture::plain(format, [random.usize(1..100), random.usize(1..80)]);
-        let (layout, plan) = (
-            Layout::whole(picture),
-            plan(picture, filter, 40.0 * random.f64()),
-        );
+        let (layout, plan) = (Layout::whole(picture), plan(picture, params));
         let (source, mut tight) = (noisy(&layout, 4), Image::zeroed(layout.clone()));
         let mut cpu = Cpu::new(set, 1);
         let (input, mut output) = (guarded(&source, 0x5a), guarded(&tight, 0xa5));
@@ -270,7 +314,7 @@ fn no_byte_beside_a_row_is_read_or_written() {
         .unwrap();
         assert!(
             output == guarded(&tight, 0xa5),
-            "{set:?} {} {filter:?}",
+            "{set:?} {} {params:?}",
             format.name
         );
     }

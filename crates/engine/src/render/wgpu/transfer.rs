@@ -16,7 +16,7 @@ use crate::shader::key::ShaderKey;
 use crate::shader::pyramid::LevelRect;
 use crate::shader::texels::Packing;
 use crate::shader::uniforms::Uniforms;
-use crate::warp::look::Filter;
+use crate::warp::filter::Filter;
 use crate::warp::plan::Plan;
 
 /// Long enough for a software adapter on a busy machine; after that the GPU counts as hung.

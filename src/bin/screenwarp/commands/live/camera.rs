@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail};
 use gst::prelude::*;
 
-use crate::pipeline;
+use super::pipeline;
 
 pub const CAMERAS: &str = "Video/Source";
 const MICROPHONES: &str = "Audio/Source";
@@ -116,35 +116,17 @@ mod tests {
     #[test]
     fn mjpeg_wins_only_where_raw_is_slow_or_small() {
         gst::init().unwrap();
-        let mode = |kind, height, rate| {
-            format!(
-                "{kind}, width=(int){}, height=(int){height}, framerate=(fraction){rate}/1",
-                height * 16 / 9
-            )
+        let mode = |(kind, height, rate): (&str, i32, i32)| {
+            let size = format!("width=(int){}, height=(int){height}", height * 16 / 9);
+            format!("{kind}, {size}, framerate=(fraction){rate}/1")
         };
-        let (raw, jpeg) = ("video/x-raw", "image/jpeg");
+        let (raw, jpeg, h264) = ("video/x-raw", "image/jpeg", "video/x-h264");
         for (offered, best) in [
-            (
-                [mode(raw, 1080, 5), mode(raw, 360, 30), mode(jpeg, 1080, 30)],
-                2,
-            ),
-            (
-                [
-                    mode(jpeg, 2160, 30),
-                    mode(jpeg, 1080, 30),
-                    mode(raw, 1080, 30),
-                ],
-                2,
-            ),
-            (
-                [
-                    mode("video/x-h264", 1080, 30),
-                    mode(raw, 720, 30),
-                    mode(raw, 1080, 10),
-                ],
-                1,
-            ),
+            ([(raw, 1080, 5), (raw, 360, 30), (jpeg, 1080, 30)], 2),
+            ([(jpeg, 2160, 30), (jpeg, 1080, 30), (raw, 1080, 30)], 2),
+            ([(h264, 1080, 30), (raw, 720, 30), (raw, 1080, 10)], 1),
         ] {
+            let offered = offered.map(mode);
             let chosen = super::best_mode(&offered.join(";").parse().unwrap()).unwrap();
             assert_eq!(chosen.to_string(), offered[best]);
         }

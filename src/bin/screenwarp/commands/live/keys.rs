@@ -11,19 +11,19 @@ use crate::console::say;
 pub const HELP: &str = "Keys: space triggers, 1 to 9 pick a preset, b bypasses, + and - change the speed, \
                         m the mode, w the warp, r restarts, q quits";
 
-pub enum Order {
+pub enum Command {
     Key(char),
     Line(String),
 }
 
 /// Restores the terminal when dropped.
 pub struct Keys {
-    pub orders: Receiver<Order>,
+    pub commands: Receiver<Command>,
 }
 
 impl Keys {
     pub fn new(warp: &gst::Element) -> Self {
-        let (sender, orders) = channel();
+        let (sender, commands) = channel();
         let from_input = sender.clone();
         let pad = warp.static_pad("src").expect("a filter has a source pad");
         pad.add_probe(gst::PadProbeType::EVENT_UPSTREAM, move |_, info| {
@@ -37,7 +37,7 @@ impl Keys {
                     "Escape" => Some('q'),
                     other => other.trim_start_matches("KP_").parse().ok(),
                 };
-                let _ = key.map(|key| sender.send(Order::Key(key)));
+                let _ = key.map(|key| sender.send(Command::Key(key)));
             }
             gst::PadProbeReturn::Ok
         });
@@ -46,7 +46,7 @@ impl Keys {
         } else if crossterm::terminal::enable_raw_mode().is_ok() {
             std::thread::spawn(move || read_terminal(&from_input));
         }
-        Self { orders }
+        Self { commands }
     }
 }
 
@@ -57,19 +57,19 @@ impl Drop for Keys {
 }
 
 /// A line of one character is that key. The end of the input means nothing.
-fn read_lines(orders: &Sender<Order>) {
+fn read_lines(commands: &Sender<Command>) {
     for line in std::io::stdin().lock().split(b'\n').map_while(Result::ok) {
         let line = String::from_utf8_lossy(&line).replace(['\r', '\u{feff}', '\0'], "");
         let _ = match line.parse().or_else(|_| line.trim().parse()) {
-            Ok(key) => orders.send(Order::Key(key)),
+            Ok(key) => commands.send(Command::Key(key)),
             Err(_) if line.trim().is_empty() => continue,
-            Err(_) => orders.send(Order::Line(line.trim().into())),
+            Err(_) => commands.send(Command::Line(line.trim().into())),
         };
     }
 }
 
 /// A terminal that has been closed quits.
-fn read_terminal(keys: &Sender<Order>) {
+fn read_terminal(keys: &Sender<Command>) {
     const CONTROL_C: u8 = 3;
     const ESCAPE: u8 = 0x1b;
     let mut bytes = [0; 64];
@@ -83,19 +83,13 @@ fn read_terminal(keys: &Sender<Order>) {
         };
         typed
             .iter()
-            .for_each(|&key| keys.send(Order::Key(key.into())).unwrap_or(()));
+            .for_each(|&key| keys.send(Command::Key(key.into())).unwrap_or(()));
     }
-    let _ = keys.send(Order::Key('q'));
+    let _ = keys.send(Command::Key('q'));
 }
 
 /// A raw terminal does not go back to the left by itself.
 pub fn tell(line: &str) {
-    say!(
-        "{line}{}",
-        if std::io::stderr().is_terminal() {
-            "\r"
-        } else {
-            ""
-        }
-    );
+    let end = std::io::stderr().is_terminal().then_some("\r");
+    say!("{line}{}", end.unwrap_or_default());
 }

@@ -1,8 +1,9 @@
 //! `screenwarp live`.
 
 pub mod camera;
-mod desk;
+mod controller;
 mod keys;
+pub mod pipeline;
 mod recording;
 mod source;
 
@@ -13,19 +14,16 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use gst::prelude::*;
+use screenwarp_engine::params::Role;
+use screenwarp_media::time::Nanos;
+use screenwarp_media::{Container, Size, Target, check_times, destination, interrupt, usage};
 
 use crate::console::say;
 use crate::effect::Effect;
 use crate::flags::{self, Encoding};
-use crate::input::Size;
-use crate::media::{Container, Recipe};
-use crate::output::destination;
-use crate::pipeline::{self, Pipeline};
-use crate::time::Nanos;
-use crate::usage::usage;
-use crate::{advice, interrupt};
-use desk::Desk;
+use controller::Controller;
 use keys::{Keys, tell};
+use pipeline::Pipeline;
 use recording::Recording;
 use source::NEWEST;
 
@@ -91,29 +89,26 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let effect = match arguments.effect.is_plain() {
-        true if arguments.effect.sets("cues") => arguments.effect.with_preset(PRESET_FOR_CUES),
-        true => arguments.effect.with_preset(DEFAULT_PRESET),
-        false => arguments.effect.clone(),
-    };
-    let checked = effect.check()?;
-    if arguments.uri.is_none() {
-        effect.check_endless()?;
+    let mut settings = arguments.effect.settings(Role::Filter)?;
+    if settings.is_default_effect() {
+        let preset = if settings.has_cues() {
+            PRESET_FOR_CUES
+        } else {
+            DEFAULT_PRESET
+        };
+        settings.set_text("preset", preset)?;
     }
-    let inputs = [
-        checked.files(),
-        Vec::from_iter(arguments.uri.as_deref().map(source::as_path)),
-    ]
-    .concat();
-    destination::refuse_inputs(arguments.output.clone(), &inputs)?;
-    advice::on_flags(&effect)?
-        .iter()
-        .for_each(|advice| say!("warning: {advice}"));
-    let (pipeline, warp, tee) = (
-        Pipeline::new(),
-        effect.element()?,
-        pipeline::element("tee")?,
-    );
+    if arguments.uri.is_none() {
+        check_times(&settings, || None)?;
+    }
+    let mut inputs = settings.files();
+    inputs.extend(arguments.uri.as_deref().map(source::as_path));
+    destination::refuse_inputs(arguments.output.as_slice(), &inputs)?;
+
+    pipeline::init()?;
+    let (pipeline, tee) = (Pipeline::new(), pipeline::element("tee")?);
+    let warp = pipeline::element("screenwarp")?;
+    let controller = Controller::new(&warp, settings);
     let mut chain = match (&arguments.uri, arguments.source) {
         (Some(uri), _) => source::of_uri(uri)?,
         (None, Source::Camera) => source::of_camera(camera::open(arguments.device.as_deref())?)?,
@@ -144,13 +139,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         Some(_) => ("stream", ""),
         None => ("camera", " (is the camera busy or unplugged?)"),
     };
-    let desk = Desk::new(&warp, effect.preset());
     pipeline
         .start(gst::State::Playing)
         .with_context(|| format!("cannot start the {what} or its outputs"))?;
     let result = play(
         &pipeline,
-        (&warp, desk),
+        (&warp, controller),
         arguments.duration,
         recording.as_ref(),
     );
@@ -171,16 +165,14 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 
 fn play(
     pipeline: &Pipeline,
-    (warp, mut desk): (&gst::Element, Desk),
+    (warp, mut controller): (&gst::Element, Controller),
     duration: Option<Nanos>,
     recording: Option<&Recording>,
 ) -> Result<()> {
     say!("{}", keys::HELP);
     let idle_polls = Arc::new(AtomicU32::new(0));
-    let (shared, pad) = (
-        idle_polls.clone(),
-        warp.static_pad("src").context("no source pad")?,
-    );
+    let shared = idle_polls.clone();
+    let pad = warp.static_pad("src").context("no source pad")?;
     pad.add_probe(gst::PadProbeType::BUFFER, move |_, _| {
         shared.store(0, Ordering::Relaxed);
         gst::PadProbeReturn::Ok
@@ -199,7 +191,10 @@ fn play(
             .is_some_and(|duration| started.elapsed() >= Duration::from_nanos(duration as u64));
         Ok(has_ended
             || is_due
-            || keys.orders.try_iter().any(|order| desk.obey(order))
+            || keys
+                .commands
+                .try_iter()
+                .any(|command| controller.run(command))
             || interrupt::happened()
             || recording.is_some_and(Recording::has_ended))
     };
@@ -271,20 +266,12 @@ fn record(
     let container = Container::of(path).filter(|container| container.is_movie());
     let container = container
         .ok_or_else(|| usage!("a recording must end in .mp4, .mov, .mkv, .webm or .ts"))?;
-    let recipe = Recipe {
-        is_live: true,
-        ..arguments.encoding.checked_recipe(container)?
-    };
+    let target = Target::File(path.into());
+    let mut output = (arguments.encoding).output(target, container, arguments.force)?;
+    output.encoding.is_live = true;
     let microphone = arguments.audio.then(|| match arguments.source {
         Source::Camera => camera::microphone(),
         Source::Test => pipeline::element("audiotestsrc is-live=true"),
     });
-    Recording::start(
-        pipeline,
-        tee,
-        microphone.transpose()?,
-        path,
-        recipe,
-        arguments.force,
-    )
+    Recording::start(pipeline, tee, microphone.transpose()?, path, &output)
 }

@@ -11,13 +11,17 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow};
 use gst::prelude::*;
 use gst_app::{AppSink, AppSinkCallbacks};
+use gst_video::prelude::*;
+use gst_video::{VideoColorRange, VideoFrameRef, VideoInfo};
+use screenwarp_media::destination::Destination;
+use screenwarp_media::time::{self, FALLBACK_RATE, Nanos, frame_count, frame_time};
+use screenwarp_media::{
+    EncodeOptions, Event, Log, MIX_RATE, Movie, Output, Samples, StreamInfo, Track, VideoFrame,
+    Writer,
+};
 
 use super::keys::tell;
-use crate::media::{Event, Frame, MIX_RATE, Movie, Recipe, Reel, Samples, Sink, Track, Writer};
-use crate::output::destination::Destination;
-use crate::pipeline::{self, Pipeline};
-use crate::report::Log;
-use crate::time::{FALLBACK_RATE, Nanos, frame_count, frame_time, nanos};
+use super::pipeline::{self, Pipeline, nanos};
 
 /// Rides out a slow moment of the encoder or the disk, and never holds up the window.
 const BACKLOG: &str =
@@ -41,20 +45,19 @@ impl Recording {
         tee: &gst::Element,
         microphone: Option<gst::Element>,
         path: &Path,
-        recipe: Recipe,
-        force: bool,
+        output: &Output,
     ) -> Result<Self> {
-        let (destination, file) = Destination::create(path, force)?;
+        let (destination, file) = Destination::create(path, output.force)?;
         let (sender, samples) = mpsc::sync_channel(2);
         let mut video = pipeline::elements(&[BACKLOG, "videoconvert"])?;
         video.push(sink("video/x-raw,format=I420".parse()?, sender.clone()));
         pipeline.add(&video)?;
         tee.link(&video[0])?;
-        let has_sound = microphone.is_some();
+        let has_audio = microphone.is_some();
         if let Some(microphone) = microphone {
             let caps = format!(
                 "audio/x-raw,format=F32LE,layout=interleaved,channels=2,rate={}",
-                MIX_RATE.numer()
+                MIX_RATE.0
             );
             let chain = pipeline::elements(&[
                 BACKLOG,
@@ -66,17 +69,17 @@ impl Recording {
         }
 
         let is_ending = Arc::<AtomicBool>::default();
-        let mut take = Take {
+        let mut recorder = RecordingWriter {
             file: file.try_clone()?,
-            recipe,
-            has_sound,
+            encoding: output.encoding,
+            has_audio,
             playable_bytes: 0,
             movie: None,
         };
         let shared = is_ending.clone();
         let writer = std::thread::spawn(move || {
-            let result = take.record(&samples, &shared);
-            (take.playable_bytes, result)
+            let result = recorder.record(&samples, &shared);
+            (recorder.playable_bytes, result)
         });
         Ok(Self {
             destination,
@@ -132,22 +135,22 @@ fn sink(caps: gst::Caps, sender: SyncSender<Option<gst::Sample>>) -> gst::Elemen
         .upcast()
 }
 
-struct Take {
+struct RecordingWriter {
     file: File,
-    recipe: Recipe,
-    has_sound: bool,
+    encoding: EncodeOptions,
+    has_audio: bool,
     playable_bytes: u64,
     /// With the time of its first frame.
     movie: Option<(Movie, Nanos)>,
 }
 
-impl Take {
+impl RecordingWriter {
     fn record(
         &mut self,
         samples: &Receiver<Option<gst::Sample>>,
         is_ending: &AtomicBool,
     ) -> Result<()> {
-        let mut sources = 1 + usize::from(self.has_sound);
+        let mut sources = 1 + usize::from(self.has_audio);
         while sources > 0 {
             match samples.recv_timeout(PATIENCE) {
                 Ok(Some(sample)) => self.write(&sample)?,
@@ -177,18 +180,22 @@ impl Take {
             .and_then(|segment| segment.to_running_time(buffer.pts()))
             .map_or(0, nanos);
         let mut event = if caps.iter().any(|fields| fields.name() == "video/x-raw") {
-            let info = gst_video::VideoInfo::from_caps(caps)?;
-            let rate = Some(info.fps())
-                .filter(|rate| rate.numer() > 0)
+            let info = VideoInfo::from_caps(caps)?;
+            let rate = Some(time::rate(info.fps().numer(), info.fps().denom()))
+                .filter(|rate| rate.0 > 0)
                 .unwrap_or(FALLBACK_RATE);
-            let frame = Frame::from_buffer(buffer, &info)?.at(time..time + frame_time(1, rate));
+            let frame = copy(&buffer, &info)?.at(time..time + frame_time(1, rate));
             if self.movie.is_none() {
-                self.movie = Some((self.open(Reel::new(frame.clone(), rate))?, time));
+                let (mut info, log) = (StreamInfo::new(frame.clone(), rate), Log::new(|_, _| {}));
+                info.tracks.extend(self.has_audio.then(Track::mixed_audio));
+                let file = Some(self.file.try_clone()?);
+                self.movie = Some((Movie::new(&info, &self.encoding, file, &log)?, time));
+                (log.take_warnings().iter()).for_each(|text| tell(&format!("warning: {text}")));
             }
             Event::Frame(frame)
         } else {
             let values = bytemuck::pod_collect_to_vec(&buffer.map_readable()?);
-            Event::Sound(Samples {
+            Event::Audio(Samples {
                 position: frame_count(time, MIX_RATE),
                 values,
             })
@@ -201,19 +208,16 @@ impl Take {
         }
         Ok(())
     }
+}
 
-    fn open(&self, mut reel: Reel) -> Result<Movie> {
-        reel.tracks.extend(self.has_sound.then(Track::mixed_sound));
-        let log = Log::hidden();
-        let movie = Movie::new(
-            &reel,
-            &self.recipe,
-            Sink::File(self.file.try_clone()?),
-            &log,
-        )?;
-        log.take_warnings()
-            .iter()
-            .for_each(|warning| tell(&format!("warning: {warning}")));
-        Ok(movie)
-    }
+fn copy(buffer: &gst::BufferRef, info: &VideoInfo) -> Result<VideoFrame> {
+    let mapped = VideoFrameRef::from_buffer_ref_readable(buffer, info)?;
+    let (planes, strides) = (mapped.planes_data(), mapped.plane_stride());
+    VideoFrame::from_i420(
+        [info.width(), info.height()],
+        time::rate(info.par().numer(), info.par().denom()),
+        info.colorimetry().matrix().kr_kb().ok(),
+        info.colorimetry().range() == VideoColorRange::Range0_255,
+        [0, 1, 2].map(|index| planes[index].chunks(strides[index] as usize)),
+    )
 }

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use gst::prelude::*;
+use screenwarp_media::Size;
 
 use super::camera;
-use crate::input::Size;
-use crate::pipeline;
+use super::pipeline;
 
 /// Holds the newest frame only.
 pub const NEWEST: &str =
@@ -49,12 +49,8 @@ pub fn of_uri(name: &Path) -> Result<Vec<gst::Element>> {
     };
     let decoder = pipeline::element("uridecodebin")?;
     decoder.set_property("uri", uri);
-    let (bin, picture) = (
-        gst::Bin::new(),
-        gst::GhostPad::builder(gst::PadDirection::Src)
-            .name("src")
-            .build(),
-    );
+    let bin = gst::Bin::new();
+    let picture = gst::GhostPad::new(gst::PadDirection::Src);
     bin.add(&decoder)?;
     bin.add_pad(&picture)?;
     let shared = picture.clone();

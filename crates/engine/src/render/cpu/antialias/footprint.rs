@@ -9,6 +9,7 @@ use super::ellipses::Ellipses;
 use super::probe_line::ProbeLines;
 use super::probes;
 use super::shared_probes::SharedProbes;
+use crate::render::cpu::fast_path::FastPath;
 use crate::render::cpu::sample::address::fold;
 use crate::render::cpu::sample::kernels::with_kernel;
 use crate::render::cpu::sample::windows::{TapAddresses, Windows};
@@ -64,6 +65,7 @@ impl Footprints {
         let apart = (shared.others(), lines);
         with_kernel!(source_layout.texel_format, 2, K => {
             if shared != Groups::NONE {
+                FastPath::SharedProbes.note();
                 self.shared_probes.average::<S, K>(simd, &mut windows, (shared, lines), values);
             }
             probes::average::<S, K>(simd, &mut windows, samples, apart, has_middles, values);

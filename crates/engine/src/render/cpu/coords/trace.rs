@@ -237,7 +237,7 @@ mod tests {
     use crate::picture::layout::Layout;
     use crate::render::cpu::sample::address::ONE;
     use crate::render::cpu::simd::isa::{Isa, with_simd};
-    use crate::warp::look::Look;
+    use crate::warp::assets::Assets;
     use crate::warp::plan::Plan;
 
     /// The greatest error in a strip, in samples, and how many of its tiles were on splines.
@@ -274,19 +274,19 @@ mod tests {
             let size = [(); 2].map(|()| 2000_f64.powf(random.f64()) as usize);
             let picture = Picture::plain(Format::by_name("GRAY8").unwrap(), size);
             let modes = [Spiral, Twist, Twirl, Swirl, Smooth, Exponential, Rotate];
-            let look = Look {
+            let params = Params {
                 mode: random.choice(modes).unwrap(),
                 shape: random.choice([Shape::Frame, Shape::Circle]).unwrap(),
-                ..Look::default()
-            };
-            let params = Params {
                 rotation: 30.0 * 0.001_f64.powf(random.f64()),
                 x_center: random.f64(),
                 y_center: random.f64(),
                 radius: 0.01_f64.powf(random.f64()),
                 ..Params::default()
             };
-            let (plan, layout) = (Plan::still(picture, &look, params), Layout::whole(picture));
+            let (plan, layout) = (
+                Plan::still(picture, params, &Assets::default()),
+                Layout::whole(picture),
+            );
             let grid = &layout.grids[0];
             let pass = Pass::new(plan.subframes().next().unwrap(), grid, grid);
             let tracer = Tracer::new(pass, &picture);
@@ -296,7 +296,7 @@ mod tests {
             // The kernels take up to as much again.
             assert!(
                 error <= 1.0 / 128.0,
-                "{error}: {size:?} {start:?} {look:?} {params:?}"
+                "{error}: {size:?} {start:?} {params:?}"
             );
             covered += tiles;
         }

@@ -1,0 +1,253 @@
+//! Follows a stream from frame to frame, and works out what is in force for each.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::cues::{CueList, CueMode, Progress};
+use super::curves::Curves;
+use super::evaluator::{Envelope, KeyClock};
+use super::frame_params::FrameParams;
+use super::keyframes::KeyframesError;
+use super::time::{Nanos, SECOND, Timeline, from_seconds};
+use super::timing::Timing;
+use crate::params::settings::{Role, Settings};
+
+/// For frames with no duration, in a stream with no frame rate.
+const FALLBACK_PERIOD: Nanos = SECOND / 30;
+
+/// Of a mix's cue, while `cue-length` is 0.
+const TRANSITION_LENGTH: Nanos = 3 * SECOND / 2;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Event {
+    /// Begins a cue at the next frame.
+    Trigger,
+    /// Makes the next frame t = 0.
+    Restart,
+    /// The user has set a mix's progress, which ends what triggers have begun.
+    ProgressSet,
+    /// Forgets restarts, triggers and changes of speed, so that a position shows its usual picture again.
+    Flush,
+}
+
+/// When a frame is shown, as far as its host knows.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct FrameTime {
+    /// On the clock that `time-base` names. A frame with none follows the one before.
+    pub position: Option<Nanos>,
+    pub duration: Option<Nanos>,
+    /// From the stream's frame rate.
+    pub period: Option<Nanos>,
+    /// Whether positions fall, as in reverse play.
+    pub is_reversed: bool,
+}
+
+#[derive(Default)]
+pub struct Animator {
+    /// What the next frame is to act on.
+    pending: Vec<Event>,
+    timeline: Timeline,
+    last_position: Option<Nanos>,
+    /// How long the last frame lasted, if it said.
+    last_duration: Option<Nanos>,
+    /// The position at which t is zero, unless a cue says otherwise.
+    origin: Nanos,
+    /// Where the last frame's t counted from.
+    last_start: Nanos,
+    /// What `curves` and `cues` lay out on `durations`.
+    timing: Timing,
+    /// What `end` means to the cues, and to the keyframes.
+    durations: [Option<Nanos>; 2],
+    curves: Arc<Curves>,
+    cues: CueList,
+}
+
+/// Where the cues put a frame.
+struct CuePosition {
+    /// The position at which t is 0.
+    start: Nanos,
+    pace: f64,
+    key_clock: KeyClock,
+    envelope: Envelope,
+    progress: Progress,
+}
+
+impl Animator {
+    pub fn send(&mut self, event: Event) {
+        if event == Event::Flush {
+            (self.timeline, self.last_position, self.origin) = Default::default();
+            self.cues.forget_triggers();
+        } else if !self.pending.contains(&event) {
+            self.pending.push(event);
+        }
+    }
+
+    /// Moves on to the next frame. `duration` is the stream's, and is asked for only if a time needs
+    /// it. If it is needed and unknown, that is an error, and nothing has changed.
+    pub fn advance(
+        &mut self,
+        settings: &Settings,
+        time: FrameTime,
+        duration: impl FnOnce() -> Option<Nanos>,
+    ) -> Result<FrameParams, KeyframesError> {
+        self.prepare(settings, duration)?;
+        let (params, last_position) = (settings.params(), self.last_position);
+        let position = self.position(time);
+        // Time starts again with each input of a `concat`, and each round of a loop.
+        if last_position > Some(position) && !time.is_reversed {
+            self.cues.forget_triggers_after(position);
+        }
+        self.handle_events(settings, position);
+
+        let cue = self.cue_position(settings, position);
+        if std::mem::replace(&mut self.last_start, cue.start) != cue.start {
+            self.timeline = Timeline::default();
+        }
+        let t = match position.saturating_sub(cue.start) {
+            elapsed if cue.pace == 1.0 => elapsed,
+            elapsed => (elapsed as f64 * cue.pace).round() as Nanos,
+        };
+        (self.timeline).advance(t, settings.speed(), params.noise_speed, params.phase_speed);
+        let period = time.period.or(time.duration).unwrap_or(FALLBACK_PERIOD);
+        Ok(FrameParams {
+            params: *params,
+            assets: settings.assets().clone(),
+            curves: self.curves.clone(),
+            ramps: self.timeline.ramps,
+            key_clock: cue.key_clock,
+            envelope: cue.envelope,
+            t,
+            period: period as f64 * cue.pace,
+            progress: cue.progress,
+        })
+    }
+
+    /// When a filter's listed cues play, in a stream that lasts `duration`.
+    pub fn cue_spans(settings: &Settings, duration: Nanos) -> Vec<Range<Nanos>> {
+        let mut animator = Self::default();
+        // It cannot fail, as the duration is known.
+        let _ = animator.prepare(settings, || Some(duration));
+        let mode = animator.cue_mode(settings);
+        let listed = animator
+            .cues
+            .listed()
+            .chunks(1 + usize::from(mode.is_switched()));
+        let cues = listed.map(|cues| mode.cue(cues[0], cues.get(1).copied()));
+        cues.map(|cue| cue.start..cue.start.saturating_add(cue.length))
+            .collect()
+    }
+
+    /// Lays out the times. The duration is asked for anew each time, as demuxers refine it while they read.
+    fn prepare(
+        &mut self,
+        settings: &Settings,
+        duration: impl FnOnce() -> Option<Nanos>,
+    ) -> Result<(), KeyframesError> {
+        let (timing, params) = (settings.timing(), settings.params());
+        let queried = timing.is_relative().then(duration).flatten();
+        let duration = queried
+            .filter(|&duration| duration > 0)
+            .or(self.durations[0]);
+        let cue_length = Some(from_seconds(params.cue_length)).filter(|&length| length > 0);
+        let end_of_keys = match settings.role() {
+            Role::Mix if !params.repeat => cue_length.or(Some(TRANSITION_LENGTH)),
+            _ => duration.or(cue_length.filter(|_| settings.has_cues())),
+        };
+        let durations = [duration, end_of_keys];
+        if !timing.is(&self.timing) || durations != self.durations {
+            let listed = timing
+                .cues
+                .as_ref()
+                .map(|cues| cues.positions(duration))
+                .transpose()?;
+            self.curves = Curves::new(timing.groups(), end_of_keys)?.into();
+            self.cues.list(listed.unwrap_or_default());
+            (self.timing, self.durations) = (timing.clone(), durations);
+        }
+        Ok(())
+    }
+
+    fn position(&mut self, time: FrameTime) -> Nanos {
+        let last_duration = std::mem::replace(&mut self.last_duration, time.duration);
+        let position = time.position.unwrap_or_else(|| {
+            let period = time.period.or(last_duration).unwrap_or(FALLBACK_PERIOD);
+            let step = if time.is_reversed { -period } else { period };
+            self.last_position
+                .map_or(0, |last| last.saturating_add(step))
+        });
+        *self.last_position.insert(position)
+    }
+
+    fn handle_events(&mut self, settings: &Settings, position: Nanos) {
+        let has = |event| self.pending.contains(&event);
+        let takes_cues = settings.role() == Role::Mix || settings.has_cues();
+        if has(Event::Restart) || has(Event::Trigger) && !takes_cues {
+            (self.origin, self.timeline) = (position, Timeline::default());
+            self.cues.forget_triggers();
+        }
+        if has(Event::ProgressSet) && !settings.has_cues() {
+            self.cues.forget_triggers();
+        }
+        if has(Event::Trigger) && takes_cues {
+            self.cues.trigger(position);
+        }
+        self.pending.clear();
+    }
+
+    fn cue_mode(&self, settings: &Settings) -> CueMode {
+        let params = settings.params();
+        CueMode {
+            one_shot: self.curves.one_shot().filter(|_| !params.repeat),
+            length: from_seconds(params.cue_length),
+            ramp: from_seconds(params.cue_ramp),
+        }
+    }
+
+    fn cue_position(&self, settings: &Settings, position: Nanos) -> CuePosition {
+        let (has_cues, mode) = (settings.has_cues(), self.cue_mode(settings));
+        let mut found = CuePosition {
+            start: self.origin,
+            pace: 1.0,
+            key_clock: KeyClock::Time,
+            envelope: Envelope::Full,
+            progress: Progress {
+                value: if has_cues {
+                    0.0
+                } else {
+                    settings.params().progress
+                },
+                rate: 0.0,
+            },
+        };
+        if settings.role() == Role::Mix {
+            let length = if mode.length == 0 {
+                TRANSITION_LENGTH
+            } else {
+                mode.length
+            };
+            if let Some(driven) = self
+                .cues
+                .progress_at(position, found.progress.value, length)
+            {
+                (found.start, found.progress) = driven;
+            }
+            if mode.one_shot.is_some() {
+                found.key_clock = KeyClock::Progress(found.progress);
+            }
+        } else if has_cues {
+            match (self.cues.cue_at(position, &mode), mode.one_shot) {
+                (None, _) => found.envelope = Envelope::Silent,
+                (Some(cue), Some(one_shot)) => {
+                    let length = Some(one_shot.leading).filter(|&own| own > 0 && mode.length > 0);
+                    (found.start, found.pace) = (cue.start, cue.pace);
+                    found.key_clock = KeyClock::Cue { length };
+                }
+                (Some(cue), None) => {
+                    let (length, ramp) = (cue.length, mode.ramp);
+                    (found.start, found.envelope) = (cue.start, Envelope::Eased { length, ramp });
+                }
+            }
+        }
+        found
+    }
+}

@@ -1,0 +1,119 @@
+//! Decoded audio, and its way into and out of a filter graph.
+
+use std::ffi::CString;
+
+use anyhow::Result;
+use ffmpeg::format::Sample;
+use ffmpeg::format::sample::Type::Packed;
+use ffmpeg::{Rational, ffi};
+
+use crate::ffmpeg_log::check;
+use crate::filter_graph::FilterGraph;
+use crate::time::Rate;
+
+/// Of audio that is mixed or recorded, which is stereo.
+pub const MIX_RATE: Rate = Rational(48_000, 1);
+
+/// Samples. Silence is added piece by piece, so that a long gap takes little memory.
+pub const PIECE: i64 = 4800;
+
+/// Interleaved.
+pub struct Samples {
+    /// Of the first, in samples from time 0.
+    pub position: i64,
+    pub values: Vec<f32>,
+}
+
+#[derive(Clone)]
+pub(crate) struct AudioFormat {
+    pub rate: i32,
+    /// As FFmpeg names it.
+    pub layout: String,
+    pub channels: usize,
+}
+
+impl AudioFormat {
+    pub fn mixed() -> Self {
+        Self {
+            rate: MIX_RATE.0,
+            layout: "stereo".into(),
+            channels: 2,
+        }
+    }
+
+    /// The description of a graph's input called `name`.
+    pub fn source(&self, name: &str) -> String {
+        let Self { rate, layout, .. } = self;
+        format!(
+            "abuffer@{name}=time_base=1/{rate}:sample_rate={rate}:sample_fmt=flt:channel_layout={layout}"
+        )
+    }
+
+    /// For a layout that is not set yet.
+    pub fn set_layout(&self, layout: &mut ffi::AVChannelLayout) -> Result<(), ffmpeg::Error> {
+        let name = CString::new(&*self.layout).unwrap_or_default();
+        // SAFETY: the name ends in a zero.
+        check(unsafe { ffi::av_channel_layout_from_string(layout, name.as_ptr()) }).map(drop)
+    }
+
+    /// The next that `graph` has in this format, with the position that it states.
+    pub fn pull(&self, graph: &mut FilterGraph) -> Result<Option<(Option<i64>, Vec<f32>)>> {
+        let mut frame = ffmpeg::frame::Audio::empty();
+        Ok(graph.pull(&mut frame)?.then(|| {
+            let bytes = &frame.data(0)[..frame.samples() * self.channels * size_of::<f32>()];
+            (frame.pts(), bytemuck::pod_collect_to_vec(bytes))
+        }))
+    }
+}
+
+/// An input of a graph, whose samples have neither gaps nor overlaps.
+pub(crate) struct AudioInput {
+    pub name: &'static str,
+    pub format: AudioFormat,
+    /// The position after its last samples.
+    pub next: i64,
+}
+
+impl AudioInput {
+    /// Adds at most [`PIECE`] samples of silence on the way to `end`, and returns whether it has added any.
+    pub fn push_silence(&mut self, graph: &mut FilterGraph, end: i64) -> Result<bool> {
+        let count = (end - self.next).clamp(0, PIECE) as usize;
+        self.push(
+            graph,
+            self.next,
+            &vec![0.0; count * self.format.channels],
+            end,
+        )?;
+        Ok(count > 0)
+    }
+
+    /// Of `values` that begin at `position`, adds those that are new and lie before `end`.
+    pub fn push(
+        &mut self,
+        graph: &mut FilterGraph,
+        position: i64,
+        values: &[f32],
+        end: i64,
+    ) -> Result<()> {
+        let channels = self.format.channels;
+        let [from, to] =
+            [self.next, end].map(|at| (at - position).clamp(0, (values.len() / channels) as i64));
+        if from >= to {
+            return Ok(());
+        }
+        let mut frame = ffmpeg::frame::Audio::empty();
+        frame.set_format(Sample::F32(Packed));
+        frame.set_samples((to - from) as usize);
+        frame.set_rate(self.format.rate as u32);
+        frame.set_pts(Some(self.next));
+        self.next += to - from;
+        // SAFETY: it is ours.
+        unsafe {
+            (self.format).set_layout(&mut (*frame.as_mut_ptr()).ch_layout)?;
+            check(ffi::av_frame_get_buffer(frame.as_mut_ptr(), 0))?;
+        }
+        let bytes = bytemuck::cast_slice(&values[from as usize * channels..to as usize * channels]);
+        frame.data_mut(0)[..bytes.len()].copy_from_slice(bytes);
+        graph.push(self.name, Some(&mut frame))
+    }
+}

@@ -1,0 +1,288 @@
+//! Takes a file apart into tracks and packets.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use ffmpeg::format::context::{Input, StreamIo};
+use ffmpeg::format::stream::{Disposition, Stream};
+use ffmpeg::media::Type;
+use ffmpeg::{Rescale, ffi};
+
+use super::stdin::Stdin;
+use crate::ffmpeg_log::{self, explained};
+use crate::interrupt;
+use crate::metadata::{self, Tags};
+use crate::stream::{NANOSECOND, Packet, Track, TrackKind};
+use crate::time::{MILLISECOND, Nanos, Rate, SECOND};
+
+/// Those that hold their media themselves. A playlist under a video's name would open other files.
+/// The last few hold only audio, and are here so that the error can say so.
+const FORMATS: &str = "mov,matroska,avi,mpegts,mpeg,flv,live_flv,asf,ogg,mxf,nut,ivf,yuv4mpegpipe,\
+    dv,rm,wtv,gxf,nsv,nuv,swf,bink,smk,flic,dhav,cine,ser,h261,h263,h264,hevc,vvc,mpegvideo,m4v,\
+    obu,av1,vc1,dirac,dnxhd,mjpeg,mpjpeg,gif,apng,jpeg_pipe,png_pipe,bmp_pipe,ppm_pipe,pgm_pipe,\
+    pam_pipe,dpx_pipe,j2k_pipe,sgi_pipe,qoi_pipe,tiff_pipe,webp_pipe,wav,aiff,mp3,flac,aac,ac3";
+
+/// A file that fails this often in a row has ended.
+const MAX_FAILURES: usize = 1000;
+
+/// In a broadcast, a greater step back or forward is a new clock and not a gap.
+const STEPS: std::ops::Range<Nanos> = -100 * MILLISECOND..10 * SECOND;
+
+/// About 70 years, which leaves room for sums.
+const MAX_TIME: Nanos = Nanos::MAX / 4;
+
+pub struct Demuxer {
+    pub input: Input,
+    /// Whether the container has shown damage.
+    pub is_damaged: bool,
+    /// When each track's next packet is due.
+    due: HashMap<usize, Nanos>,
+    /// What makes up for changes of the clock.
+    correction: Nanos,
+}
+
+impl Demuxer {
+    /// With no `path`, it reads standard input. FFmpeg never sees a name, which it would take for a URL
+    /// or a pattern.
+    pub fn open(path: Option<&Path>) -> Result<Self> {
+        let bytes = match path {
+            Some(path) => StreamIo::from_read_seek(File::open(path).context("cannot read it")?),
+            None => StreamIo::from_read(Stdin::new()),
+        }?;
+        let options = format!("format_whitelist={FORMATS} protocol_whitelist=none scan_all_pmts=1");
+        let options = Some(metadata::options(&options));
+        let input = explained(|| {
+            ffmpeg::format::input_from_stream_with_interrupt(
+                bytes,
+                None,
+                options,
+                interrupt::happened,
+            )
+        });
+        interrupt::check()?;
+        let input = input.map_err(|error| match error.to_string().contains("whitelist") {
+            true => anyhow::anyhow!("it is a playlist, a text or another kind of file"),
+            false => error,
+        });
+        let input = input.context("it is not a video or picture that can be read")?;
+        Ok(Self {
+            // Opening reads ahead. In MP4 the errors that it logs are about harmless faults of headers.
+            is_damaged: ffmpeg_log::take().are_of_container
+                && !input.format().name().starts_with("mov"),
+            input,
+            due: HashMap::new(),
+            correction: 0,
+        })
+    }
+
+    pub fn is(&self, format: &str) -> bool {
+        self.input
+            .format()
+            .name()
+            .split(',')
+            .any(|name| name == format)
+    }
+
+    /// Whether it is in a format for stills. It can be several of them, end to end.
+    pub fn is_of_pictures(&self) -> bool {
+        self.input.format().name().ends_with("_pipe")
+    }
+
+    /// FFmpeg 5 does not say so of raw streams.
+    pub fn is_timed(&self) -> bool {
+        !self.has_flag(ffi::AVFMT_NOTIMESTAMPS) && !self.is("h264") && !self.is("hevc")
+    }
+
+    pub fn has_flag(&self, flag: i32) -> bool {
+        // SAFETY: formats are constants.
+        unsafe { (*self.input.format().as_ptr()).flags & flag != 0 }
+    }
+
+    pub fn stream(&self, index: usize) -> Stream<'_> {
+        self.input
+            .stream(index)
+            .expect("it is the index of a track")
+    }
+
+    pub fn rate(&self, index: usize) -> Option<Rate> {
+        let (input, stream) = (&self.input, self.stream(index));
+        // SAFETY: it only reads them.
+        let rate = unsafe {
+            ffi::av_guess_frame_rate(
+                input.as_ptr().cast_mut(),
+                stream.as_ptr().cast_mut(),
+                std::ptr::null_mut(),
+            )
+        };
+        // A higher one is a time base.
+        let is_plausible =
+            |rate: &ffmpeg::Rational| rate.0 > 0 && rate.1 > 0 && rate.0 / rate.1 < 1000;
+        let rate = [rate.into(), stream.avg_frame_rate()]
+            .into_iter()
+            .find(is_plausible)?;
+        Some(rate.reduce())
+    }
+
+    /// The length that the headers give for the whole file, rather than one that FFmpeg guesses.
+    pub fn stated_length(&self) -> Option<Nanos> {
+        // SAFETY: it is ours.
+        let method = unsafe { (*self.input.as_ptr()).duration_estimation_method };
+        let is_stated = method == ffi::AVDurationEstimationMethod::AVFMT_DURATION_FROM_STREAM;
+        // An AVI that was written to a pipe claims this many frames.
+        let is_blank = self
+            .input
+            .streams()
+            .any(|stream| stream.frames() >= 1 << 30)
+            && self.is("avi");
+        self.likely_length().filter(|_| is_stated && !is_blank)
+    }
+
+    pub fn likely_length(&self) -> Option<Nanos> {
+        let microseconds = self.input.duration();
+        (microseconds > 0).then(|| microseconds.saturating_mul(1000).min(MAX_TIME))
+    }
+
+    /// The entries of a track's index, where the format has one that lists every packet.
+    pub fn index_entries(&self, index: usize) -> impl Iterator<Item = ffi::AVIndexEntry> {
+        let stream = self.stream(index);
+        let is_complete = self.is("mov") || self.is("avi");
+        // SAFETY: it returns null after the last entry, and only reads the stream.
+        let entry = move |at| unsafe {
+            ffi::avformat_index_get_entry(stream.as_ptr().cast_mut(), at)
+                .as_ref()
+                .copied()
+        };
+        (0..).map_while(entry).take_while(move |_| is_complete)
+    }
+
+    /// Without those that hold a timecode or chapters, which are metadata.
+    pub fn tracks(&self) -> Vec<Track> {
+        let mut counts = HashMap::new();
+        let is_metadata = |stream: &Stream| {
+            let is_data = stream.parameters().medium() == Type::Data;
+            stream.discard() == ffmpeg::Discard::All
+                || is_data && stream.metadata().get("timecode").is_some()
+        };
+        let streams = self.input.streams().filter(|stream| !is_metadata(stream));
+        let tracks = streams.map(|stream| {
+            let (parameters, roles) = (stream.parameters().clone(), stream.disposition());
+            let (kind, word) = match parameters.medium() {
+                _ if roles.contains(Disposition::ATTACHED_PIC) => {
+                    (TrackKind::Cover, "cover picture")
+                }
+                Type::Video => (TrackKind::Video, "video track"),
+                Type::Audio => (TrackKind::Audio, "audio track"),
+                Type::Subtitle => (TrackKind::Subtitles, "subtitle track"),
+                Type::Attachment => (TrackKind::Attachment, "attachment"),
+                _ => (TrackKind::Data, "data track"),
+            };
+            let number = counts
+                .entry(word)
+                .and_modify(|count| *count += 1)
+                .or_insert(1);
+            let tags = Tags::of(&stream.metadata());
+            let what = tags.get("filename").unwrap_or(parameters.id().name());
+            Track {
+                index: stream.index(),
+                kind,
+                name: format!("{word} {number} ({what})"),
+                start: nanos(&stream, stream.start_time()).unwrap_or(0),
+                tick: nanos(&stream, 1).unwrap_or(0),
+                has_cuts: kind == TrackKind::Audio && self.has_cuts(stream.index()),
+                file: file(&stream, kind),
+                parameters,
+                tags,
+                roles,
+            }
+        });
+        tracks.collect()
+    }
+
+    /// Whether hidden packets lie between shown ones.
+    fn has_cuts(&self, index: usize) -> bool {
+        let mut entries = self
+            .index_entries(index)
+            .map(|entry| entry.flags() & ffi::AVINDEX_DISCARD_FRAME != 0);
+        let mut passes = |is_hidden: bool| entries.any(|found| found == is_hidden);
+        passes(false) && passes(true) && passes(false)
+    }
+
+    /// Passes over what is damaged.
+    pub fn read(&mut self) -> Result<Option<Packet>> {
+        for _ in 0..MAX_FAILURES {
+            let mut packet = ffmpeg::Packet::empty();
+            ffmpeg_log::take();
+            let result = packet.read(&mut self.input);
+            interrupt::check()?;
+            self.is_damaged |= ffmpeg_log::take().are_of_container || packet.is_corrupt();
+            match result {
+                Ok(()) => return Ok(Some(self.timed(packet))),
+                Err(ffmpeg::Error::Eof) => break,
+                Err(_) => self.is_damaged = true,
+            }
+        }
+        Ok(None)
+    }
+
+    fn timed(&mut self, mut packet: ffmpeg::Packet) -> Packet {
+        let stream = self.stream(packet.stream());
+        let time = |ticks: Option<i64>| nanos(&stream, ticks?);
+        let (pts, dts) = (time(packet.pts()), time(packet.dts()));
+        packet.set_duration(nanos(&stream, packet.duration()).unwrap_or(0).max(0));
+        packet.set_time_base(NANOSECOND);
+        let medium = stream.parameters().medium();
+        let due = self.due.get(&packet.stream()).copied();
+        if let Some((dts, due)) = dts.zip(due)
+            && matches!(medium, Type::Video | Type::Audio)
+            && self.has_flag(ffi::AVFMT_TS_DISCONT)
+            && !STEPS.contains(&(dts + self.correction - due))
+        {
+            self.correction = due - dts;
+        }
+        let [pts, dts] = [pts, dts].map(|time| Some(time? + self.correction));
+        // A decoder makes up missing times for pictures. A muxer needs them for all else.
+        let guess = dts
+            .or(pts)
+            .or(due)
+            .or(Some(0))
+            .filter(|_| medium != Type::Video);
+        packet.set_pts(pts.or(guess));
+        packet.set_dts(dts.or(guess));
+        if let Some(dts) = packet.dts() {
+            self.due
+                .insert(packet.stream(), (dts + packet.duration()).min(MAX_TIME));
+        }
+        Packet(packet)
+    }
+
+    /// Goes to the key frame before `time`, and returns whether it could.
+    pub fn seek(&mut self, time: Nanos) -> bool {
+        self.due.clear();
+        self.input.seek(time / 1000, ..time / 1000).is_ok()
+    }
+}
+
+pub fn nanos(stream: &Stream, ticks: i64) -> Option<Nanos> {
+    let time =
+        (ticks != ffi::AV_NOPTS_VALUE).then(|| ticks.rescale(stream.time_base(), NANOSECOND));
+    time.filter(|time| (-MAX_TIME..MAX_TIME).contains(time))
+}
+
+fn file(stream: &Stream, kind: TrackKind) -> Vec<u8> {
+    // SAFETY: the stream owns these bytes.
+    unsafe {
+        let raw = stream.as_ptr();
+        let (cover, codec) = (&(*raw).attached_pic, &*(*raw).codecpar);
+        let (start, size) = match kind {
+            TrackKind::Cover => (cover.data, cover.size),
+            TrackKind::Attachment => (codec.extradata, codec.extradata_size),
+            _ => return Vec::new(),
+        };
+        match size {
+            1.. => std::slice::from_raw_parts(start, size as usize).into(),
+            _ => Vec::new(),
+        }
+    }
+}

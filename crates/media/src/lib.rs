@@ -1,0 +1,33 @@
+//! Reads and writes the files that screenwarp warps, through FFmpeg's libraries and the picture crates.
+//!
+//! It knows no GStreamer. Times are in nanoseconds throughout, and the `unsafe` code reaches what the
+//! bindings leave out. Its interface is for screenwarp's own hosts, and can change in any release.
+
+mod audio;
+mod container;
+mod ffmpeg_log;
+mod filter_graph;
+mod input;
+pub mod interrupt;
+mod log;
+mod metadata;
+mod output;
+mod renderer;
+mod sequence;
+mod stream;
+pub mod time;
+mod transition;
+mod usage;
+mod video;
+
+pub use audio::samples::{MIX_RATE, Samples};
+pub use container::Container;
+pub use ffmpeg_log::init;
+pub use input::{Clip, Input, InputOptions, Size, Trim};
+pub use log::Log;
+pub use output::*;
+pub use renderer::{FrameRenderer, check_times};
+pub use stream::{Event, Origin, StreamInfo, Track, Writer};
+pub use transition::{EditList, Sequencer};
+pub use usage::UsageError;
+pub use video::{VideoFormat, VideoFrame};

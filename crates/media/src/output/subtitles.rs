@@ -1,0 +1,75 @@
+//! Rewrites text subtitles in another codec.
+
+use anyhow::{Context, Result};
+use ffmpeg::codec::{Id, Parameters};
+use ffmpeg::{decoder, encoder, ffi};
+
+use crate::ffmpeg_log::{check, explained};
+use crate::stream::{NANOSECOND, Track};
+
+const MAX_CUE_BYTES: usize = 1 << 16;
+
+pub struct SubtitleConverter {
+    decoder: decoder::Subtitle,
+    encoder: encoder::subtitle::Encoder,
+}
+
+pub fn is_text(codec: Id) -> bool {
+    // SAFETY: it returns a constant, or null.
+    let facts = unsafe { ffi::avcodec_descriptor_get(codec.into()).as_ref() };
+    facts.is_some_and(|facts| facts.props & ffi::AV_CODEC_PROP_TEXT_SUB != 0)
+}
+
+impl SubtitleConverter {
+    pub fn new(track: &Track, codec: Id) -> Result<Self> {
+        let decoder = track.decoder(None, "1")?.subtitle()?;
+        let codec = encoder::find(codec).context("FFmpeg has no encoder for them")?;
+        let encoder = explained(|| {
+            let mut text = ffmpeg::codec::Context::new_with_codec(codec)
+                .encoder()
+                .subtitle()?;
+            text.set_time_base(NANOSECOND);
+            // SAFETY: the decoder's header of styles ends in a zero, and the encoder frees its copy.
+            unsafe {
+                let (from, to) = (&*decoder.as_ptr(), &mut *text.as_mut_ptr());
+                to.subtitle_header = ffi::av_strdup(from.subtitle_header.cast()).cast();
+                to.subtitle_header_size = from.subtitle_header_size;
+            }
+            text.open()
+        })?;
+        Ok(Self { decoder, encoder })
+    }
+
+    pub fn parameters(&self) -> Parameters {
+        Parameters::from(&self.encoder)
+    }
+
+    /// `None` for a cue with no text.
+    pub fn convert(&mut self, old: &ffmpeg::Packet) -> Result<Option<ffmpeg::Packet>> {
+        let (mut cue, mut bytes) = (ffmpeg::Subtitle::new(), vec![0; MAX_CUE_BYTES]);
+        let size = explained(|| {
+            if !self.decoder.decode(old, &mut cue)? || cue.rects().len() == 0 {
+                return Ok(0);
+            }
+            cue.set_start(0);
+            // SAFETY: it is given the size of its room. The bindings drop the size that it returns.
+            check(unsafe {
+                ffi::avcodec_encode_subtitle(
+                    self.encoder.as_mut_ptr(),
+                    bytes.as_mut_ptr(),
+                    MAX_CUE_BYTES as i32,
+                    cue.as_ptr(),
+                )
+            })
+        });
+        // SAFETY: the cue is not used again.
+        unsafe { ffi::avsubtitle_free(cue.as_mut_ptr()) };
+        Ok(Some(size? as usize).filter(|&size| size > 0).map(|size| {
+            let mut new = ffmpeg::Packet::copy(&bytes[..size]);
+            new.set_pts(old.pts());
+            new.set_duration(old.duration());
+            new.set_flags(ffmpeg::packet::Flags::KEY);
+            new
+        }))
+    }
+}

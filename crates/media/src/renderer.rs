@@ -1,0 +1,124 @@
+//! Takes decoded frames through the engine.
+
+use anyhow::Result;
+use screenwarp_engine::animation::{Animator, FrameParams, FrameTime};
+use screenwarp_engine::params::{Settings, Value};
+use screenwarp_engine::render::{BackendOptions, Renderer};
+use screenwarp_engine::warp::plan::Plan;
+
+use crate::log::Log;
+use crate::stream::StreamInfo;
+use crate::time::{Length, Nanos, Rate, SECOND, seconds};
+use crate::usage;
+use crate::video::{Converter, VideoFrame};
+
+pub struct FrameRenderer {
+    settings: Settings,
+    animator: Animator,
+    renderer: Renderer,
+    rate: Rate,
+    length: Length,
+    converter: Converter,
+    /// The last output's samples, which are written again once its users have let go of them.
+    output: Option<VideoFrame>,
+    log: Log,
+}
+
+/// That every time in `settings` has a meaning in a stream whose length, if it has one, is `length()`.
+pub fn check_times(settings: &Settings, length: impl FnOnce() -> Option<Nanos>) -> Result<()> {
+    let first = Animator::default().advance(settings, FrameTime::default(), length);
+    first.map(drop).map_err(|error| usage!("{error}"))
+}
+
+impl FrameRenderer {
+    pub fn new(settings: &Settings, info: &StreamInfo, log: &Log) -> Result<Self> {
+        check_times(settings, || info.length.get())?;
+        settings
+            .warnings()
+            .iter()
+            .for_each(|warning| log.warn(warning));
+        Ok(Self {
+            settings: settings.clone(),
+            animator: Animator::default(),
+            renderer: Renderer::new(&BackendOptions::of(settings))?,
+            rate: info.rate,
+            length: info.length.clone(),
+            converter: Converter::default(),
+            output: None,
+            log: log.clone(),
+        })
+    }
+
+    pub fn warp(&mut self, frame: VideoFrame) -> Result<VideoFrame> {
+        let format = frame.format().warpable();
+        let frame = self.converter.fit(frame, &format)?;
+        let plan = self.advance(&frame)?.plan(frame.picture()?);
+        self.draw(&plan, &[&frame], &frame)
+    }
+
+    /// The next frames are those of a transition that begins at time 0 and lasts `length`.
+    pub(crate) fn begin_transition(&mut self, length: Nanos) -> Result<()> {
+        (self.animator, self.length) = (Animator::default(), Length::known(Some(length)));
+        self.settings.set_text("cues", "0")?;
+        Ok((self.settings).set("cue-length", Value::Number(seconds(length).min(86_400.0)))?)
+    }
+
+    /// Both are in the same warpable format.
+    pub(crate) fn mix(&mut self, frames: &[VideoFrame; 2]) -> Result<VideoFrame> {
+        let params = self.advance(&frames[0])?;
+        let shown = frames
+            .iter()
+            .zip(params.mix_weights())
+            .filter(|side| side.1 > 0.0);
+        let plan = params.mix_plan(frames[0].picture()?);
+        self.draw(&plan, &Vec::from_iter(shown.map(|side| side.0)), &frames[0])
+    }
+
+    /// For a clip that has turned out to last `length`.
+    pub fn warn_of_late_cues(&self, length: Nanos) {
+        let cues = Animator::cue_spans(&self.settings, length).into_iter();
+        for cue in cues.filter(|cue| cue.start >= length) {
+            let (start, end) = (seconds(cue.start), seconds(length));
+            (self.log).warn(format!(
+                "the cue at {start} s is past its end, at {end:.2} s"
+            ));
+        }
+    }
+
+    fn advance(&mut self, frame: &VideoFrame) -> Result<FrameParams> {
+        let time = FrameTime {
+            position: Some(frame.time),
+            period: Some(SECOND * Nanos::from(self.rate.1) / Nanos::from(self.rate.0)),
+            ..FrameTime::default()
+        };
+        Ok((self.animator).advance(&self.settings, time, || self.length.get())?)
+    }
+
+    /// A new frame has the time and the side data of `model`.
+    fn draw(
+        &mut self,
+        plan: &Plan,
+        sources: &[&VideoFrame],
+        model: &VideoFrame,
+    ) -> Result<VideoFrame> {
+        if plan.is_identity() {
+            return Ok(sources[0].clone());
+        }
+        let format = model.format();
+        let fits = |last: &VideoFrame| {
+            (last.format().pixel, last.format().size) == (format.pixel, format.size)
+        };
+        let last = self.output.take_if(|last| last.is_writable() && fits(last));
+        let output = self
+            .output
+            .insert(last.map_or_else(|| VideoFrame::blank(&format), Ok)?);
+        self.renderer.render_whole(
+            plan,
+            format.top_field_first.is_some(),
+            &Vec::from_iter(sources.iter().map(|source| source.planes())),
+            &mut output.planes_mut(),
+            &mut |error| self.log.warn(format!("{error}. The CPU takes over")),
+        )?;
+        output.clone().like(model)
+    }
+}

@@ -1,0 +1,7 @@
+//! Joining clips, each to the next through a transition.
+
+mod edit_list;
+mod sequencer;
+
+pub use edit_list::EditList;
+pub use sequencer::Sequencer;

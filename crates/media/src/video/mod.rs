@@ -1,0 +1,19 @@
+//! Decoded frames, and what can be done to them.
+
+mod autorotate;
+mod convert;
+pub mod format;
+pub mod frame;
+mod frame_rate;
+pub mod hdr;
+mod pixel;
+mod planes;
+mod raster;
+
+pub use autorotate::Autorotate;
+pub use convert::Converter;
+pub use format::VideoFormat;
+pub use frame::VideoFrame;
+pub use frame_rate::FrameRateConverter;
+pub use pixel::{ColorModel, PLANAR, PixelTraits};
+pub use raster::with_color;

@@ -1,0 +1,155 @@
+//! Shows a frame to the engine as its own kind of picture and planes, without copying the samples.
+
+use std::slice::{self, Chunks};
+
+use anyhow::{Context, Result};
+use ffmpeg::chroma::Location;
+use ffmpeg::color::Space;
+use ffmpeg::format::Pixel;
+use screenwarp_engine::picture::color::Colorimetry;
+use screenwarp_engine::picture::format::Format;
+use screenwarp_engine::picture::frame::{Plane, PlaneMut, Planes, PlanesMut};
+use screenwarp_engine::picture::layout::{Picture, SD_LINES, pixel_aspect};
+
+use super::format::{VideoFormat, range};
+use super::frame::VideoFrame;
+use crate::time::Rate;
+
+/// With the engine's names. Of those that would do alike, the first is chosen.
+const FORMATS: [(Pixel, &str); 28] = [
+    (Pixel::YUV420P, "I420"),
+    (Pixel::YUV422P, "Y42B"),
+    (Pixel::YUV444P, "Y444"),
+    (Pixel::YUVA420P, "A420"),
+    (Pixel::NV12, "NV12"),
+    (Pixel::NV21, "NV21"),
+    (Pixel::YUYV422, "YUY2"),
+    (Pixel::UYVY422, "UYVY"),
+    (Pixel::GRAY8, "GRAY8"),
+    (Pixel::GRAY16LE, "GRAY16_LE"),
+    (Pixel::RGB24, "RGB"),
+    (Pixel::BGR24, "BGR"),
+    (Pixel::GBRP, "GBR"),
+    (Pixel::RGBZ, "RGBx"),
+    (Pixel::BGRZ, "BGRx"),
+    (Pixel::RGBA, "RGBA"),
+    (Pixel::BGRA, "BGRA"),
+    (Pixel::ARGB, "ARGB"),
+    (Pixel::RGBA64LE, "RGBA64_LE"),
+    (Pixel::YUV420P10LE, "I420_10LE"),
+    (Pixel::YUV422P10LE, "I422_10LE"),
+    (Pixel::YUV444P10LE, "Y444_10LE"),
+    (Pixel::YUVA444P10LE, "A444_10LE"),
+    (Pixel::YUV420P12LE, "I420_12LE"),
+    (Pixel::YUV422P12LE, "I422_12LE"),
+    (Pixel::YUV444P12LE, "Y444_12LE"),
+    (Pixel::P016LE, "P016_LE"),
+    (Pixel::AYUV64LE, "AYUV64"),
+];
+
+/// With the shares of red and of blue in luma. The first stands in for any other.
+const MATRICES: [(Space, (f64, f64)); 5] = [
+    (Space::BT2020NCL, (0.2627, 0.0593)),
+    (Space::BT470BG, (0.299, 0.114)),
+    (Space::BT709, (0.2126, 0.0722)),
+    (Space::SMPTE240M, (0.212, 0.087)),
+    (Space::FCC, (0.3, 0.11)),
+];
+
+impl VideoFormat {
+    /// In a pixel format that the engine takes.
+    pub(crate) fn warpable(self) -> Self {
+        let pixels = FORMATS.map(|(pixel, _)| pixel);
+        match pixels.contains(&self.pixel) {
+            true => self,
+            false => self.with_pixel(self.traits().closest(pixels).unwrap_or(self.pixel)),
+        }
+    }
+}
+
+impl VideoFrame {
+    /// Its format must be [`VideoFormat::warpable`].
+    pub(crate) fn picture(&self) -> Result<Picture> {
+        let own = self.format();
+        let name = FORMATS.iter().find(|(pixel, _)| *pixel == own.pixel);
+        let matrix = MATRICES.iter().find(|(space, _)| *space == own.matrix());
+        Ok(Picture {
+            format: name
+                .and_then(|(_, name)| Format::by_name(name))
+                .context("an unknown format")?,
+            size: own.size.map(|side| side as usize),
+            pixel_aspect: pixel_aspect(own.aspect.0, own.aspect.1),
+            cosited: match self.inner.chroma_location() {
+                Location::Left => [true, false],
+                Location::Center => [false, false],
+                Location::TopLeft => [true, true],
+                _ => [own.size[1] > SD_LINES, false],
+            },
+            colorimetry: Colorimetry {
+                kr_kb: matrix.unwrap_or(&MATRICES[0]).1,
+                full_range: own.is_full_range(),
+            },
+        })
+    }
+
+    /// A copy of the rows of another host's frame. `kr_kb` is its matrix.
+    pub fn from_i420(
+        size: [u32; 2],
+        aspect: Rate,
+        kr_kb: Option<(f64, f64)>,
+        is_full_range: bool,
+        planes: [Chunks<u8>; 3],
+    ) -> Result<Self> {
+        let mut format = VideoFormat::plain(Pixel::YUV420P, size);
+        let matrix = MATRICES.iter().find(|matrix| Some(matrix.1) == kr_kb);
+        (format.aspect, format.space) = (aspect, matrix.map_or(format.space, |matrix| matrix.0));
+        format.range = range(is_full_range);
+        let mut frame = Self::blank(&format)?;
+        for (index, (rows, mut plane)) in planes.into_iter().zip(frame.planes_mut()).enumerate() {
+            let [width, height] = size.map(|side| side.div_ceil(1 + u32::from(index > 0)) as usize);
+            (rows.take(height).enumerate())
+                .for_each(|(y, row)| plane.row(y, width).copy_from_slice(&row[..width]));
+        }
+        Ok(frame)
+    }
+
+    /// For each plane: its lowest address, its length, where its top row starts, and its stride.
+    fn extents(&self) -> impl Iterator<Item = (*mut u8, usize, usize, isize)> {
+        let (raw, pixel) = (self.raw(), self.inner.format().into());
+        (0..self.inner.planes()).map_while(move |index| {
+            // SAFETY: it takes any format, and any of its planes.
+            let row_bytes =
+                unsafe { ffmpeg::ffi::av_image_get_linesize(pixel, raw.width, index as i32) };
+            let stride = raw.linesize[index] as isize;
+            let span =
+                (self.inner.plane_height(index) as usize).checked_sub(1)? * stride.unsigned_abs();
+            let (top, length) = (if stride < 0 { span } else { 0 }, span + row_bytes as usize);
+            (row_bytes > 0).then(|| (raw.data[index].wrapping_sub(top), length, top, stride))
+        })
+    }
+
+    pub(crate) fn planes(&self) -> Planes<'_> {
+        let mut planes = Planes::default();
+        for (plane, (start, length, top, stride)) in planes.iter_mut().zip(self.extents()) {
+            // SAFETY: the frame keeps its rows alive, and nobody writes to a frame that is shared.
+            let data = unsafe { slice::from_raw_parts(start, length) };
+            *plane = Plane { data, top, stride };
+        }
+        planes
+    }
+
+    /// Of a frame that [`Self::blank`] has made.
+    pub(crate) fn planes_mut(&mut self) -> PlanesMut<'_> {
+        assert!(self.is_writable());
+        let mut planes = PlanesMut::default();
+        for (plane, (start, length, _, stride)) in planes.iter_mut().zip(self.extents()) {
+            // SAFETY: planes do not overlap, and no other frame has them.
+            let data = unsafe { slice::from_raw_parts_mut(start, length) };
+            *plane = PlaneMut {
+                data,
+                stride: stride.unsigned_abs(),
+            };
+        }
+        planes
+    }
+}

@@ -1,0 +1,223 @@
+//! Carries out keys and commands, and shows the state in the window's title.
+
+use std::sync::{Arc, Mutex};
+
+use anyhow::{Context, Result, bail, ensure};
+use gst::prelude::*;
+use screenwarp_engine::params::settings::PRESET;
+use screenwarp_engine::params::{Kind, Param, Settings, Value};
+use screenwarp_media::check_times;
+
+use super::keys::{Command, tell};
+use super::pipeline::nanos;
+use crate::effect::preset_store;
+
+/// Radians a second.
+const SPEED_STEP: f64 = 0.25;
+const WARP: &Param = Param::named("warp");
+
+pub struct Controller {
+    element: gst::Element,
+    /// The same as the element has. Each change is tried on them first, so none can stop the video.
+    settings: Settings,
+    /// While the effect is bypassed, the strength to go back to.
+    bypassed: Option<f64>,
+    /// One that is to go to the window with the next frame.
+    title: Arc<Mutex<Option<String>>>,
+}
+
+impl Controller {
+    /// Gives `settings` to the element.
+    pub fn new(element: &gst::Element, settings: Settings) -> Self {
+        let controller = Self {
+            element: element.clone(),
+            settings,
+            bypassed: None,
+            title: Arc::default(),
+        };
+        let settings = &controller.settings;
+        for param in settings
+            .role()
+            .params()
+            .filter(|param| settings.is_set(param))
+        {
+            controller.set_property(param);
+        }
+        let title = controller.title.clone();
+        let pad = element
+            .static_pad("src")
+            .expect("a filter has a source pad");
+        pad.add_probe(gst::PadProbeType::BUFFER, move |pad, _| {
+            let title = title.lock().unwrap().take();
+            if let Some(title) = title {
+                let mut tags = gst::TagList::new();
+                tags.make_mut()
+                    .add::<gst::tags::Title>(&title.as_str(), gst::TagMergeMode::Replace);
+                pad.push_event(gst::event::Tag::new(tags));
+            }
+            gst::PadProbeReturn::Ok
+        });
+        controller.show_state();
+        controller
+    }
+
+    /// Returns whether it was to quit. A bad command gives a warning, and changes nothing.
+    pub fn run(&mut self, command: Command) -> bool {
+        let result = match command {
+            Command::Key('q' | 'Q') => return true,
+            Command::Key(key) => self.press(key.to_ascii_lowercase()),
+            Command::Line(line) => self.run_line(&line),
+        };
+        result.unwrap_or_else(|error| tell(&format!("warning: {error:#}")));
+        self.show_state();
+        false
+    }
+
+    fn press(&mut self, key: char) -> Result<()> {
+        match key {
+            ' ' => self.signal("trigger", "triggered"),
+            'r' => self.signal("restart", "restarted"),
+            '+' | '=' => self.change_speed(SPEED_STEP)?,
+            '-' => self.change_speed(-SPEED_STEP)?,
+            'm' => self.next_choice(const { Param::named("mode") })?,
+            'w' => self.next_choice(WARP)?,
+            'b' => self.toggle_bypass()?,
+            '1'..='9' => {
+                if let Some(name) = preset_store().names().get(key as usize - '1' as usize) {
+                    self.pick(name)?;
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn run_line(&mut self, line: &str) -> Result<()> {
+        let first_word = |text: &str| {
+            let (word, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
+            (word.to_lowercase(), rest.trim().to_owned())
+        };
+        let (verb, rest) = first_word(line);
+        match (verb.as_str(), first_word(&rest)) {
+            ("trigger", _) if rest.is_empty() => self.press(' ')?,
+            ("preset", _) if !rest.is_empty() => self.pick(&rest)?,
+            ("set", (name, value)) if !name.is_empty() => {
+                let param = self.settings.param(&name).ok().filter(|&param| {
+                    param != PRESET && !matches!(param.name, "backend" | "adapter")
+                });
+                let param = param.with_context(|| {
+                    format!("\"{name}\" is not a property that can be set here")
+                })?;
+                ensure!(
+                    name == "strength" || !self.settings.has_own_track(param),
+                    "keyframes drive {name}; `set keyframes` with no value removes them"
+                );
+                self.set(param, value.trim_matches('"'))?;
+                self.bypassed.take_if(|_| name == "strength");
+                tell(&format!("{name} {value}"));
+            }
+            _ => bail!(
+                "\"{line}\" is not a command; they are trigger, preset NAME and set NAME VALUE"
+            ),
+        }
+        Ok(())
+    }
+
+    /// Keeps the changed settings only if the element can play them.
+    fn accept(&mut self, changed: Settings) -> Result<()> {
+        changed.check()?;
+        check_times(&changed, || self.element.query_duration().map(nanos))?;
+        self.settings = changed;
+        Ok(())
+    }
+
+    fn set(&mut self, param: &Param, text: &str) -> Result<()> {
+        let mut changed = self.settings.clone();
+        changed.set_text(param.name, text)?;
+        self.accept(changed)?;
+        self.set_property(param);
+        Ok(())
+    }
+
+    fn set_property(&self, param: &Param) {
+        match self.settings.get(param) {
+            Value::Text(text) => self.element.set_property(param.name, &*text),
+            Value::Path(path) => self.element.set_property(param.name, path),
+            _ => (self.element).set_property_from_str(param.name, &self.text(param)),
+        }
+    }
+
+    fn text(&self, param: &Param) -> String {
+        param.kind.format(&self.settings.get(param))
+    }
+
+    fn signal(&self, name: &str, news: &str) {
+        self.element.emit_by_name::<()>(name, &[]);
+        tell(news);
+    }
+
+    fn pick(&mut self, name: &str) -> Result<()> {
+        let mut changed = self.settings.clone();
+        changed.set_text(PRESET.name, name)?;
+        changed.yield_to_preset();
+        (self.accept(changed)).with_context(|| format!("{name} is not loaded"))?;
+        let presets = self.element.dynamic_cast_ref::<gst::Preset>();
+        presets
+            .context("the element has no presets")?
+            .load_preset(name)?;
+        // A one-shot plays at once, unless it waits for a cue.
+        if !self.settings.has_cues() {
+            self.element.emit_by_name::<()>("restart", &[]);
+        }
+        tell(&format!("preset {name}"));
+        Ok(())
+    }
+
+    fn toggle_bypass(&mut self) -> Result<()> {
+        let strength = self.bypassed.take();
+        self.bypassed = strength.is_none().then(|| self.settings.params().strength);
+        self.set(
+            const { Param::named("strength") },
+            &strength.unwrap_or(0.0).to_string(),
+        )?;
+        tell(if strength.is_none() {
+            "bypassed"
+        } else {
+            "no longer bypassed"
+        });
+        Ok(())
+    }
+
+    fn change_speed(&mut self, change: f64) -> Result<()> {
+        let speed = (self.settings.params().speed + change).clamp(-100.0, 100.0);
+        self.set(const { Param::named("speed") }, &speed.to_string())?;
+        tell(&format!("speed {speed}"));
+        Ok(())
+    }
+
+    fn next_choice(&mut self, param: &Param) -> Result<()> {
+        if let (Kind::Choice(choices), Value::Choice(index)) =
+            (param.kind, self.settings.get(param))
+        {
+            let next = choices[(index + 1) % choices.len()].name;
+            self.set(param, next)?;
+            tell(&format!("{} {next}", param.name));
+        }
+        Ok(())
+    }
+
+    fn show_state(&self) {
+        let [preset, warp] = [PRESET, WARP].map(|param| self.text(param));
+        let parts = [
+            Some(if preset.is_empty() {
+                "your settings"
+            } else {
+                &preset
+            }),
+            Some(warp.as_str()).filter(|warp| *warp != "none" && *warp != preset),
+            self.settings.has_cues().then_some("space triggers"),
+            self.bypassed.map(|_| "bypassed"),
+        ];
+        *self.title.lock().unwrap() = Some(Vec::from_iter(parts.into_iter().flatten()).join(", "));
+    }
+}

@@ -1,0 +1,113 @@
+//! GStreamer's elements and pipelines, with errors that name their cause.
+
+use anyhow::{Result, anyhow, bail, ensure};
+use gst::prelude::*;
+use screenwarp_media::time::Nanos;
+
+/// The elements built in here take the place of any that are installed.
+pub fn init() -> Result<()> {
+    gst::init()?;
+    gstscreenwarp::plugin_register_static()?;
+    // It crashes where there is no frame buffer.
+    gst::ElementFactory::find("dfbvideosink").inspect(|factory| factory.set_rank(gst::Rank::NONE));
+    Ok(())
+}
+
+pub fn nanos(time: gst::ClockTime) -> Nanos {
+    time.nseconds().try_into().unwrap_or(Nanos::MAX)
+}
+
+/// `description` is a factory's name and its properties. It must hold nothing that a user typed.
+pub fn element(description: &str) -> Result<gst::Element> {
+    let name = description.split(' ').next().unwrap_or_default();
+    ensure!(
+        gst::ElementFactory::find(name).is_some(),
+        "GStreamer's {name} element is missing: install {}",
+        package(name)
+    );
+    Ok(gst::parse::launch(description)?)
+}
+
+pub fn elements(descriptions: &[&str]) -> Result<Vec<gst::Element>> {
+    descriptions.iter().copied().map(element).collect()
+}
+
+pub fn caps_filter(caps: &gst::Caps) -> Result<gst::Element> {
+    Ok(gst::ElementFactory::make("capsfilter")
+        .property("caps", caps)
+        .build()?)
+}
+
+/// As Debian and Ubuntu name it.
+fn package(element: &str) -> &'static str {
+    match element {
+        "jpegdec" | "autovideosink" | "v4l2sink" => "gstreamer1.0-plugins-good",
+        _ => "gstreamer1.0-plugins-base",
+    }
+}
+
+fn error_of(message: &gst::message::Error) -> anyhow::Error {
+    let error = message.error();
+    // GStreamer's vaguest messages have their cause on the last line of the debug text.
+    let is_vague =
+        error.matches(gst::StreamError::Failed) || error.matches(gst::ResourceError::Write);
+    match message.debug().filter(|_| is_vague) {
+        Some(debug) => anyhow!("{error} ({})", debug.lines().last().unwrap_or_default()),
+        None => anyhow!(error),
+    }
+}
+
+/// Handles the messages that come within `timeout`, and returns whether the end has come.
+pub fn poll(
+    bus: &gst::Bus,
+    mut timeout: gst::ClockTime,
+    warn: &mut dyn FnMut(String),
+) -> Result<bool> {
+    while let Some(message) = bus.timed_pop(timeout) {
+        match message.view() {
+            gst::MessageView::Eos(_) => return Ok(true),
+            gst::MessageView::Error(error) => return Err(error_of(error)),
+            gst::MessageView::Warning(warning) => warn(warning.error().to_string()),
+            _ => {}
+        }
+        timeout = gst::ClockTime::ZERO;
+    }
+    Ok(false)
+}
+
+/// Stops when dropped.
+pub struct Pipeline {
+    pub inner: gst::Pipeline,
+    pub bus: gst::Bus,
+}
+
+impl Pipeline {
+    pub fn new() -> Self {
+        let inner = gst::Pipeline::new();
+        Self {
+            bus: inner.bus().expect("a pipeline has a bus"),
+            inner,
+        }
+    }
+
+    /// Adds the elements, and links each to the next.
+    pub fn add(&self, chain: &[gst::Element]) -> Result<()> {
+        self.inner.add_many(chain)?;
+        Ok(gst::Element::link_many(chain)?)
+    }
+
+    pub fn start(&self, state: gst::State) -> Result<()> {
+        if self.inner.set_state(state).is_err() {
+            poll(&self.bus, gst::ClockTime::ZERO, &mut |_| {})?;
+            bail!("the pipeline cannot start");
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Pipeline {
+    fn drop(&mut self) {
+        // There is nothing left to do about a failure.
+        let _ = self.inner.set_state(gst::State::Null);
+    }
+}

@@ -1,0 +1,103 @@
+//! Gives the engine's animator each buffer's time, and the settings of that moment.
+
+use std::sync::Arc;
+
+use gst_video::VideoInfo;
+use screenwarp_engine::animation::keyframes::KeyframesError;
+use screenwarp_engine::animation::time::{Nanos, SECOND};
+use screenwarp_engine::animation::{Animator, Event, FrameParams, FrameTime};
+use screenwarp_engine::params::choices::TimeBase;
+use screenwarp_engine::params::{Role, Settings};
+
+use super::state::Controls;
+
+#[derive(Default)]
+pub struct Animation {
+    animator: Animator,
+    /// Those of the last frame.
+    settings: Option<Arc<Settings>>,
+    /// Whether the last frame had to refuse a change.
+    has_refused: bool,
+}
+
+impl Animation {
+    pub fn flush(&mut self) {
+        self.animator.send(Event::Flush);
+    }
+
+    /// Moves on to the frame in `buffer`. Times that need an unknown duration are an error on the
+    /// first frame. Later they are refused with a warning.
+    pub fn advance(
+        &mut self,
+        controls: Controls,
+        query_duration: impl Fn() -> Option<gst::ClockTime>,
+        buffer: &gst::BufferRef,
+        segment: &gst::Segment,
+        info: &VideoInfo,
+    ) -> Result<(&Settings, FrameParams), KeyframesError> {
+        if self.settings.is_none() {
+            // The first frame waits for a file, however late it was set.
+            controls.read_files();
+        }
+        // Events first, so that a trigger never comes before a setting that was made ahead of it.
+        for event in controls.lock().events.drain(..) {
+            self.animator.send(event);
+        }
+        let mut advance = |settings: &Settings| {
+            let time = frame_time(buffer, segment, info, settings.params().time_base);
+            (self.animator).advance(settings, time, || query_duration().map(nanos))
+        };
+        let (wanted, had_refused) = (controls.settings(), std::mem::take(&mut self.has_refused));
+        let (settings, frame) = match (advance(&wanted), self.settings.clone()) {
+            (Err(error), Some(last)) => {
+                let state = controls.lock();
+                self.has_refused = Arc::ptr_eq(&state.settings, &wanted);
+                if self.has_refused {
+                    // Other changes stay, unless one of them proves to be the cause.
+                    controls.commit(state, None, |settings| match had_refused {
+                        true => settings.clone_from(&last),
+                        false => settings.restore_timing(&last),
+                    });
+                    controls.warn_of_refusal(error);
+                } else {
+                    drop(state);
+                }
+                let frame = advance(&last)?;
+                (last, frame)
+            }
+            (frame, _) => (wanted, frame?),
+        };
+        if settings.role() == Role::Mix {
+            let is_driven = frame.is_progress_driven() || settings.has_cues();
+            controls.lock().driven_progress = is_driven.then(|| frame.progress());
+        }
+        Ok((self.settings.insert(settings), frame))
+    }
+}
+
+fn frame_time(
+    buffer: &gst::BufferRef,
+    segment: &gst::Segment,
+    info: &VideoInfo,
+    base: TimeBase,
+) -> FrameTime {
+    let position = segment
+        .downcast_ref::<gst::ClockTime>()
+        .and_then(|segment| match base {
+            TimeBase::Stream => segment.to_stream_time_full(buffer.pts()),
+            TimeBase::Running => segment.to_running_time_full(buffer.pts()),
+        });
+    FrameTime {
+        position: position.map(|position| match position {
+            gst::Signed::Positive(time) => nanos(time),
+            gst::Signed::Negative(time) => -nanos(time),
+        }),
+        duration: buffer.duration().map(nanos),
+        period: (SECOND * Nanos::from(info.fps().denom())).checked_div(info.fps().numer().into()),
+        is_reversed: base == TimeBase::Stream && segment.rate() < 0.0,
+    }
+}
+
+fn nanos(time: gst::ClockTime) -> Nanos {
+    time.nseconds().try_into().unwrap_or(Nanos::MAX)
+}

@@ -1,0 +1,6 @@
+//! The `screenwarp` element.
+
+mod imp;
+mod stream;
+
+pub use imp::ScreenWarp;

@@ -1,0 +1,81 @@
+//! The way of one frame through the element: settings, plan, buffers, back end.
+
+use gst::prelude::*;
+use gst_video::VideoInfo;
+use screenwarp_engine::picture::layout::Picture;
+use screenwarp_engine::render::{BackendOptions, Renderer};
+
+use crate::controls::{Animation, Controls};
+use crate::video::buffer_renderer::{BufferRenderer, ProcessError};
+use crate::video::frames::{self, FrameError};
+use crate::video::geometry::{BufferGeometry, Part};
+use crate::video::metas;
+
+/// What lasts from start to stop.
+pub struct Stream {
+    pub renderer: Renderer,
+    pub animation: Animation,
+    pub video: Option<(VideoInfo, Picture)>,
+    pub downstream_reads_meta: bool,
+    /// After an error has been posted, later frames fail quietly.
+    pub has_failed: bool,
+}
+
+impl Stream {
+    pub fn new(renderer: Renderer) -> Self {
+        Self {
+            renderer,
+            animation: Animation::default(),
+            video: None,
+            downstream_reads_meta: false,
+            has_failed: false,
+        }
+    }
+
+    /// `None` if `input` can go on as it is. `from_pool` gives a buffer with its flags and metas.
+    pub fn warp(
+        &mut self,
+        controls: Controls,
+        pad: &gst::Pad,
+        input: &gst::BufferRef,
+        segment: &gst::Segment,
+        from_pool: impl FnOnce() -> Result<gst::Buffer, gst::FlowError>,
+    ) -> Result<Option<gst::Buffer>, ProcessError> {
+        let (info, picture) =
+            (self.video.as_ref()).ok_or(ProcessError::Flow(gst::FlowError::NotNegotiated))?;
+        let advanced =
+            self.animation
+                .advance(controls, || pad.peer_query_duration(), input, segment, info);
+        let (settings, frame) = advanced.map_err(ProcessError::Keyframes)?;
+        self.renderer
+            .update(&BackendOptions::of(settings))
+            .map_err(ProcessError::Backend)?;
+        let geometry = BufferGeometry::new(input, info, *picture).map_err(ProcessError::Input)?;
+        let plan = frame.plan(geometry.crop);
+
+        let has_usual_layout = geometry.has_fields_apart()
+            || frames::has_usual_layout(input, info, self.downstream_reads_meta);
+        if plan.is_identity() && has_usual_layout && !geometry.is_moved() {
+            let check = |part: Part| part.input.read(input, info, |_| ());
+            return geometry
+                .parts()
+                .try_for_each(check)
+                .map(|()| None)
+                .map_err(ProcessError::Input);
+        }
+
+        let mut output = match geometry.has_fields_apart() {
+            true => metas::twin_of(input).ok_or(ProcessError::Input(FrameError::Unmappable))?,
+            false => from_pool().map_err(ProcessError::Flow)?,
+        };
+        let mut buffer_renderer = BufferRenderer {
+            element: controls.element,
+            renderer: &mut self.renderer,
+            plan: &plan,
+            info,
+            geometry: &geometry,
+        };
+        buffer_renderer.render(&[input], output.make_mut())?;
+        Ok(Some(output))
+    }
+}

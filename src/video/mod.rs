@@ -1,0 +1,7 @@
+//! From caps and buffers in system memory to the frames that a back end draws.
+
+pub mod buffer_renderer;
+pub mod caps;
+pub mod frames;
+pub mod geometry;
+pub mod metas;

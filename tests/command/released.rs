@@ -1,0 +1,127 @@
+//! What earlier releases stored, and the upgrade steps of the changelog. Those releases wrote the
+//! presets in `released/` and drew its strips of frames, which must never change.
+
+use std::path::{Path, PathBuf};
+
+use crate::workshop::{Run, Workshop, mean_error};
+
+const PRESETS: &str = "../data/gstreamer-1.0/presets/GstScreenWarp.prs";
+
+fn pinned(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/command/released")
+        .join(name)
+}
+
+/// With `card.mov` and `other.mov`, which have four frames in two seconds.
+fn with_cards() -> Workshop {
+    let shop = Workshop::new();
+    for name in ["card", "other"] {
+        shop.write(
+            "still.png",
+            std::fs::read(pinned(&format!("{name}.png"))).unwrap(),
+        );
+        shop.ffmpeg(&format!(
+            "-loop 1 -framerate 2 -i still.png -t 2 -c:v png {name}.mov"
+        ));
+    }
+    shop
+}
+
+fn drawn(shop: &Workshop, arguments: &str) -> Vec<u8> {
+    shop.screenwarp(&format!(
+        "{arguments} --backend cpu --codec ffv1 -o out.mkv --force"
+    ))
+    .ends(0, &[]);
+    shop.pixels("out.mkv", "null", "rgb24")
+}
+
+/// Instruction sets round differently, by one code.
+#[track_caller]
+fn assert_as_released(now: &[u8], strip: &Path) {
+    let then = image::open(strip).unwrap().into_rgb8();
+    let worst = now
+        .iter()
+        .zip(then.iter())
+        .map(|(a, b)| a.abs_diff(*b))
+        .max();
+    let mean = mean_error(now, &then);
+    assert!(
+        worst <= Some(1) && mean < 0.1,
+        "{strip:?} is off by {mean}, and by {worst:?} at most"
+    );
+}
+
+#[test]
+fn the_presets_that_a_release_saved_draw_what_they_drew() {
+    for (release, count) in [("c373c1e", 7), ("c7f5a2c", 11)] {
+        let shop = with_cards();
+        let stored = std::fs::read(pinned(release).join("GstScreenWarp.prs")).unwrap();
+        shop.write(PRESETS, &stored);
+        // Saving rewrites the file.
+        shop.screenwarp("presets save new --noise 0.1").ends(0, &[]);
+        let strips = pinned(release)
+            .read_dir()
+            .unwrap()
+            .map(|entry| entry.unwrap().path());
+        let strips = Vec::from_iter(strips.filter(|path| path.extension().unwrap() == "png"));
+        assert_eq!(strips.len(), count);
+        for strip in strips {
+            let name = strip.file_stem().unwrap().display();
+            assert_as_released(
+                &drawn(&shop, &format!("render card.mov --preset {name}")),
+                &strip,
+            );
+            for form in ["@preset", "preset"] {
+                let line = format!(
+                    "filesrc location=card.mov ! qtdemux ! pngdec ! screenwarp backend=cpu {form}={name} \
+                     ! filesink location=out.rgb"
+                );
+                Run::of(&mut shop.with_plugin("gst-launch-1.0", &line)).ends(0, &[]);
+                assert_as_released(&shop.read("out.rgb"), &strip);
+            }
+        }
+    }
+}
+
+#[test]
+fn each_upgrade_step_gives_the_old_picture() {
+    let shop = with_cards();
+    let shown = shop.screenwarp("presets show flashback").stdout;
+    let others = shown.lines().filter(|line| !line.starts_with("keyframes"));
+    let flashback = String::from_iter(others.map(|line| format!(" --{line}")));
+    let transition = "transition card.mov other.mov --duration 2";
+    for (strip, old, step) in [
+        ("noise", "render card.mov --noise 0.02", "--speed 3"),
+        (
+            "vignette",
+            "render card.mov --fade 0.3 --fade-shape edges",
+            "--speed 3",
+        ),
+        (
+            "own-keyframes",
+            "render card.mov --keyframes 0=0,2=2",
+            &flashback,
+        ),
+        (
+            "wave-transition",
+            &format!("{transition} --warp wave"),
+            "--preset teleport",
+        ),
+        (
+            "keyed-transition",
+            &format!("{transition} --zoom 1 --keyframes zoom:0=1,2=3"),
+            "--preset underwater",
+        ),
+        (
+            "live-twist",
+            "live --uri card.mov --no-window --mode twist",
+            "--speed 3",
+        ),
+    ] {
+        let strip = pinned(&format!("upgrades/{strip}.png"));
+        assert_as_released(&drawn(&shop, &format!("{old} {step}")), &strip);
+        let then = image::open(strip).unwrap().into_rgb8();
+        assert!(mean_error(&drawn(&shop, old), &then) > 2.0, "{old}");
+    }
+}
