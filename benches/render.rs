@@ -79,10 +79,10 @@ fn tracks(folder: &Path) {
     let inputs = "-f lavfi -i testsrc2=size=64x48:duration=20 -f lavfi -i sine=duration=20";
     ffmpeg(folder, &format!("{inputs} -pix_fmt yuv420p small.mkv"));
     for count in [3, 60] {
-        let sound = "-map 0:a ".repeat(count);
+        let audio = "-map 0:a ".repeat(count);
         ffmpeg(
             folder,
-            &format!("-i small.mkv -map 0:v {sound} -c copy {count}.mkv"),
+            &format!("-i small.mkv -map 0:v {audio} -c copy {count}.mkv"),
         );
     }
     println!("Twenty times the tracks:");
@@ -95,7 +95,7 @@ fn tracks(folder: &Path) {
 }
 
 fn memory(folder: &Path) {
-    println!("The most memory that a render of 64x48 with sound takes:");
+    println!("The most memory that a render of 64x48 with audio takes:");
     for minutes in [1, 10] {
         let loops = 3 * minutes - 1;
         ffmpeg(

@@ -18,7 +18,7 @@ use support::rig::Rig;
 
 const ROUNDS: usize = 21;
 
-const TRANSITION: &str = "mode=twist shape=circle rotation=14 edge=mirror";
+const STRONG_TWIST: &str = "mode=twist shape=circle rotation=14 edge=mirror";
 const EVERYTHING: &str = "interpolation=bicubic rotation=100 edge=mirror noise=1 noise-scale=256";
 /// Neighbours squeeze by all amounts, so that every vector takes two long lines of probes.
 const STRONG_NOISE: &str =
@@ -193,7 +193,7 @@ fn antialiasing() {
     println!("With antialias, over a plain frame of the same format, on one thread:");
     for (name, format, properties) in [
         ("3 rad", "I420", "rotation=3"),
-        ("a transition at its height", "I420", TRANSITION),
+        ("a strong twist", "I420", STRONG_TWIST),
         ("30 rad", "I420", "rotation=30"),
         ("100 rad", "I420", "rotation=100"),
         ("zoom=0.01", "I420", "rotation=3 zoom=0.01 edge=mirror"),
@@ -296,8 +296,8 @@ fn sharing(i420: Video) {
         ..i420
     };
     for (name, properties) in [
-        ("a transition", TRANSITION),
-        ("the heaviest look", EVERYTHING),
+        ("a strong twist", STRONG_TWIST),
+        ("the heaviest settings", EVERYTHING),
     ] {
         case(&format!("beside {name}"), || {
             let (mut first, alive) = (cpu(light, 0, ""), Arc::new(()));

@@ -1,4 +1,4 @@
-//! Keeps an input that has an offset at its place in the film through a seek.
+//! Keeps an input that has an offset at its place in the joined video through a seek.
 //!
 //! The base class sends each input to the same position, and the pad then delays it by the whole
 //! offset again.
@@ -21,7 +21,7 @@ fn offset(pad: &gst::Pad) -> ClockTime {
     ClockTime::from_nseconds(pad.offset().try_into().unwrap_or(0))
 }
 
-/// When the input of `pad` ends in the film.
+/// When the input of `pad` ends in the joined video.
 pub fn end(pad: &gst::Pad) -> Option<ClockTime> {
     Some(
         pad.peer_query_duration::<ClockTime>()?

@@ -5,17 +5,17 @@ use std::os::unix::ffi::OsStrExt;
 
 use serde_json::Value;
 
-use crate::workshop::{Run, Workshop};
+use crate::sandbox::{Run, Sandbox};
 
 #[test]
 fn a_folder_keeps_its_layout_and_one_bad_file_stops_nothing() {
-    let shop = Workshop::with_clip();
-    let clip = shop.read("clip.mp4");
-    shop.write("in/a.mp4", "not video");
-    shop.write("in/b.mp4", &clip);
-    shop.write("in/deep/er/c.MP4", &clip);
-    shop.write("in/notes.txt", "not video either");
-    let run = shop.screenwarp("render in clip.mp4 -o out/ --jobs 2 --json");
+    let sandbox = Sandbox::with_clip();
+    let clip = sandbox.read("clip.mp4");
+    sandbox.write("in/a.mp4", "not video");
+    sandbox.write("in/b.mp4", &clip);
+    sandbox.write("in/deep/er/c.MP4", &clip);
+    sandbox.write("in/notes.txt", "not video either");
+    let run = sandbox.screenwarp("render in clip.mp4 -o out/ --jobs 2 --json");
     let run = run.ends(
         1,
         &[
@@ -24,8 +24,8 @@ fn a_folder_keeps_its_layout_and_one_bad_file_stops_nothing() {
             "failed: in/a.mp4",
         ],
     );
-    assert_eq!(shop.list("out"), ["b.mp4", "clip.mp4", "deep"]);
-    assert_eq!(shop.frames("out/deep/er/c.MP4").len(), 25);
+    assert_eq!(sandbox.list("out"), ["b.mp4", "clip.mp4", "deep"]);
+    assert_eq!(sandbox.frames("out/deep/er/c.MP4").len(), 25);
 
     let lines: Vec<Value> = run
         .stdout
@@ -42,52 +42,58 @@ fn a_folder_keeps_its_layout_and_one_bad_file_stops_nothing() {
 
 #[test]
 fn a_batch_resumes_and_never_takes_its_own_outputs_for_inputs() {
-    let shop = Workshop::with_clip();
-    shop.screenwarp("render .").ends(0, &[]);
-    shop.write("more.mp4", shop.read("clip.mp4"));
-    shop.screenwarp("render . --skip-existing")
+    let sandbox = Sandbox::with_clip();
+    sandbox.screenwarp("render .").ends(0, &[]);
+    sandbox.write("more.mp4", sandbox.read("clip.mp4"));
+    sandbox
+        .screenwarp("render . --skip-existing")
         .ends(0, &["1 written, 0 failed, 1 skipped"]);
     assert_eq!(
-        shop.list(""),
+        sandbox.list(""),
         ["clip-warped.mp4", "clip.mp4", "more-warped.mp4", "more.mp4"]
     );
 }
 
 #[test]
 fn of_two_inputs_for_one_output_the_first_is_written() {
-    let shop = Workshop::with_clip();
-    shop.ffmpeg("-i clip.mp4 -frames 5 short.mp4");
-    shop.write("other/clip.mp4", shop.read("short.mp4"));
-    shop.screenwarp("render clip.mp4 other short.mp4 -o out/ --force --jobs 3")
+    let sandbox = Sandbox::with_clip();
+    sandbox.ffmpeg("-i clip.mp4 -frames 5 short.mp4");
+    sandbox.write("other/clip.mp4", sandbox.read("short.mp4"));
+    sandbox
+        .screenwarp("render clip.mp4 other short.mp4 -o out/ --force --jobs 3")
         .ends(
             1,
             &["failed: other/clip.mp4", "output of clip.mp4", "2 written"],
         );
-    assert_eq!(shop.frames("out/clip.mp4").len(), 25);
-    shop.screenwarp("render clip.mp4 other -o out.mp4")
+    assert_eq!(sandbox.frames("out/clip.mp4").len(), 25);
+    sandbox
+        .screenwarp("render clip.mp4 other -o out.mp4")
         .ends(2, &["need a folder"]);
 }
 
 #[test]
 fn a_name_or_a_playlist_never_opens_another_file() {
-    let shop = Workshop::with_clip();
-    shop.ffmpeg("-i clip.mp4 -frames 5 -c:v libx264 short.ts");
-    shop.write("concat:clip.mp4", shop.read("short.ts"));
-    shop.screenwarp("render concat:clip.mp4 -o file:%d.mp4")
+    let sandbox = Sandbox::with_clip();
+    sandbox.ffmpeg("-i clip.mp4 -frames 5 -c:v libx264 short.ts");
+    sandbox.write("concat:clip.mp4", sandbox.read("short.ts"));
+    sandbox
+        .screenwarp("render concat:clip.mp4 -o file:%d.mp4")
         .succeeds_quietly();
-    assert_eq!(shop.frames("./file:%d.mp4").len(), 5);
+    assert_eq!(sandbox.frames("./file:%d.mp4").len(), 5);
     for list in [
         "ffconcat version 1.0\nfile clip.mp4\n",
         "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXT-X-MEDIA-SEQUENCE:0\n#EXTINF:1,\nshort.ts\n#EXT-X-ENDLIST\n",
     ] {
-        shop.write("list.mp4", list);
-        shop.screenwarp("render list.mp4").ends(1, &["not a video"]);
+        sandbox.write("list.mp4", list);
+        sandbox
+            .screenwarp("render list.mp4")
+            .ends(1, &["not a video"]);
     }
 }
 
 #[test]
 fn any_file_name_works() {
-    let shop = Workshop::with_clip();
+    let sandbox = Sandbox::with_clip();
     let names = [
         "two words #3 50%.mp4".as_bytes(),
         b"x%41%s%d.mp4",
@@ -97,19 +103,31 @@ fn any_file_name_works() {
     ];
     let names = names.map(OsStr::from_bytes);
     for name in names {
-        std::fs::copy(shop.path("clip.mp4"), shop.path("").join(name)).unwrap();
+        std::fs::copy(sandbox.path("clip.mp4"), sandbox.path("").join(name)).unwrap();
     }
     Run::of(
-        shop.command("render -o")
+        sandbox
+            .command("render -o")
             .arg(names[1])
             .args(["--force", "--"])
             .arg(names[2]),
     )
     .ends(0, &[]);
     let folder = OsStr::from_bytes(b"-out %d #\xff/");
-    Run::of(shop.command("render -o").arg(folder).arg("--").args(names)).succeeds_quietly();
+    Run::of(
+        sandbox
+            .command("render -o")
+            .arg(folder)
+            .arg("--")
+            .args(names),
+    )
+    .succeeds_quietly();
     for name in names {
-        std::fs::rename(shop.path("").join(folder).join(name), shop.path("out.mp4")).unwrap();
-        assert_eq!(shop.frames("out.mp4").len(), 25);
+        std::fs::rename(
+            sandbox.path("").join(folder).join(name),
+            sandbox.path("out.mp4"),
+        )
+        .unwrap();
+        assert_eq!(sandbox.frames("out.mp4").len(), 25);
     }
 }

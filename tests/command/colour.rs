@@ -3,14 +3,14 @@
 use image::ImageEncoder;
 use moxcms::ColorProfile;
 
-use crate::workshop::{H264, Workshop};
+use crate::sandbox::{H264, Sandbox};
 
 const RED: [u8; 3] = [200, 60, 40];
 
 #[track_caller]
-fn assert_shows(shop: &Workshop, file: &str, expected: [u8; 3]) {
+fn assert_shows(sandbox: &Sandbox, file: &str, expected: [u8; 3]) {
     let exact = "crop=2:2:30:10,scale=flags=accurate_rnd+full_chroma_int";
-    let found = &shop.pixels(file, exact, "rgb24")[..3];
+    let found = &sandbox.pixels(file, exact, "rgb24")[..3];
     assert!(
         found.iter().zip(expected).all(|(a, b)| a.abs_diff(b) <= 3),
         "{file}: {found:?}, not {expected:?}"
@@ -23,10 +23,10 @@ fn flat() -> image::RgbImage {
 
 #[test]
 fn matrix_and_range_hold_in_every_codec_and_picture() {
-    let shop = Workshop::new();
-    flat().save(shop.path("flat.png")).unwrap();
+    let sandbox = Sandbox::new();
+    flat().save(sandbox.path("flat.png")).unwrap();
     for range in ["tv", "pc"] {
-        shop.ffmpeg(&format!(
+        sandbox.ffmpeg(&format!(
             "-y -i flat.png -vf scale=out_color_matrix=bt709:out_range={range} {H264} -qp 0 -colorspace bt709 -color_range {range} in.mp4"
         ));
         for flags in [
@@ -43,38 +43,41 @@ fn matrix_and_range_hold_in_every_codec_and_picture() {
             "out.jpg",
             "out.gif",
         ] {
-            shop.screenwarp(&format!("render in.mp4 --rotation 0 --force -o {flags}"))
+            sandbox
+                .screenwarp(&format!("render in.mp4 --rotation 0 --force -o {flags}"))
                 .ends(0, &[]);
-            assert_shows(&shop, flags.split(' ').next().unwrap(), RED);
+            assert_shows(&sandbox, flags.split(' ').next().unwrap(), RED);
         }
     }
 }
 
 #[test]
 fn hd_that_names_no_matrix_keeps_its_colours_when_it_is_made_small() {
-    let shop = Workshop::new();
-    flat().save(shop.path("flat.png")).unwrap();
-    shop.ffmpeg(&format!(
+    let sandbox = Sandbox::new();
+    flat().save(sandbox.path("flat.png")).unwrap();
+    sandbox.ffmpeg(&format!(
         "-i flat.png -vf scale=1280:720:out_color_matrix=bt709 {H264} hd.mp4"
     ));
-    shop.screenwarp("render hd.mp4 -o small.mp4 --size 64x")
+    sandbox
+        .screenwarp("render hd.mp4 -o small.mp4 --size 64x")
         .succeeds_quietly();
-    assert_shows(&shop, "small.mp4", RED);
+    assert_shows(&sandbox, "small.mp4", RED);
 }
 
 #[test]
 fn a_profile_is_kept_in_a_still_and_applied_elsewhere() {
-    let shop = Workshop::new();
+    let sandbox = Sandbox::new();
     let profile = ColorProfile::new_display_p3().encode().unwrap();
     let mut encoder =
-        image::codecs::png::PngEncoder::new(std::fs::File::create(shop.path("p3.png")).unwrap());
+        image::codecs::png::PngEncoder::new(std::fs::File::create(sandbox.path("p3.png")).unwrap());
     encoder.set_icc_profile(profile.clone()).unwrap();
     flat().write_with_encoder(encoder).unwrap();
 
-    shop.screenwarp("render p3.png -o out.jpg").ends(0, &[]);
-    assert_shows(&shop, "out.jpg", RED);
+    sandbox.screenwarp("render p3.png -o out.jpg").ends(0, &[]);
+    assert_shows(&sandbox, "out.jpg", RED);
     assert!(
-        shop.read("out.jpg")
+        sandbox
+            .read("out.jpg")
             .windows(profile.len())
             .any(|bytes| bytes == profile)
     );
@@ -85,16 +88,16 @@ fn a_profile_is_kept_in_a_still_and_applied_elsewhere() {
         "render p3.png --duration 0.1 -o out.mp4",
         "preview p3.png -o sheet.png",
     ] {
-        shop.screenwarp(command).ends(0, &[]);
-        assert_shows(&shop, command.rsplit(' ').next().unwrap(), IN_SRGB);
+        sandbox.screenwarp(command).ends(0, &[]);
+        assert_shows(&sandbox, command.rsplit(' ').next().unwrap(), IN_SRGB);
     }
 }
 
 #[test]
 fn a_description_that_is_lost_is_named() {
-    let shop = Workshop::new();
+    let sandbox = Sandbox::new();
     let mut encoder = png::Encoder::new(
-        std::fs::File::create(shop.path("linear.png")).unwrap(),
+        std::fs::File::create(sandbox.path("linear.png")).unwrap(),
         64,
         48,
     );
@@ -105,10 +108,11 @@ fn a_description_that_is_lost_is_named() {
         .unwrap()
         .write_image_data(&flat())
         .unwrap();
-    shop.screenwarp("render linear.png --rotation 1")
+    sandbox
+        .screenwarp("render linear.png --rotation 1")
         .ends(0, &["gamma"]);
 
-    shop.ffmpeg(&format!(
+    sandbox.ffmpeg(&format!(
         "-i linear.png {H264} -color_primaries bt2020 -color_trc arib-std-b67 hlg.mp4"
     ));
     for command in [
@@ -117,7 +121,8 @@ fn a_description_that_is_lost_is_named() {
         "render hlg.mp4 -o -",
         "preview hlg.mp4",
     ] {
-        shop.screenwarp(command)
+        sandbox
+            .screenwarp(command)
             .ends(0, &["colour profile (bt2020)", "gamma"]);
     }
 }
@@ -149,7 +154,7 @@ fn grey_ink_profile() -> Vec<u8> {
 
 #[test]
 fn inks_are_converted_by_their_profile() {
-    let shop = Workshop::new();
+    let sandbox = Sandbox::new();
     // Paper on the left, and cyan on the right.
     let inks = [[0; 4].repeat(48), [255, 0, 0, 0].repeat(16)]
         .concat()
@@ -158,17 +163,23 @@ fn inks_are_converted_by_their_profile() {
         jpeg_encoder::ColorType::Cmyk,
         jpeg_encoder::ColorType::CmykAsYcck,
     ] {
-        let mut encoder = jpeg_encoder::Encoder::new_file(shop.path("print.jpg"), 100).unwrap();
+        let mut encoder = jpeg_encoder::Encoder::new_file(sandbox.path("print.jpg"), 100).unwrap();
         encoder.add_icc_profile(&grey_ink_profile()).unwrap();
         encoder.encode(&inks, 64, 48, kind).unwrap();
-        shop.screenwarp("render print.jpg -o paper.png --rotation 0 --force")
+        sandbox
+            .screenwarp("render print.jpg -o paper.png --rotation 0 --force")
             .ends(0, &[]);
-        assert_shows(&shop, "paper.png", [255; 3]);
-        shop.screenwarp(
+        assert_shows(&sandbox, "paper.png", [255; 3]);
+        sandbox.screenwarp(
             "render print.jpg -o ink.png --mode rotate --rotation 180deg --x-center 0.7 --force",
         )
         .succeeds_quietly();
-        assert_shows(&shop, "ink.png", [119; 3]);
-        assert!(!shop.read("ink.png").windows(4).any(|name| name == b"iCCP"));
+        assert_shows(&sandbox, "ink.png", [119; 3]);
+        assert!(
+            !sandbox
+                .read("ink.png")
+                .windows(4)
+                .any(|name| name == b"iCCP")
+        );
     }
 }

@@ -1,22 +1,22 @@
 //! Cues, the looks of `screenwarpmix`, and commands to `live`.
 
-use crate::workshop::{H264, PICTURE, Run, Workshop, mean_error};
+use crate::sandbox::{H264, PICTURE, Run, Sandbox, mean_error};
 
 const FRAME: usize = 160 * 96;
 
-fn with_long_clip() -> Workshop {
-    let shop = Workshop::new();
-    shop.ffmpeg(&format!(
+fn with_long_clip() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.ffmpeg(&format!(
         "{PICTURE} -vf loop=5:25 -c:v ffv1 -pix_fmt yuv420p long.mkv"
     ));
-    shop
+    sandbox
 }
 
 #[test]
 fn only_the_frames_in_a_cue_change() {
-    let shop = with_long_clip();
-    shop.screenwarp("render long.mkv -o out.mkv --preset teleport --cues 1,4,47.5 --cue-length 0.8 --strength 0.7").ends(0, &["cue at 47.5 s is past its end"]);
-    let [before, after] = ["long.mkv", "out.mkv"].map(|file| shop.pixels(file, "null", "gray"));
+    let sandbox = with_long_clip();
+    sandbox.screenwarp("render long.mkv -o out.mkv --preset teleport --cues 1,4,47.5 --cue-length 0.8 --strength 0.7").ends(0, &["cue at 47.5 s is past its end"]);
+    let [before, after] = ["long.mkv", "out.mkv"].map(|file| sandbox.pixels(file, "null", "gray"));
     let errors = Vec::from_iter(
         before
             .chunks(FRAME)
@@ -35,9 +35,9 @@ fn only_the_frames_in_a_cue_change() {
 
 #[test]
 fn a_preview_shows_the_cues() {
-    let shop = with_long_clip();
-    shop.screenwarp("preview long.mkv --fade 1 --rotation 0 --color #ff00ff --cues 1,4 --cue-length 0.2 --cue-ramp 0 --frames 4 -o sheet.png").succeeds_quietly();
-    let sheet = image::open(shop.path("sheet.png")).unwrap().into_rgb8();
+    let sandbox = with_long_clip();
+    sandbox.screenwarp("preview long.mkv --fade 1 --rotation 0 --color #ff00ff --cues 1,4 --cue-length 0.2 --cue-ramp 0 --frames 4 -o sheet.png").succeeds_quietly();
+    let sheet = image::open(sandbox.path("sheet.png")).unwrap().into_rgb8();
     assert!(
         (0..4).all(|index| mean_error(&sheet[(200 + 404 * index, 50)].0, &[255, 0, 255]) < 3.0)
     );
@@ -45,17 +45,18 @@ fn a_preview_shows_the_cues() {
 
 #[test]
 fn a_still_that_shows_nothing_gets_a_warning() {
-    let shop = Workshop::with_clip();
-    shop.ffmpeg("-i clip.mp4 -frames 1 still.png");
-    shop.screenwarp("render still.png --preset teleport-in")
+    let sandbox = Sandbox::with_clip();
+    sandbox.ffmpeg("-i clip.mp4 -frames 1 still.png");
+    sandbox
+        .screenwarp("render still.png --preset teleport-in")
         .ends(0, &["a fade covers", "--duration"]);
 }
 
 #[test]
 fn any_transition_is_the_mixs_picture() {
-    let shop = Workshop::new();
+    let sandbox = Sandbox::new();
     for (name, filter) in [("a", "null"), ("b", "negate,vflip")] {
-        shop.ffmpeg(&format!("{PICTURE} -vf {filter} -c:v ffv1 -pix_fmt yuv420p {name}.mkv -vf {filter} -pix_fmt yuv420p {name}.yuv"));
+        sandbox.ffmpeg(&format!("{PICTURE} -vf {filter} -c:v ffv1 -pix_fmt yuv420p {name}.mkv -vf {filter} -pix_fmt yuv420p {name}.yuv"));
     }
     let input = |name| format!("filesrc location={name}.yuv ! rawvideoparse width=160 height=96");
     for (flags, properties) in [
@@ -66,20 +67,21 @@ fn any_transition_is_the_mixs_picture() {
         ("--preset flashback", "preset=flashback"),
         ("--strength 0.5 --rotation 3", "strength=0.5 rotation=3"),
     ] {
-        shop.screenwarp(&format!(
-            "transition a.mkv b.mkv -o out.mkv --force --duration 0.8 {flags}"
-        ))
-        .succeeds_quietly();
+        sandbox
+            .screenwarp(&format!(
+                "transition a.mkv b.mkv -o out.mkv --force --duration 0.8 {flags}"
+            ))
+            .succeeds_quietly();
         let line = format!(
             "screenwarpmix name=mix {properties} cues=0.2 cue-length=0.8 sink_1::offset=200000000 ! filesink location=mix.yuv {} ! mix.sink_0 {} ! mix.sink_1",
             input("a"),
             input("b")
         );
-        Run::of(&mut shop.with_plugin("gst-launch-1.0", &line)).ends(0, &[]);
+        Run::of(&mut sandbox.with_plugin("gst-launch-1.0", &line)).ends(0, &[]);
         assert!(
             mean_error(
-                &shop.pixels("out.mkv", "null", "yuv420p"),
-                &shop.read("mix.yuv")
+                &sandbox.pixels("out.mkv", "null", "yuv420p"),
+                &sandbox.read("mix.yuv")
             ) < 0.05,
             "{flags}"
         );
@@ -88,14 +90,14 @@ fn any_transition_is_the_mixs_picture() {
 
 #[test]
 fn each_cut_has_its_length_and_a_clip_can_be_cropped_to_fit() {
-    let shop = Workshop::with_clip();
-    shop.ffmpeg(&format!(
+    let sandbox = Sandbox::with_clip();
+    sandbox.ffmpeg(&format!(
         "{PICTURE} -vf scale=160:192,setsar=1,loop=1:25 {H264} tall.mp4"
     ));
-    shop.screenwarp("transition clip.mp4 tall.mp4 clip.mp4 -o out.mkv --codec ffv1 --duration 0.2,0.8 --fit crop").succeeds_quietly();
+    sandbox.screenwarp("transition clip.mp4 tall.mp4 clip.mp4 -o out.mkv --codec ffv1 --duration 0.2,0.8 --fit crop").succeeds_quietly();
     let (output, cropped) = (
-        shop.pixels("out.mkv", "null", "gray"),
-        shop.pixels("tall.mp4", "crop=160:96", "gray"),
+        sandbox.pixels("out.mkv", "null", "gray"),
+        sandbox.pixels("tall.mp4", "crop=160:96", "gray"),
     );
     assert_eq!(output.len(), (100 - 5 - 20) * FRAME);
     assert!(
@@ -104,24 +106,27 @@ fn each_cut_has_its_length_and_a_clip_can_be_cropped_to_fit() {
             &cropped[5 * FRAME..30 * FRAME]
         ) < 0.5
     );
-    shop.screenwarp("transition clip.mp4 clip.mp4 -o two.mp4 --duration 1,5")
+    sandbox
+        .screenwarp("transition clip.mp4 clip.mp4 -o two.mp4 --duration 1,5")
         .ends(2, &["2 lengths for 1 cut"]);
-    shop.screenwarp("transition clip.mp4 clip.mp4 -o two.mp4 --cues 1")
+    sandbox
+        .screenwarp("transition clip.mp4 clip.mp4 -o two.mp4 --cues 1")
         .ends(2, &["each cut is a cue"]);
 }
 
 #[test]
 fn live_waits_for_its_cue_and_takes_commands_on_standard_input() {
-    let shop = Workshop::new();
-    shop.ffmpeg(&format!("-f lavfi -i color=black:size=320x192:duration=3 -f lavfi -i sine=duration=3 {H264} a#%20.mp4"));
+    let sandbox = Sandbox::new();
+    sandbox.ffmpeg(&format!("-f lavfi -i color=black:size=320x192:duration=3 -f lavfi -i sine=duration=3 {H264} a#%20.mp4"));
     let live =
         "screenwarp live --uri 'a#%20.mp4' --size 160x --no-window --codec ffv1 --cues manual";
-    let levels = |file| shop.pixels(file, "scale=1:1", "gray");
-    shop.shell(&format!("{live} -o idle.mkv --duration 1"))
+    let levels = |file| sandbox.pixels(file, "scale=1:1", "gray");
+    sandbox
+        .shell(&format!("{live} -o idle.mkv --duration 1"))
         .succeeds_quietly();
     assert!(levels("idle.mkv").iter().all(|&level| level == 0));
     assert!(levels("idle.mkv").len() < 32);
-    assert_eq!(shop.stream("idle.mkv", "v:0")["height"], 96);
+    assert_eq!(sandbox.stream("idle.mkv", "v:0")["height"], 96);
 
     let commands = r"set fade 9\ndance\npreset nothing\n1\npreset teleport\nSET fade-shape flat\nset fade 1\nb\nb\ntrigger\n";
     let told = [
@@ -131,7 +136,8 @@ fn live_waits_for_its_cue_and_takes_commands_on_standard_input() {
         "preset daydream",
         "bypassed",
     ];
-    shop.shell(&format!("printf '{commands}' | {live} -o cued.mkv"))
+    sandbox
+        .shell(&format!("printf '{commands}' | {live} -o cued.mkv"))
         .ends(0, &told);
     let levels = levels("cued.mkv");
     assert!(
@@ -139,7 +145,7 @@ fn live_waits_for_its_cue_and_takes_commands_on_standard_input() {
         "{levels:?}"
     );
     let line = r"printf 'preset teleport-out\nset formula p *\nset fade 0.8\nset keyframes zoom:0=1\nset zoom 2\n' | screenwarp live --source test --no-window -o kept.mkv --duration 1";
-    shop.shell(line).ends(
+    sandbox.shell(line).ends(
         0,
         &[
             "teleport-out is not loaded",
@@ -148,21 +154,26 @@ fn live_waits_for_its_cue_and_takes_commands_on_standard_input() {
             "keyframes drive zoom",
         ],
     );
-    shop.screenwarp("live --uri absent.mp4 -o out.mkv")
+    sandbox
+        .screenwarp("live --uri absent.mp4 -o out.mkv")
         .ends(1, &["absent.mp4"]);
 }
 
 #[test]
 fn live_takes_its_default_preset_until_an_effect_is_set_and_a_picked_preset_wins() {
-    let shop = Workshop::new();
-    shop.ffmpeg(&format!(
+    let sandbox = Sandbox::new();
+    sandbox.ffmpeg(&format!(
         "-f lavfi -i color=black:size=64x48:duration=1 {H264} black.mp4"
     ));
     let last_level = |input: &str, flags: &str| {
         let live = "screenwarp live --uri black.mp4 --no-window --codec ffv1 -o out.mkv --force";
-        shop.shell(&format!("echo {input} | {live} {flags}"))
+        sandbox
+            .shell(&format!("echo {input} | {live} {flags}"))
             .succeeds_quietly();
-        *shop.pixels("out.mkv", "scale=1:1", "gray").last().unwrap()
+        *sandbox
+            .pixels("out.mkv", "scale=1:1", "gray")
+            .last()
+            .unwrap()
     };
     // The haze of `dream` lifts black, and the tint of `underwater` does too.
     assert!((12..25).contains(&last_level("", "--mode twist")));

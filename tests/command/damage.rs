@@ -1,31 +1,31 @@
 //! Files as a broken download or a dying card leaves them: what is there is kept, with a warning.
 
-use crate::workshop::{H264, Workshop, number};
+use crate::sandbox::{H264, Sandbox, number};
 
 const LONG: &str =
     "-f lavfi -i testsrc2=size=320x240:duration=4 -f lavfi -i sine=duration=4:sample_rate=48000";
 const VP8: &str = "-c:v libvpx -deadline realtime -b:v 500k";
 const QUICK: &str = "-o out.mkv --force --size 32x --codec ffv1 --rotation 0";
 
-fn with_long_clip() -> Workshop {
-    let shop = Workshop::new();
-    shop.ffmpeg(&format!("{LONG} {H264} -preset veryfast -g 25 clip.mp4"));
-    shop
+fn with_long_clip() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.ffmpeg(&format!("{LONG} {H264} -preset veryfast -g 25 clip.mp4"));
+    sandbox
 }
 
-fn zero(shop: &Workshop, name: &str, start: usize, count: usize) -> String {
-    let (mut bytes, damaged) = (shop.read(name), format!("zeroed-{name}"));
+fn zero(sandbox: &Sandbox, name: &str, start: usize, count: usize) -> String {
+    let (mut bytes, damaged) = (sandbox.read(name), format!("zeroed-{name}"));
     bytes[start..]
         .iter_mut()
         .take(count)
         .for_each(|byte| *byte = 0);
-    shop.write(&damaged, bytes);
+    sandbox.write(&damaged, bytes);
     damaged
 }
 
 #[test]
 fn zeroed_parts_are_warned_of_with_what_is_missing() {
-    let shop = with_long_clip();
+    let sandbox = with_long_clip();
     for (name, settings, states_length) in [
         ("in.mkv", "-c copy", true),
         ("in.webm", VP8, true),
@@ -33,41 +33,43 @@ fn zeroed_parts_are_warned_of_with_what_is_missing() {
         ("in.mp4", "-c copy -movflags faststart", true),
         ("in.ts", "-c copy", false),
     ] {
-        shop.ffmpeg(&format!("-i clip.mp4 {settings} {name}"));
+        sandbox.ffmpeg(&format!("-i clip.mp4 {settings} {name}"));
         for count in [4096, usize::MAX] {
-            let damaged = zero(&shop, name, shop.read(name).len() / 2, count);
-            let run = shop
+            let damaged = zero(&sandbox, name, sandbox.read(name).len() / 2, count);
+            let run = sandbox
                 .screenwarp(&format!("render {damaged} {QUICK}"))
                 .ends(0, &["damaged"]);
-            let frames = shop.frames("out.mkv").len();
+            let frames = sandbox.frames("out.mkv").len();
             assert!(frames >= 45, "{name}: {frames}");
             if states_length && frames < 100 {
                 run.ends(0, &[&format!("only {frames} of"), "s are missing"]);
             }
         }
     }
-    shop.screenwarp("transition clip.mp4 zeroed-in.mp4 -o joined.mp4")
+    sandbox
+        .screenwarp("transition clip.mp4 zeroed-in.mp4 -o joined.mp4")
         .ends(0, &["zeroed-in.mp4: it is damaged", "of its 100 frames"]);
 }
 
 #[test]
-fn damage_in_sound_that_is_only_copied_is_warned_of() {
-    let shop = with_long_clip();
-    shop.ffmpeg("-i clip.mp4 -c copy -movflags frag_keyframe+empty_moov in.mp4");
-    let packets = shop.probe("-show_packets -select_streams a in.mp4");
+fn damage_in_audio_that_is_only_copied_is_warned_of() {
+    let sandbox = with_long_clip();
+    sandbox.ffmpeg("-i clip.mp4 -c copy -movflags frag_keyframe+empty_moov in.mp4");
+    let packets = sandbox.probe("-show_packets -select_streams a in.mp4");
     let damaged = zero(
-        &shop,
+        &sandbox,
         "in.mp4",
         number(&packets["packets"][55]["pos"]) as usize,
         4096,
     );
-    shop.screenwarp(&format!("render {damaged} {QUICK}"))
+    sandbox
+        .screenwarp(&format!("render {damaged} {QUICK}"))
         .ends(0, &["audio track 1 (aac) is damaged"]);
 }
 
 #[test]
 fn a_cut_is_warned_of_in_formats_that_are_not_refused_for_it() {
-    let shop = with_long_clip();
+    let sandbox = with_long_clip();
     for (name, settings) in [
         ("in.m2ts", "-c:v copy -c:a ac3"),
         ("in.wmv", "-q:v 4"),
@@ -77,10 +79,11 @@ fn a_cut_is_warned_of_in_formats_that_are_not_refused_for_it() {
         ("in.ogv", "-q:v 4"),
         ("in.webm", &format!("{VP8} -live 1")),
     ] {
-        shop.ffmpeg(&format!("-i clip.mp4 {settings} {name}"));
-        let bytes = shop.read(name);
-        shop.write(name, &bytes[..(bytes.len() * 3 / 5) | 1]);
-        shop.screenwarp(&format!("render {name} {QUICK}"))
+        sandbox.ffmpeg(&format!("-i clip.mp4 {settings} {name}"));
+        let bytes = sandbox.read(name);
+        sandbox.write(name, &bytes[..(bytes.len() * 3 / 5) | 1]);
+        sandbox
+            .screenwarp(&format!("render {name} {QUICK}"))
             .ends(0, &["cut short"]);
     }
 }

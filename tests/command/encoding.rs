@@ -1,10 +1,10 @@
 //! Codecs and containers: the default choice, the overrides, and what is said about them.
 
-use crate::workshop::{H264, HALF_TURN, PICTURE, Run, Workshop};
+use crate::sandbox::{H264, HALF_TURN, PICTURE, Run, Sandbox};
 
 #[test]
 fn every_codec_goes_into_its_containers() {
-    let shop = Workshop::with_clip();
+    let sandbox = Sandbox::with_clip();
     for (codec, endings) in [
         ("h264", "mp4 mov mkv ts"),
         ("hevc", "mp4 mov mkv ts"),
@@ -17,28 +17,32 @@ fn every_codec_goes_into_its_containers() {
     ] {
         for ending in endings.split(' ') {
             let output = format!("{codec}.{ending}");
-            shop.screenwarp(&format!(
-                "render clip.mp4 -o {output} --codec {codec} {HALF_TURN}"
-            ))
-            .ends(0, &[]);
-            assert_eq!(shop.stream(&output, "v:0")["codec_name"], codec);
-            assert_eq!(shop.stream(&output, "a:0")["codec_type"], "audio");
-            shop.assert_turned("clip.mp4", &output);
+            sandbox
+                .screenwarp(&format!(
+                    "render clip.mp4 -o {output} --codec {codec} {HALF_TURN}"
+                ))
+                .ends(0, &[]);
+            assert_eq!(sandbox.stream(&output, "v:0")["codec_name"], codec);
+            assert_eq!(sandbox.stream(&output, "a:0")["codec_type"], "audio");
+            sandbox.assert_turned("clip.mp4", &output);
         }
     }
-    shop.screenwarp("render clip.mp4 -o no.webm --codec h264")
+    sandbox
+        .screenwarp("render clip.mp4 -o no.webm --codec h264")
         .ends(2, &["WebM cannot hold H.264"]);
 }
 
 #[test]
 fn quality_changes_the_size() {
-    let shop = Workshop::with_clip();
+    let sandbox = Sandbox::with_clip();
     for ending in ["mp4", "webm"] {
         let [low, high] = [20, 95].map(|quality| {
             let output = format!("{quality}.{ending}");
-            shop.screenwarp(&format!("render clip.mp4 -o {output} --quality {quality}"))
+            sandbox
+                .screenwarp(&format!("render clip.mp4 -o {output} --quality {quality}"))
                 .ends(0, &[]);
-            shop.ffmpeg(&format!("-i {output} -map v -c copy -f data -"))
+            sandbox
+                .ffmpeg(&format!("-i {output} -map v -c copy -f data -"))
                 .len()
         });
         assert!(high > 3 * low, "{low} and {high} bytes");
@@ -47,84 +51,92 @@ fn quality_changes_the_size() {
 
 #[test]
 fn raw_streams_and_other_containers_become_matroska() {
-    let shop = Workshop::new();
+    let sandbox = Sandbox::new();
     for (name, settings, codec) in [
         ("avc.h264", "-bf 2 -pix_fmt yuv420p", "h264"),
         ("vp9.ivf", "-c:v libvpx-vp9 -pix_fmt yuv420p", "vp9"),
         ("webcam.avi", "-c:v mjpeg -pix_fmt yuvj422p -q:v 2", "mjpeg"),
     ] {
-        shop.ffmpeg(&format!("{PICTURE} {settings} {name}"));
-        shop.screenwarp(&format!("render {name} -o out/ {HALF_TURN}"))
+        sandbox.ffmpeg(&format!("{PICTURE} {settings} {name}"));
+        sandbox
+            .screenwarp(&format!("render {name} -o out/ {HALF_TURN}"))
             .succeeds_quietly();
         let output = format!("out/{}.mkv", name.split('.').next().unwrap());
-        shop.ffmpeg(&format!("-i {name} -c:v ffv1 {name}.mkv"));
-        shop.assert_turned(&format!("{name}.mkv"), &output);
-        assert_eq!(shop.stream(&output, "v:0")["codec_name"], codec);
+        sandbox.ffmpeg(&format!("-i {name} -c:v ffv1 {name}.mkv"));
+        sandbox.assert_turned(&format!("{name}.mkv"), &output);
+        assert_eq!(sandbox.stream(&output, "v:0")["codec_name"], codec);
     }
 }
 
 #[test]
 fn a_codec_without_a_usable_encoder_is_replaced_with_a_word_of_why() {
-    let shop = Workshop::new();
-    shop.ffmpeg(&format!(
+    let sandbox = Sandbox::new();
+    sandbox.ffmpeg(&format!(
         "{PICTURE} -c:v libaom-av1 -cpu-used 8 -pix_fmt yuv420p av1.mkv"
     ));
-    shop.screenwarp(&format!("render av1.mkv -o out.mkv {HALF_TURN}"))
+    sandbox
+        .screenwarp(&format!("render av1.mkv -o out.mkv {HALF_TURN}"))
         .ends(0, &["encoded as H.264", "AV1"]);
-    shop.assert_turned("av1.mkv", "out.mkv");
+    sandbox.assert_turned("av1.mkv", "out.mkv");
     for (name, codec) in [("old.mp4", "mpeg4"), ("old.ts", "mpeg2video")] {
-        shop.ffmpeg(&format!("{PICTURE} -c:v {codec} -q:v 2 {name}"));
-        shop.screenwarp(&format!("render {name} -o out/ {HALF_TURN}"))
+        sandbox.ffmpeg(&format!("{PICTURE} -c:v {codec} -q:v 2 {name}"));
+        sandbox
+            .screenwarp(&format!("render {name} -o out/ {HALF_TURN}"))
             .ends(0, &["encoded as H.264", codec]);
-        shop.assert_turned(name, &format!("out/{name}"));
+        sandbox.assert_turned(name, &format!("out/{name}"));
     }
 }
 
 #[test]
 fn an_odd_size_takes_a_codec_that_keeps_it() {
-    let shop = Workshop::new();
-    shop.ffmpeg(&format!(
+    let sandbox = Sandbox::new();
+    sandbox.ffmpeg(&format!(
         "{PICTURE} -vf scale=161:97 -c:v libvpx-vp9 -pix_fmt yuv420p odd.webm"
     ));
     for output in ["out.webm", "out.mp4"] {
-        shop.screenwarp(&format!("render odd.webm -o {output} {HALF_TURN}"))
+        sandbox
+            .screenwarp(&format!("render odd.webm -o {output} {HALF_TURN}"))
             .succeeds_quietly();
-        shop.assert_turned("odd.webm", output);
+        sandbox.assert_turned("odd.webm", output);
     }
-    shop.screenwarp("render odd.webm -o out.ts")
+    sandbox
+        .screenwarp("render odd.webm -o out.ts")
         .ends(0, &["scaled to 162x98"]);
 }
 
 #[test]
 fn a_change_of_size_stays_in_a_transport_stream_and_is_named_elsewhere() {
-    let shop = Workshop::new();
+    let sandbox = Sandbox::new();
     let part = |size| {
-        shop.ffmpeg(&format!(
+        sandbox.ffmpeg(&format!(
             "{PICTURE} -frames 5 -s {size} {H264} -bf 0 -f h264 -"
         ))
     };
-    shop.write("call.h264", [part("160x96"), part("80x48")].concat());
+    sandbox.write("call.h264", [part("160x96"), part("80x48")].concat());
     let widths = |file| -> Vec<_> {
-        shop.frames(file)
+        sandbox
+            .frames(file)
             .iter()
             .map(|frame| frame["width"].clone())
             .collect()
     };
-    shop.screenwarp("render call.h264 -o out.ts")
+    sandbox
+        .screenwarp("render call.h264 -o out.ts")
         .succeeds_quietly();
     assert_eq!(widths("out.ts"), [[160; 5], [80; 5]].concat());
-    shop.screenwarp("render call.h264 -o out.mkv")
+    sandbox
+        .screenwarp("render call.h264 -o out.mkv")
         .ends(0, &["the frame size changes"]);
     assert_eq!(widths("out.mkv"), [160; 10]);
 }
 
 #[test]
 fn files_need_none_of_gstreamers_plugins() {
-    let shop = Workshop::with_clip();
-    let mut command = shop.command(&format!("render clip.mp4 -o out.mp4 {HALF_TURN}"));
+    let sandbox = Sandbox::with_clip();
+    let mut command = sandbox.command(&format!("render clip.mp4 -o out.mp4 {HALF_TURN}"));
     command
-        .env("GST_REGISTRY", shop.path("registry"))
+        .env("GST_REGISTRY", sandbox.path("registry"))
         .env("GST_PLUGIN_SYSTEM_PATH", "");
     Run::of(&mut command).succeeds_quietly();
-    shop.assert_turned("clip.mp4", "out.mp4");
+    sandbox.assert_turned("clip.mp4", "out.mp4");
 }

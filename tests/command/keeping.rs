@@ -1,18 +1,18 @@
-//! Only the picture changes: timing, sound, subtitles, metadata and colour all stay.
+//! Only the picture changes: timing, audio, subtitles, metadata and colour all stay.
 
-use crate::workshop::{H264, HALF_TURN, PICTURE, Run, SOUND, Workshop, mean_error, number};
+use crate::sandbox::{AUDIO, H264, HALF_TURN, PICTURE, Run, Sandbox, mean_error, number};
 
-fn turn(shop: &Workshop, input: &str, output: &str) -> Run {
-    let run = shop
+fn turn(sandbox: &Sandbox, input: &str, output: &str) -> Run {
+    let run = sandbox
         .screenwarp(&format!("render {input} -o {output} {HALF_TURN}"))
         .ends(0, &[]);
-    shop.assert_turned(input, output);
+    sandbox.assert_turned(input, output);
     run
 }
 
 #[track_caller]
-fn assert_copied(shop: &Workshop, input: &str, output: &str, stream: &str) {
-    let [before, after] = [input, output].map(|file| shop.packets(file, stream));
+fn assert_copied(sandbox: &Sandbox, input: &str, output: &str, stream: &str) {
+    let [before, after] = [input, output].map(|file| sandbox.packets(file, stream));
     assert_eq!(before.len(), after.len(), "packets of {stream} in {output}");
     for (old, new) in before.iter().zip(&after) {
         assert!(
@@ -23,8 +23,8 @@ fn assert_copied(shop: &Workshop, input: &str, output: &str, stream: &str) {
 }
 
 #[track_caller]
-fn assert_same_video(shop: &Workshop, input: &str, output: &str, fields: &str) {
-    let [before, after] = [input, output].map(|file| shop.stream(file, "v:0"));
+fn assert_same_video(sandbox: &Sandbox, input: &str, output: &str, fields: &str) {
+    let [before, after] = [input, output].map(|file| sandbox.stream(file, "v:0"));
     for field in fields.split(' ') {
         assert!(!before[field].is_null(), "{input} has no {field}");
         assert_eq!(before[field], after[field], "{field} of {output}");
@@ -32,8 +32,8 @@ fn assert_same_video(shop: &Workshop, input: &str, output: &str, fields: &str) {
 }
 
 #[test]
-fn frames_and_sound_keep_their_times_on_every_timeline() {
-    let shop = Workshop::with_clip();
+fn frames_and_audio_keep_their_times_on_every_timeline() {
+    let sandbox = Sandbox::with_clip();
     for (name, recipe) in [
         ("copy.mp4", "-i clip.mp4 -c copy"),
         ("late.mkv", "-i clip.mp4 -c copy -output_ts_offset 7"),
@@ -48,20 +48,21 @@ fn frames_and_sound_keep_their_times_on_every_timeline() {
             "-i clip.mp4 -vf select=lt(mod(n*n\\,11)\\,4) -vsync vfr -c:a copy",
         ),
     ] {
-        shop.ffmpeg(&format!("{recipe} {name}"));
+        sandbox.ffmpeg(&format!("{recipe} {name}"));
         let output = format!("out/{name}");
-        turn(&shop, name, &output).succeeds_quietly();
-        assert_copied(&shop, name, &output, "a:0");
+        turn(&sandbox, name, &output).succeeds_quietly();
+        assert_copied(&sandbox, name, &output, "a:0");
     }
 }
 
 #[test]
 fn the_effect_starts_at_the_first_frame_and_ends_with_the_last() {
-    let shop = Workshop::new();
-    shop.ffmpeg(&format!("-f lavfi -i color=white:size=64x64:rate=10:duration=1 {SOUND} {H264} -output_ts_offset 7 late.ts"));
-    shop.screenwarp("render late.ts -o out.mkv --easing linear --keyframes fade:0=0,end=1")
+    let sandbox = Sandbox::new();
+    sandbox.ffmpeg(&format!("-f lavfi -i color=white:size=64x64:rate=10:duration=1 {AUDIO} {H264} -output_ts_offset 7 late.ts"));
+    sandbox
+        .screenwarp("render late.ts -o out.mkv --easing linear --keyframes fade:0=0,end=1")
         .ends(0, &[]);
-    let levels = shop.pixels("out.mkv", "scale=1:1", "gray");
+    let levels = sandbox.pixels("out.mkv", "scale=1:1", "gray");
     let expected: Vec<_> = (0..10)
         .map(|frame| (255.0 - 25.5 * f64::from(frame)) as u8)
         .collect();
@@ -70,12 +71,12 @@ fn the_effect_starts_at_the_first_frame_and_ends_with_the_last() {
 
 #[test]
 fn tracks_languages_chapters_title_and_date_stay() {
-    let shop = Workshop::with_clip();
-    shop.write("words.srt", "1\n00:00:00,200 --> 00:00:00,500\nSalt & \"pepper\"\n\n2\n00:00:00,700 --> 00:00:00,900\nGrüße\n");
+    let sandbox = Sandbox::with_clip();
+    sandbox.write("words.srt", "1\n00:00:00,200 --> 00:00:00,500\nSalt & \"pepper\"\n\n2\n00:00:00,700 --> 00:00:00,900\nGrüße\n");
     let chapter = |title, start, end| {
         format!("[CHAPTER]\nTIMEBASE=1/10\nSTART={start}\nEND={end}\ntitle={title}\n")
     };
-    shop.write(
+    sandbox.write(
         "about.txt",
         format!(
             ";FFMETADATA1\ntitle=Holiday\n{}{}",
@@ -84,30 +85,31 @@ fn tracks_languages_chapters_title_and_date_stay() {
         ),
     );
     for (input, subtitles) in [("in.mkv", "srt"), ("in.mp4", "mov_text")] {
-        shop.ffmpeg(&format!(
-            "-i clip.mp4 {SOUND} -i words.srt -i about.txt -map 0 -map 1 -map 2 -map_metadata 3 \
+        sandbox.ffmpeg(&format!(
+            "-i clip.mp4 {AUDIO} -i words.srt -i about.txt -map 0 -map 1 -map 2 -map_metadata 3 \
              -c:v copy -c:a:0 copy -c:a:1 ac3 -c:s {subtitles} -metadata:s:a:0 language=spa \
              -metadata:s:a:1 language=ita -metadata:s:s language=swe \
              -metadata creation_time=2011-05-06T07:08:09Z {input}"
         ));
         for output in [format!("{input}.mkv"), format!("{input}.mp4")] {
-            turn(&shop, input, &output).succeeds_quietly();
-            assert_copied(&shop, input, &output, "a:0");
-            assert_copied(&shop, input, &output, "a:1");
+            turn(&sandbox, input, &output).succeeds_quietly();
+            assert_copied(&sandbox, input, &output, "a:0");
+            assert_copied(&sandbox, input, &output, "a:1");
             for (stream, language) in [("a:0", "spa"), ("a:1", "ita"), ("s:0", "swe")] {
                 assert_eq!(
-                    shop.stream(&output, stream)["tags"]["language"],
+                    sandbox.stream(&output, stream)["tags"]["language"],
                     language,
                     "{output}"
                 );
             }
-            let words = String::from_utf8(shop.ffmpeg(&format!("-i {output} -f srt -"))).unwrap();
+            let words =
+                String::from_utf8(sandbox.ffmpeg(&format!("-i {output} -f srt -"))).unwrap();
             assert!(
                 words.contains("Salt & \"pepper\"") && words.contains("Grüße"),
                 "{words}"
             );
 
-            let found = shop.probe(&format!("-show_format -show_chapters {output}"));
+            let found = sandbox.probe(&format!("-show_format -show_chapters {output}"));
             let (tags, dusk) = (&found["format"]["tags"], &found["chapters"][1]);
             assert!(
                 tags["title"] == "Holiday" || tags["TITLE"] == "Holiday",
@@ -121,7 +123,7 @@ fn tracks_languages_chapters_title_and_date_stay() {
             assert!((number(&dusk["start_time"]) - 0.4).abs() < 0.03, "{dusk}");
         }
     }
-    turn(&shop, "in.mkv", "out.ts").ends(
+    turn(&sandbox, "in.mkv", "out.ts").ends(
         0,
         &[
             "subtitle track 1",
@@ -130,15 +132,15 @@ fn tracks_languages_chapters_title_and_date_stay() {
             "recording date",
         ],
     );
-    turn(&shop, "in.mkv", "out.webm").ends(0, &["audio track 2", "re-encoded as Opus"]);
-    assert_eq!(shop.stream("out.webm", "a:1")["codec_name"], "opus");
+    turn(&sandbox, "in.mkv", "out.webm").ends(0, &["audio track 2", "re-encoded as Opus"]);
+    assert_eq!(sandbox.stream("out.webm", "a:1")["codec_name"], "opus");
 }
 
 #[test]
-fn sound_that_is_re_encoded_stays_in_sync() {
-    let shop = Workshop::new();
+fn audio_that_is_re_encoded_stays_in_sync() {
+    let sandbox = Sandbox::new();
     let click = "-f lavfi -i aevalsrc=gte(t\\,0.5)*sin(3000*t):sample_rate=48000:duration=1";
-    shop.ffmpeg(&format!(
+    sandbox.ffmpeg(&format!(
         "{PICTURE} {click} {H264} -c:a pcm_s16le click.mkv"
     ));
     for command in [
@@ -147,9 +149,10 @@ fn sound_that_is_re_encoded_stays_in_sync() {
         "transition click.mkv click.mkv --duration 0.2",
     ] {
         for output in ["out.mp4", "out.ts", "out.webm"] {
-            shop.screenwarp(&format!("{command} -o {output} --force"))
+            sandbox
+                .screenwarp(&format!("{command} -o {output} --force"))
                 .ends(0, &["-> out"]);
-            let onset = shop.onset(output);
+            let onset = sandbox.onset(output);
             assert!((onset - 0.5).abs() < 0.008, "{command}, {output}: {onset}");
         }
     }
@@ -157,43 +160,44 @@ fn sound_that_is_re_encoded_stays_in_sync() {
 
 #[test]
 fn a_timecode_stays_or_is_named_as_lost() {
-    let shop = Workshop::new();
+    let sandbox = Sandbox::new();
     for (rate, timecode) in [("25", "10:02:03:04"), ("30000/1001", "01:01:00;02")] {
-        shop.ffmpeg(&format!(
-            "-y {PICTURE} {SOUND} {H264} -r {rate} -timecode {timecode} take.mov"
+        sandbox.ffmpeg(&format!(
+            "-y {PICTURE} {AUDIO} {H264} -r {rate} -timecode {timecode} take.mov"
         ));
         for output in ["out.mov", "out.mp4"] {
-            shop.screenwarp(&format!("render take.mov -o {output} --force {HALF_TURN}"))
+            sandbox
+                .screenwarp(&format!("render take.mov -o {output} --force {HALF_TURN}"))
                 .succeeds_quietly();
-            shop.assert_turned("take.mov", output);
-            assert_copied(&shop, "take.mov", output, "a:0");
-            assert_eq!(shop.stream(output, "d:0")["tags"]["timecode"], timecode);
+            sandbox.assert_turned("take.mov", output);
+            assert_copied(&sandbox, "take.mov", output, "a:0");
+            assert_eq!(sandbox.stream(output, "d:0")["tags"]["timecode"], timecode);
         }
     }
-    turn(&shop, "take.mov", "out.ts").ends(0, &["the timecode"]);
-    turn(&shop, "take.mov", "out.mkv").succeeds_quietly();
-    turn(&shop, "out.mkv", "back.mov").succeeds_quietly();
+    turn(&sandbox, "take.mov", "out.ts").ends(0, &["the timecode"]);
+    turn(&sandbox, "take.mov", "out.mkv").succeeds_quietly();
+    turn(&sandbox, "out.mkv", "back.mov").succeeds_quietly();
     assert_eq!(
-        shop.stream("back.mov", "d:0")["tags"]["timecode"],
+        sandbox.stream("back.mov", "d:0")["tags"]["timecode"],
         "01:01:00;02"
     );
 }
 
 #[test]
 fn no_recording_date_is_made_up() {
-    let shop = Workshop::with_clip();
+    let sandbox = Sandbox::with_clip();
     for output in ["out.mp4", "out.mkv"] {
-        turn(&shop, "clip.mp4", output).succeeds_quietly();
-        let tags = &shop.probe(&format!("-show_format {output}"))["format"]["tags"];
+        turn(&sandbox, "clip.mp4", output).succeeds_quietly();
+        let tags = &sandbox.probe(&format!("-show_format {output}"))["format"]["tags"];
         assert!(tags["creation_time"].is_null(), "{tags}");
     }
 }
 
 #[test]
 fn positions_in_a_phone_clip_mean_what_is_seen() {
-    let shop = Workshop::with_clip();
+    let sandbox = Sandbox::with_clip();
     // The track's matrix, for a quarter turn. FFmpeg's flag for this differs between versions.
-    let mut bytes = shop.read("clip.mp4");
+    let mut bytes = sandbox.read("clip.mp4");
     let matrix = bytes.windows(4).rposition(|kind| kind == b"mvhd").unwrap();
     let matrix = matrix
         + bytes[matrix..]
@@ -206,20 +210,21 @@ fn positions_in_a_phone_clip_mean_what_is_seen() {
             .map(i32::to_be_bytes)
             .as_flattened(),
     );
-    shop.write("phone.mp4", bytes);
-    turn(&shop, "phone.mp4", "turned.mp4").succeeds_quietly();
+    sandbox.write("phone.mp4", bytes);
+    turn(&sandbox, "phone.mp4", "turned.mp4").succeeds_quietly();
 
-    shop.screenwarp(&format!(
-        "render phone.mp4 -o half.mp4 {HALF_TURN} --y-center 0.25 --edge color"
-    ))
-    .ends(0, &[]);
-    let top = shop.pixels("phone.mp4", "crop=96:80:0:0,hflip,vflip,pad=96:160", "gray");
-    assert!(mean_error(&top, &shop.pixels("half.mp4", "null", "gray")) < 2.5);
+    sandbox
+        .screenwarp(&format!(
+            "render phone.mp4 -o half.mp4 {HALF_TURN} --y-center 0.25 --edge color"
+        ))
+        .ends(0, &[]);
+    let top = sandbox.pixels("phone.mp4", "crop=96:80:0:0,hflip,vflip,pad=96:160", "gray");
+    assert!(mean_error(&top, &sandbox.pixels("half.mp4", "null", "gray")) < 2.5);
 }
 
 #[test]
 fn range_colorimetry_depth_chroma_and_pixel_aspect_stay() {
-    let shop = Workshop::new();
+    let sandbox = Sandbox::new();
     let bt709 = "-colorspace bt709 -color_primaries bt709 -color_trc bt709";
     let colour = "color_range color_space color_primaries color_transfer";
     for (name, settings, fields) in [
@@ -247,11 +252,11 @@ fn range_colorimetry_depth_chroma_and_pixel_aspect_stay() {
             "color_space",
         ),
     ] {
-        shop.ffmpeg(&format!("{PICTURE} {settings} {name}"));
+        sandbox.ffmpeg(&format!("{PICTURE} {settings} {name}"));
         let output = format!("out/{name}");
-        turn(&shop, name, &output).succeeds_quietly();
+        turn(&sandbox, name, &output).succeeds_quietly();
         assert_same_video(
-            &shop,
+            &sandbox,
             name,
             &output,
             &format!("codec_name pix_fmt {fields}"),
@@ -261,54 +266,57 @@ fn range_colorimetry_depth_chroma_and_pixel_aspect_stay() {
 
 #[test]
 fn hdr_keeps_its_depth_and_mastering_data() {
-    let shop = Workshop::new();
-    shop.ffmpeg(&format!(
+    let sandbox = Sandbox::new();
+    sandbox.ffmpeg(&format!(
         "{PICTURE} -c:v libx265 -pix_fmt yuv420p10le -colorspace bt2020nc -color_primaries bt2020 \
          -color_trc smpte2084 -x265-params log-level=none:max-cll=800,300:\
          master-display=G(8500,39850)B(6550,2300)R(35400,14600)WP(15635,16450)L(40000000,50) hdr.mp4"
     ));
-    turn(&shop, "hdr.mp4", "out.mp4").succeeds_quietly();
+    turn(&sandbox, "hdr.mp4", "out.mp4").succeeds_quietly();
     assert_same_video(
-        &shop,
+        &sandbox,
         "hdr.mp4",
         "out.mp4",
         "codec_name pix_fmt color_space color_primaries color_transfer",
     );
-    let side_data = shop.frames("out.mp4")[0]["side_data_list"].to_string();
+    let side_data = sandbox.frames("out.mp4")[0]["side_data_list"].to_string();
     assert!(
         side_data.contains("40000000/10000") && side_data.contains(":800"),
         "{side_data}"
     );
-    shop.screenwarp("render hdr.mp4 -o vp8.webm --codec vp8")
+    sandbox
+        .screenwarp("render hdr.mp4 -o vp8.webm --codec vp8")
         .ends(0, &["the bit depth of 10"]);
 }
 
 #[test]
 fn alpha_stays_or_is_named_as_lost() {
-    let shop = Workshop::new();
-    shop.ffmpeg(&format!("{PICTURE} -frames 3 -vf format=gbrap,geq=r=r(X\\,Y):g=g(X\\,Y):b=b(X\\,Y):a=X+Y -c:v prores_ks -pix_fmt yuva444p10le glass.mov"));
-    turn(&shop, "glass.mov", "out.mov").succeeds_quietly();
-    let expected = shop.pixels("glass.mov", "format=rgba,alphaextract,hflip,vflip", "gray");
+    let sandbox = Sandbox::new();
+    sandbox.ffmpeg(&format!("{PICTURE} -frames 3 -vf format=gbrap,geq=r=r(X\\,Y):g=g(X\\,Y):b=b(X\\,Y):a=X+Y -c:v prores_ks -pix_fmt yuva444p10le glass.mov"));
+    turn(&sandbox, "glass.mov", "out.mov").succeeds_quietly();
+    let expected = sandbox.pixels("glass.mov", "format=rgba,alphaextract,hflip,vflip", "gray");
     assert!(
         mean_error(
             &expected,
-            &shop.pixels("out.mov", "format=rgba,alphaextract", "gray")
+            &sandbox.pixels("out.mov", "format=rgba,alphaextract", "gray")
         ) < 1.0
     );
-    shop.screenwarp("render glass.mov -o out.mp4")
+    sandbox
+        .screenwarp("render glass.mov -o out.mp4")
         .ends(0, &["the alpha channel"]);
 }
 
 #[test]
 fn interlacing_and_field_order_stay() {
-    let shop = Workshop::new();
+    let sandbox = Sandbox::new();
     for (order, top_first) in [("tff", 1), ("bff", 0)] {
-        shop.ffmpeg(&format!(
+        sandbox.ffmpeg(&format!(
             "{PICTURE} -vf setfield={order} -flags +ildct+ilme -top {top_first} {H264} {order}.mp4"
         ));
-        shop.screenwarp(&format!("render {order}.mp4"))
+        sandbox
+            .screenwarp(&format!("render {order}.mp4"))
             .succeeds_quietly();
-        let frames = shop.frames(&format!("{order}-warped.mp4"));
+        let frames = sandbox.frames(&format!("{order}-warped.mp4"));
         assert_eq!(frames.len(), 25);
         assert!(
             frames.iter().all(

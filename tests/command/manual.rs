@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::workshop::{H264, PICTURE, Run, SOUND, Workshop, mean_error};
+use crate::sandbox::{AUDIO, H264, PICTURE, Run, Sandbox, mean_error};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 /// A comment that starts so keeps the block after it from being run, and says why.
@@ -18,9 +18,9 @@ fn shell_blocks(page: &str) -> impl Iterator<Item = &str> {
 
 #[test]
 fn every_command_that_needs_no_hardware_succeeds() {
-    let stock = Workshop::new();
+    let stock = Sandbox::new();
     stock.ffmpeg(&format!(
-        "{PICTURE} {SOUND} -vf loop=2:25 -af apad -t 3 {H264} clip.mp4"
+        "{PICTURE} {AUDIO} -vf loop=2:25 -af apad -t 3 {H264} clip.mp4"
     ));
     stock.ffmpeg(&format!("{PICTURE} -frames 1 photo.jpg"));
 
@@ -31,7 +31,7 @@ fn every_command_that_needs_no_hardware_succeeds() {
     let mut count = 0;
     for page in pages.chain([Path::new(ROOT).join("README.md")]) {
         for block in shell_blocks(&std::fs::read_to_string(&page).unwrap()) {
-            let shop = Workshop::new();
+            let sandbox = Sandbox::new();
             for name in [
                 "clip.mp4",
                 "today.mp4",
@@ -39,17 +39,18 @@ fn every_command_that_needs_no_hardware_succeeds() {
                 "extra.mov",
                 "videos/a.mp4",
             ] {
-                shop.write(name, stock.read("clip.mp4"));
+                sandbox.write(name, stock.read("clip.mp4"));
             }
             for name in ["photo.jpg", "ripples.jpg"] {
-                shop.write(name, stock.read("photo.jpg"));
+                sandbox.write(name, stock.read("photo.jpg"));
             }
             let run = match block.contains("glimagesink") {
                 true => Run::of(
-                    shop.installed("xvfb-run", "--auto-servernum bash -e -c")
+                    sandbox
+                        .installed("xvfb-run", "--auto-servernum bash -e -c")
                         .arg(block),
                 ),
-                false => shop.shell(block),
+                false => sandbox.shell(block),
             };
             assert_eq!(run.code, Some(0), "{page:?}:\n{block}{}", run.stderr);
             count += 1;
@@ -67,9 +68,9 @@ fn the_examples_trigger_a_swirl() {
         (built.to_str().unwrap(), None),
         ("/usr/bin/python3", Some(script)),
     ] {
-        let shop = Workshop::new();
-        Run::of(shop.installed(program, "").args(argument)).ends(0, &[]);
-        let pixels = shop.pixels("trigger.mkv", "null", "gray");
+        let sandbox = Sandbox::new();
+        Run::of(sandbox.installed(program, "").args(argument)).ends(0, &[]);
+        let pixels = sandbox.pixels("trigger.mkv", "null", "gray");
         let frames: Vec<_> = pixels.chunks(320 * 240).collect();
         assert_eq!(frames.len(), 90);
         assert!(

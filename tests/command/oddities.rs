@@ -1,74 +1,79 @@
 //! Inputs that are valid, but that FFmpeg's libraries or the `image` crate get wrong unless helped.
 
-use crate::workshop::{H264, HALF_TURN, PICTURE, SOUND, Workshop, mean_error};
+use crate::sandbox::{AUDIO, H264, HALF_TURN, PICTURE, Sandbox, mean_error};
 
 #[test]
 fn interlaced_video_scales_to_any_height() {
-    let shop = Workshop::new();
-    shop.ffmpeg(&format!(
+    let sandbox = Sandbox::new();
+    sandbox.ffmpeg(&format!(
         "{PICTURE} -frames 5 -s 320x180 -flags +ilme+ildct -top 1 in.ts"
     ));
     for (size, height) in [("160x", 92), ("x90", 90), ("x150", 150), ("x7", 7)] {
-        shop.screenwarp(&format!(
-            "render in.ts -o out.mkv --force --codec ffv1 --size {size}"
-        ))
-        .ends(0, &[]);
-        assert_eq!(shop.stream("out.mkv", "v:0")["height"], height);
+        sandbox
+            .screenwarp(&format!(
+                "render in.ts -o out.mkv --force --codec ffv1 --size {size}"
+            ))
+            .ends(0, &[]);
+        assert_eq!(sandbox.stream("out.mkv", "v:0")["height"], height);
     }
 }
 
 #[test]
 fn a_stream_that_states_no_true_length_is_measured() {
-    let shop = Workshop::with_clip();
-    shop.ffmpeg("-i clip.mp4 -c copy raw.h264");
-    shop.write("piped.avi", shop.ffmpeg("-i clip.mp4 -an -f avi -"));
+    let sandbox = Sandbox::with_clip();
+    sandbox.ffmpeg("-i clip.mp4 -c copy raw.h264");
+    sandbox.write("piped.avi", sandbox.ffmpeg("-i clip.mp4 -an -f avi -"));
     for input in ["raw.h264", "piped.avi"] {
-        let run = shop
+        let run = sandbox
             .screenwarp(&format!("render {input} -o out.mkv --force --trim 40%.."))
             .ends(0, &[]);
         assert!(!run.stderr.contains("damaged"), "{}", run.stderr);
-        assert_eq!(shop.frames("out.mkv").len(), 15, "{input}");
+        assert_eq!(sandbox.frames("out.mkv").len(), 15, "{input}");
     }
 }
 
 #[test]
 fn a_padded_transport_stream_is_not_truncated() {
-    let shop = Workshop::with_clip();
-    shop.write(
+    let sandbox = Sandbox::with_clip();
+    sandbox.write(
         "in.ts",
         [
-            shop.ffmpeg("-i clip.mp4 -c copy -f mpegts -"),
+            sandbox.ffmpeg("-i clip.mp4 -c copy -f mpegts -"),
             vec![0; 3000],
         ]
         .concat(),
     );
-    shop.screenwarp("render in.ts -o out.mkv").ends(0, &[]);
-    assert_eq!(shop.frames("out.mkv").len(), 25);
+    sandbox.screenwarp("render in.ts -o out.mkv").ends(0, &[]);
+    assert_eq!(sandbox.frames("out.mkv").len(), 25);
 }
 
 #[test]
-fn sound_that_changes_its_channels_is_warned_of_where_it_cannot() {
-    let shop = Workshop::with_clip();
+fn audio_that_changes_its_channels_is_warned_of_where_it_cannot() {
+    let sandbox = Sandbox::with_clip();
     let parts =
-        [2, 6].map(|channels| shop.ffmpeg(&format!("{SOUND} -t 0.5 -ac {channels} -f adts -")));
-    shop.write("both.aac", parts.concat());
-    shop.ffmpeg("-i clip.mp4 -i both.aac -map 0:v -map 1 -c copy in.ts");
-    shop.screenwarp("render in.ts -o out.mp4")
+        [2, 6].map(|channels| sandbox.ffmpeg(&format!("{AUDIO} -t 0.5 -ac {channels} -f adts -")));
+    sandbox.write("both.aac", parts.concat());
+    sandbox.ffmpeg("-i clip.mp4 -i both.aac -map 0:v -map 1 -c copy in.ts");
+    sandbox
+        .screenwarp("render in.ts -o out.mp4")
         .ends(0, &["changes its channels"]);
-    shop.screenwarp("render in.ts -o out.ts").succeeds_quietly();
+    sandbox
+        .screenwarp("render in.ts -o out.ts")
+        .succeeds_quietly();
 }
 
 #[test]
 fn an_animation_that_plays_once_still_does() {
-    let shop = Workshop::new();
-    shop.ffmpeg(&format!(
+    let sandbox = Sandbox::new();
+    sandbox.ffmpeg(&format!(
         "{PICTURE} -frames 3 -loop -1 once.gif -frames 3 -plays 1 -f apng once.png"
     ));
     for input in ["once.gif", "once.png"] {
-        shop.screenwarp(&format!("render {input} -o out.gif --force"))
+        sandbox
+            .screenwarp(&format!("render {input} -o out.gif --force"))
             .ends(0, &[]);
         assert!(
-            !shop
+            !sandbox
                 .read("out.gif")
                 .windows(8)
                 .any(|name| name == b"NETSCAPE"),
@@ -79,33 +84,36 @@ fn an_animation_that_plays_once_still_does() {
 
 #[test]
 fn stills_that_only_ffmpeg_reads_become_png() {
-    let shop = Workshop::new();
+    let sandbox = Sandbox::new();
     for (name, format) in [("a.tiff", "pal8"), ("b.tiff", "ya8"), ("c.bmp", "bgr24")] {
-        shop.ffmpeg(&format!("{PICTURE} -frames 1 -pix_fmt {format} {name}"));
-        shop.screenwarp(&format!("render {name} {HALF_TURN}"))
+        sandbox.ffmpeg(&format!("{PICTURE} -frames 1 -pix_fmt {format} {name}"));
+        sandbox
+            .screenwarp(&format!("render {name} {HALF_TURN}"))
             .ends(0, &[]);
-        shop.assert_turned(name, &format!("{}-warped.png", &name[..1]));
+        sandbox.assert_turned(name, &format!("{}-warped.png", &name[..1]));
     }
 }
 
 #[test]
 fn a_piped_mp4_with_its_index_at_the_end_is_named() {
-    let shop = Workshop::new();
-    shop.ffmpeg(&format!("{PICTURE} {H264} -crf 1 -s 640x360 in.mp4"));
-    shop.shell("screenwarp render - -o out.mp4 < <(cat in.mp4)")
+    let sandbox = Sandbox::new();
+    sandbox.ffmpeg(&format!("{PICTURE} {H264} -crf 1 -s 640x360 in.mp4"));
+    sandbox
+        .shell("screenwarp render - -o out.mp4 < <(cat in.mp4)")
         .ends(1, &["index at the end"]);
 }
 
 #[test]
 fn rgb_goes_into_y4m_with_the_matrix_that_a_reader_assumes() {
-    let shop = Workshop::new();
-    shop.ffmpeg(&format!("{PICTURE} -frames 2 -c:v qtrle in.mov"));
-    shop.shell("screenwarp render in.mov -o - --rotation 0 >out.y4m")
+    let sandbox = Sandbox::new();
+    sandbox.ffmpeg(&format!("{PICTURE} -frames 2 -c:v qtrle in.mov"));
+    sandbox
+        .shell("screenwarp render in.mov -o - --rotation 0 >out.y4m")
         .ends(0, &[]);
     assert!(
         mean_error(
-            &shop.pixels("in.mov", "null", "rgb24"),
-            &shop.pixels("out.y4m", "null", "rgb24")
+            &sandbox.pixels("in.mov", "null", "rgb24"),
+            &sandbox.pixels("out.y4m", "null", "rgb24")
         ) < 1.0
     );
 }

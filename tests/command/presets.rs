@@ -1,17 +1,17 @@
 //! The `GstPreset` interface, as a program uses it, with the user's own folder of presets.
 
-use crate::workshop::{Run, Workshop};
+use crate::sandbox::{Run, Sandbox};
 
-fn python(shop: &Workshop, script: &str) {
+fn python(sandbox: &Sandbox, script: &str) {
     let start = "import gi\ngi.require_version('Gst', '1.0')\nfrom gi.repository import Gst\nGst.init(None)\n";
-    let mut command = shop.installed("/usr/bin/python3", "-c");
-    command.env("GST_PRESET_PATH", shop.path("shared"));
+    let mut command = sandbox.installed("/usr/bin/python3", "-c");
+    command.env("GST_PRESET_PATH", sandbox.path("shared"));
     Run::of(command.arg(format!("{start}{script}"))).succeeds_quietly();
 }
 
 #[test]
 fn what_a_mix_saves_every_element_loads() {
-    let shop = Workshop::new();
+    let sandbox = Sandbox::new();
     let script = "\
 mix = Gst.ElementFactory.make('screenwarpmix')
 mix.set_property('cues', '3')
@@ -21,8 +21,8 @@ mix.set_property('formula', 'let a = 1;\\np * a')
 assert mix.save_preset('mine')
 warp = Gst.ElementFactory.make('screenwarp')
 assert warp.load_preset('default') and warp.get_property('rotation') == 10";
-    python(&shop, script);
-    let shown = shop.screenwarp("presets show mine").succeeds_quietly();
+    python(&sandbox, script);
+    let shown = sandbox.screenwarp("presets show mine").succeeds_quietly();
     assert_eq!(
         shown.stdout,
         "formula=\"let a = 1;\np * a\"\ndissolve=0.5\n"
@@ -31,10 +31,11 @@ assert warp.load_preset('default') and warp.get_property('rotation') == 10";
 
 #[test]
 fn every_method_works_on_the_same_file_as_the_command() {
-    let shop = Workshop::new();
-    shop.screenwarp("presets save first --mode twist --comment One")
+    let sandbox = Sandbox::new();
+    sandbox
+        .screenwarp("presets save first --mode twist --comment One")
         .ends(0, &[]);
-    shop.screenwarp("presets save doomed").ends(0, &[]);
+    sandbox.screenwarp("presets save doomed").ends(0, &[]);
     let script = "\
 warp = Gst.ElementFactory.make('screenwarp')
 assert warp.is_editable() and {'first', 'dream'} <= set(warp.get_preset_names())
@@ -44,8 +45,8 @@ assert warp.delete_preset('doomed')
 assert not (warp.delete_preset('dream') or warp.load_preset('first') or warp.save_preset('[bad]'))
 assert warp.load_preset('second') and warp.get_property('preset') == 'second'
 assert warp.get_property('mode').value_nick == 'twist'";
-    python(&shop, script);
-    let list = shop.screenwarp("presets").stdout;
+    python(&sandbox, script);
+    let list = sandbox.screenwarp("presets").stdout;
     assert!(
         list.contains("second         Two; é")
             && !list.contains("first  ")
@@ -56,23 +57,23 @@ assert warp.get_property('mode').value_nick == 'twist'";
 
 #[test]
 fn presets_are_found_in_gstreamers_other_places() {
-    let shop = Workshop::new();
+    let sandbox = Sandbox::new();
     for (folder, name) in [
         ("shared", "on-path"),
         ("system/gstreamer-1.0/presets", "installed"),
     ] {
         let text =
             format!("[_presets_]\nelement-name=GstScreenWarp\nversion=1.22.0\n[{name}]\nzoom=2\n");
-        shop.write(&format!("{folder}/GstScreenWarp.prs"), text);
+        sandbox.write(&format!("{folder}/GstScreenWarp.prs"), text);
     }
     python(
-        &shop,
+        &sandbox,
         "assert Gst.parse_launch('screenwarp preset=on-path').get_property('zoom') == 2",
     );
     for name in ["on-path", "installed"] {
         let line = format!(
             "GST_PRESET_PATH=absent:shared XDG_DATA_DIRS=$PWD/system screenwarp presets show {name}"
         );
-        assert_eq!(shop.shell(&line).ends(0, &[]).stdout, "zoom=2\n");
+        assert_eq!(sandbox.shell(&line).ends(0, &[]).stdout, "zoom=2\n");
     }
 }

@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::workshop::{Run, Workshop, mean_error};
+use crate::sandbox::{Run, Sandbox, mean_error};
 
 const PRESETS: &str = "../data/gstreamer-1.0/presets/GstScreenWarp.prs";
 
@@ -14,26 +14,27 @@ fn pinned(name: &str) -> PathBuf {
 }
 
 /// With `card.mov` and `other.mov`, which have four frames in two seconds.
-fn with_cards() -> Workshop {
-    let shop = Workshop::new();
+fn with_cards() -> Sandbox {
+    let sandbox = Sandbox::new();
     for name in ["card", "other"] {
-        shop.write(
+        sandbox.write(
             "still.png",
             std::fs::read(pinned(&format!("{name}.png"))).unwrap(),
         );
-        shop.ffmpeg(&format!(
+        sandbox.ffmpeg(&format!(
             "-loop 1 -framerate 2 -i still.png -t 2 -c:v png {name}.mov"
         ));
     }
-    shop
+    sandbox
 }
 
-fn drawn(shop: &Workshop, arguments: &str) -> Vec<u8> {
-    shop.screenwarp(&format!(
-        "{arguments} --backend cpu --codec ffv1 -o out.mkv --force"
-    ))
-    .ends(0, &[]);
-    shop.pixels("out.mkv", "null", "rgb24")
+fn drawn(sandbox: &Sandbox, arguments: &str) -> Vec<u8> {
+    sandbox
+        .screenwarp(&format!(
+            "{arguments} --backend cpu --codec ffv1 -o out.mkv --force"
+        ))
+        .ends(0, &[]);
+    sandbox.pixels("out.mkv", "null", "rgb24")
 }
 
 /// Instruction sets round differently, by one code.
@@ -55,11 +56,13 @@ fn assert_as_released(now: &[u8], strip: &Path) {
 #[test]
 fn the_presets_that_a_release_saved_draw_what_they_drew() {
     for (release, count) in [("c373c1e", 7), ("c7f5a2c", 11)] {
-        let shop = with_cards();
+        let sandbox = with_cards();
         let stored = std::fs::read(pinned(release).join("GstScreenWarp.prs")).unwrap();
-        shop.write(PRESETS, &stored);
+        sandbox.write(PRESETS, &stored);
         // Saving rewrites the file.
-        shop.screenwarp("presets save new --noise 0.1").ends(0, &[]);
+        sandbox
+            .screenwarp("presets save new --noise 0.1")
+            .ends(0, &[]);
         let strips = pinned(release)
             .read_dir()
             .unwrap()
@@ -69,7 +72,7 @@ fn the_presets_that_a_release_saved_draw_what_they_drew() {
         for strip in strips {
             let name = strip.file_stem().unwrap().display();
             assert_as_released(
-                &drawn(&shop, &format!("render card.mov --preset {name}")),
+                &drawn(&sandbox, &format!("render card.mov --preset {name}")),
                 &strip,
             );
             for form in ["@preset", "preset"] {
@@ -77,8 +80,8 @@ fn the_presets_that_a_release_saved_draw_what_they_drew() {
                     "filesrc location=card.mov ! qtdemux ! pngdec ! screenwarp backend=cpu {form}={name} \
                      ! filesink location=out.rgb"
                 );
-                Run::of(&mut shop.with_plugin("gst-launch-1.0", &line)).ends(0, &[]);
-                assert_as_released(&shop.read("out.rgb"), &strip);
+                Run::of(&mut sandbox.with_plugin("gst-launch-1.0", &line)).ends(0, &[]);
+                assert_as_released(&sandbox.read("out.rgb"), &strip);
             }
         }
     }
@@ -86,8 +89,8 @@ fn the_presets_that_a_release_saved_draw_what_they_drew() {
 
 #[test]
 fn each_upgrade_step_gives_the_old_picture() {
-    let shop = with_cards();
-    let shown = shop.screenwarp("presets show flashback").stdout;
+    let sandbox = with_cards();
+    let shown = sandbox.screenwarp("presets show flashback").stdout;
     let others = shown.lines().filter(|line| !line.starts_with("keyframes"));
     let flashback = String::from_iter(others.map(|line| format!(" --{line}")));
     let transition = "transition card.mov other.mov --duration 2";
@@ -120,8 +123,8 @@ fn each_upgrade_step_gives_the_old_picture() {
         ),
     ] {
         let strip = pinned(&format!("upgrades/{strip}.png"));
-        assert_as_released(&drawn(&shop, &format!("{old} {step}")), &strip);
+        assert_as_released(&drawn(&sandbox, &format!("{old} {step}")), &strip);
         let then = image::open(strip).unwrap().into_rgb8();
-        assert!(mean_error(&drawn(&shop, old), &then) > 2.0, "{old}");
+        assert!(mean_error(&drawn(&sandbox, old), &then) > 2.0, "{old}");
     }
 }

@@ -3,19 +3,19 @@
 use std::process::{Child, Stdio};
 use std::time::Duration;
 
-use crate::workshop::{PICTURE, Run, SOUND, Workshop};
+use crate::sandbox::{AUDIO, PICTURE, Run, Sandbox};
 
 #[test]
 fn a_broken_input_is_named_with_its_cause_and_leaves_no_output() {
-    let shop = Workshop::with_clip();
-    shop.write("empty.mp4", "");
-    shop.write("text.mp4", "Dear diary, this is no film.");
-    shop.ffmpeg(&format!("{SOUND} sound.mp4"));
+    let sandbox = Sandbox::with_clip();
+    sandbox.write("empty.mp4", "");
+    sandbox.write("text.mp4", "Dear diary, this is no film.");
+    sandbox.ffmpeg(&format!("{AUDIO} audio.mp4"));
     let mut cases = vec![
         ("absent.mp4".into(), "cannot read it"),
         ("empty.mp4".into(), "is empty"),
         ("text.mp4".into(), "not a video"),
-        ("sound.mp4".into(), "no video"),
+        ("audio.mp4".into(), "no video"),
     ];
     for (name, settings) in [
         ("index-last.mp4", "-c copy"),
@@ -28,34 +28,37 @@ fn a_broken_input_is_named_with_its_cause_and_leaves_no_output() {
         ("cut.png", "-frames 1"),
         ("cut.jpg", "-frames 1"),
     ] {
-        shop.ffmpeg(&format!("-i clip.mp4 {settings} {name}"));
-        let bytes = shop.read(name);
-        shop.write(name, &bytes[..bytes.len() * 3 / 5 / 188 * 188 + 50]);
+        sandbox.ffmpeg(&format!("-i clip.mp4 {settings} {name}"));
+        let bytes = sandbox.read(name);
+        sandbox.write(name, &bytes[..bytes.len() * 3 / 5 / 188 * 188 + 50]);
         cases.push((name.to_owned(), "truncated"));
     }
-    let before = shop.list("");
+    let before = sandbox.list("");
     for (name, cause) in cases {
-        shop.screenwarp(&format!("render {name} --rotation 1"))
+        sandbox
+            .screenwarp(&format!("render {name} --rotation 1"))
             .ends(1, &[&name, cause]);
-        assert_eq!(shop.list(""), before);
+        assert_eq!(sandbox.list(""), before);
     }
 }
 
 #[test]
 fn an_output_that_exists_needs_force_and_an_input_is_never_replaced() {
-    let shop = Workshop::with_clip();
-    let clip = shop.read("clip.mp4");
-    shop.write("out.mp4", "precious");
-    shop.screenwarp("render clip.mp4 -o out.mp4")
+    let sandbox = Sandbox::with_clip();
+    let clip = sandbox.read("clip.mp4");
+    sandbox.write("out.mp4", "precious");
+    sandbox
+        .screenwarp("render clip.mp4 -o out.mp4")
         .ends(1, &["--force"]);
-    assert_eq!(shop.read("out.mp4"), b"precious");
-    shop.screenwarp("render clip.mp4 -o out.mp4 --force")
+    assert_eq!(sandbox.read("out.mp4"), b"precious");
+    sandbox
+        .screenwarp("render clip.mp4 -o out.mp4 --force")
         .ends(0, &[]);
-    assert_eq!(shop.frames("out.mp4").len(), 25);
+    assert_eq!(sandbox.frames("out.mp4").len(), 25);
 
-    std::os::unix::fs::symlink("clip.mp4", shop.path("soft.mp4")).unwrap();
-    std::os::unix::fs::symlink(".", shop.path("here")).unwrap();
-    std::fs::hard_link(shop.path("clip.mp4"), shop.path("hard.mp4")).unwrap();
+    std::os::unix::fs::symlink("clip.mp4", sandbox.path("soft.mp4")).unwrap();
+    std::os::unix::fs::symlink(".", sandbox.path("here")).unwrap();
+    std::fs::hard_link(sandbox.path("clip.mp4"), sandbox.path("hard.mp4")).unwrap();
     for output in [
         "clip.mp4",
         "soft.mp4",
@@ -63,18 +66,25 @@ fn an_output_that_exists_needs_force_and_an_input_is_never_replaced() {
         "here/",
         "new/../clip.mp4",
     ] {
-        shop.screenwarp(&format!("render clip.mp4 -o {output} --force"))
+        sandbox
+            .screenwarp(&format!("render clip.mp4 -o {output} --force"))
             .ends(2, &["over the input"]);
     }
-    shop.screenwarp("transition out.mp4 soft.mp4 -o clip.mp4 --force")
+    sandbox
+        .screenwarp("transition out.mp4 soft.mp4 -o clip.mp4 --force")
         .ends(2, &["over the input"]);
-    assert_eq!(shop.read("clip.mp4"), clip);
+    assert_eq!(sandbox.read("clip.mp4"), clip);
 }
 
 /// Sends `signal` once `child` has written something into `folder`, and returns its exit code.
-pub fn signal_midway(shop: &Workshop, mut child: Child, folder: &str, signal: &str) -> Option<i32> {
+pub fn signal_midway(
+    sandbox: &Sandbox,
+    mut child: Child,
+    folder: &str,
+    signal: &str,
+) -> Option<i32> {
     let has_content = || {
-        let mut entries = std::fs::read_dir(shop.path(folder))
+        let mut entries = std::fs::read_dir(sandbox.path(folder))
             .into_iter()
             .flatten()
             .flatten();
@@ -85,7 +95,8 @@ pub fn signal_midway(shop: &Workshop, mut child: Child, folder: &str, signal: &s
         std::thread::sleep(Duration::from_millis(20));
     }
     Run::of(
-        shop.program("sh", "-c")
+        sandbox
+            .program("sh", "-c")
             .arg(format!("kill -{signal} {}", child.id())),
     )
     .ends(0, &[]);
@@ -94,33 +105,33 @@ pub fn signal_midway(shop: &Workshop, mut child: Child, folder: &str, signal: &s
 
 #[test]
 fn a_signal_leaves_nothing_under_the_final_name() {
-    let shop = Workshop::new();
-    shop.ffmpeg(&format!("{PICTURE} -frames 1 still.png"));
+    let sandbox = Sandbox::new();
+    sandbox.ffmpeg(&format!("{PICTURE} -frames 1 still.png"));
     for signal in ["INT", "TERM", "KILL"] {
-        let mut command = shop.command(&format!(
+        let mut command = sandbox.command(&format!(
             "render still.png --duration 9000 -o {signal}/out.mkv"
         ));
         let code = signal_midway(
-            &shop,
+            &sandbox,
             command.stderr(Stdio::null()).spawn().unwrap(),
             signal,
             signal,
         );
-        assert!(!shop.path(signal).join("out.mkv").exists());
+        assert!(!sandbox.path(signal).join("out.mkv").exists());
         if signal != "KILL" {
-            assert_eq!((code, shop.list(signal)), (Some(1), vec![]));
+            assert_eq!((code, sandbox.list(signal)), (Some(1), vec![]));
         }
     }
 }
 
 #[test]
 fn a_write_that_fails_leaves_the_old_output() {
-    let shop = Workshop::with_clip();
+    let sandbox = Sandbox::with_clip();
     for output in ["out.mp4", "out.mkv", "out.ts", "out.gif"] {
-        shop.write(output, "precious");
-        let before = shop.list("");
+        sandbox.write(output, "precious");
+        let before = sandbox.list("");
         // As on a full disk, writes fail after a few kilobytes.
-        let mut limited = shop.program("sh", "-c");
+        let mut limited = sandbox.program("sh", "-c");
         limited.args([
             "trap '' XFSZ; ulimit -f 16; exec \"$@\"",
             "sh",
@@ -133,7 +144,7 @@ fn a_write_that_fails_leaves_the_old_output() {
         )
         .ends(1, &["too large"]);
         assert_eq!(
-            (shop.list(""), shop.read(output)),
+            (sandbox.list(""), sandbox.read(output)),
             (before, b"precious".into())
         );
     }

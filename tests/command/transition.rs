@@ -1,39 +1,40 @@
 //! `screenwarp transition`.
 
-use crate::workshop::{H264, PICTURE, SOUND, Workshop, mean_error};
+use crate::sandbox::{AUDIO, H264, PICTURE, Sandbox, mean_error};
 
 const FRAME: usize = 160 * 96;
 
-fn flat(shop: &Workshop, name: &str, source: &str, sound: &str) {
-    shop.ffmpeg(&format!("-f lavfi -i color={source} {sound} {H264} {name}"));
+fn flat(sandbox: &Sandbox, name: &str, source: &str, audio: &str) {
+    sandbox.ffmpeg(&format!("-f lavfi -i color={source} {audio} {H264} {name}"));
 }
 
 #[test]
-fn clips_chain_fitted_to_the_first_with_picture_and_sound_cross_faded() {
-    let shop = Workshop::new();
+fn clips_chain_fitted_to_the_first_with_picture_and_audio_cross_faded() {
+    let sandbox = Sandbox::new();
     flat(
-        &shop,
+        &sandbox,
         "white.mp4",
         "white:size=160x96:rate=25:duration=1",
-        SOUND,
+        AUDIO,
     );
     flat(
-        &shop,
+        &sandbox,
         "black.mkv",
         "black:size=80x48:rate=60:duration=2",
         "",
     );
-    shop.screenwarp(
-        "transition white.mp4 black.mkv white.mp4 -o out.mp4 --duration 0.8 --rotation 3",
-    )
-    .succeeds_quietly();
+    sandbox
+        .screenwarp(
+            "transition white.mp4 black.mkv white.mp4 -o out.mp4 --duration 0.8 --rotation 3",
+        )
+        .succeeds_quietly();
 
-    let video = shop.stream("out.mp4", "v:0");
+    let video = sandbox.stream("out.mp4", "v:0");
     assert_eq!(
         (&video["width"], &video["avg_frame_rate"]),
         (&160.into(), &"25/1".into())
     );
-    let levels = shop.pixels("out.mp4", "scale=1:1", "gray");
+    let levels = sandbox.pixels("out.mp4", "scale=1:1", "gray");
     assert_eq!(levels.len(), 25 + 50 + 25 - 2 * 20);
     for (frame, expected) in [
         (0, 255),
@@ -50,8 +51,8 @@ fn clips_chain_fitted_to_the_first_with_picture_and_sound_cross_faded() {
         );
     }
 
-    let sound = shop.ffmpeg("-i out.mp4 -ac 1 -ar 48000 -f s16le -");
-    let frames = sound.chunks(2 * 48_000 / 25).map(|bytes| {
+    let audio = sandbox.ffmpeg("-i out.mp4 -ac 1 -ar 48000 -f s16le -");
+    let frames = audio.chunks(2 * 48_000 / 25).map(|bytes| {
         let samples = bytes.as_chunks().0.iter();
         f64::from(
             samples
@@ -79,23 +80,23 @@ fn clips_chain_fitted_to_the_first_with_picture_and_sound_cross_faded() {
 
 #[test]
 fn the_first_clip_winds_up_and_the_second_unwinds_the_same_way_round() {
-    let shop = Workshop::new();
-    shop.ffmpeg(&format!("{PICTURE} -vf trim=end_frame=1,loop=49:1,setpts=N/25/TB -c:v ffv1 -pix_fmt yuv420p frozen.mkv"));
-    shop.screenwarp("transition frozen.mkv frozen.mkv -o out.mkv --duration 1.6 --mode rotate --rotation 180deg --dissolve 0").succeeds_quietly();
-    let output = shop.pixels("out.mkv", "null", "gray");
+    let sandbox = Sandbox::new();
+    sandbox.ffmpeg(&format!("{PICTURE} -vf trim=end_frame=1,loop=49:1,setpts=N/25/TB -c:v ffv1 -pix_fmt yuv420p frozen.mkv"));
+    sandbox.screenwarp("transition frozen.mkv frozen.mkv -o out.mkv --duration 1.6 --mode rotate --rotation 180deg --dissolve 0").succeeds_quietly();
+    let output = sandbox.pixels("out.mkv", "null", "gray");
     let frames: Vec<_> = output.chunks(FRAME).collect();
     let [upright, turned] =
-        ["null", "hflip,vflip"].map(|filters| shop.pixels("frozen.mkv", filters, "gray"));
+        ["null", "hflip,vflip"].map(|filters| sandbox.pixels("frozen.mkv", filters, "gray"));
     assert_eq!(frames.len(), 60);
     assert!(frames[10] == &upright[..FRAME] && frames[50] == &upright[..FRAME]);
     assert!(mean_error(frames[30], &turned[..FRAME]) < 0.1);
     // A quarter of the way from either end, the strength is a quarter.
     for (frame, angle) in [(20, "45deg"), (40, "-45deg")] {
-        shop.screenwarp(&format!(
+        sandbox.screenwarp(&format!(
             "render frozen.mkv -o still.mkv --force --mode rotate --edge mirror --rotation {angle}"
         ))
         .ends(0, &[]);
-        let expected = shop.pixels("still.mkv", "null", "gray");
+        let expected = sandbox.pixels("still.mkv", "null", "gray");
         assert!(
             mean_error(frames[frame], &expected[..FRAME]) < 0.1,
             "{angle}"
@@ -105,20 +106,21 @@ fn the_first_clip_winds_up_and_the_second_unwinds_the_same_way_round() {
 
 #[test]
 fn a_picture_as_the_output_is_a_contact_sheet_of_each_cut() {
-    let shop = Workshop::new();
+    let sandbox = Sandbox::new();
     for colour in ["red", "lime", "blue"] {
         flat(
-            &shop,
+            &sandbox,
             &format!("{colour}.mp4"),
             &format!("{colour}:size=160x96:duration=3"),
-            SOUND,
+            AUDIO,
         );
     }
     let arguments =
         "transition red.mp4 lime.mp4 blue.mp4 --duration 1.44,0.48 --rotation 2 --dissolve 1";
-    shop.screenwarp(&format!("{arguments} -o sheet.png"))
+    sandbox
+        .screenwarp(&format!("{arguments} -o sheet.png"))
         .succeeds_quietly();
-    let sheet = image::open(shop.path("sheet.png")).unwrap().into_rgb8();
+    let sheet = image::open(sandbox.path("sheet.png")).unwrap().into_rgb8();
     assert_eq!(sheet.dimensions(), (4 * 404 + 4, 6 * 244 + 4));
     let cell =
         |index: u32, x: u32, y: u32| sheet[(4 + index % 4 * 404 + x, 4 + index / 4 * 244 + y)].0;
@@ -134,15 +136,17 @@ fn a_picture_as_the_output_is_a_contact_sheet_of_each_cut() {
         let has_label = (0..150).any(|x| cell(index, x, 230).iter().all(|&code| code > 200));
         assert!(has_label, "picture {index}");
     }
-    shop.screenwarp(&format!("{arguments} -o sheet.png"))
+    sandbox
+        .screenwarp(&format!("{arguments} -o sheet.png"))
         .ends(1, &["--force"]);
-    shop.screenwarp(&format!("{arguments} -o sheet.jpg"))
+    sandbox
+        .screenwarp(&format!("{arguments} -o sheet.jpg"))
         .succeeds_quietly();
 }
 
 #[test]
 fn borders_are_black_in_every_range_and_depth() {
-    let shop = Workshop::new();
+    let sandbox = Sandbox::new();
     for (format, range, black) in [
         ("yuv420p", "tv", &[16, 128, 128][..]),
         ("yuv420p", "pc", &[0, 128, 128]),
@@ -150,10 +154,11 @@ fn borders_are_black_in_every_range_and_depth() {
         ("yuva444p10le", "pc", &[0, 512, 512, 1023]),
         ("gray16le", "pc", &[0]),
     ] {
-        shop.ffmpeg(&format!("-y -f lavfi -i color=white:size=32x64:duration=0.04 -pix_fmt {format} -color_range {range} -c:v ffv1 tall.mkv"));
-        shop.screenwarp("render tall.mkv -o out.mkv --size 64x32 --rotation 0 --force")
+        sandbox.ffmpeg(&format!("-y -f lavfi -i color=white:size=32x64:duration=0.04 -pix_fmt {format} -color_range {range} -c:v ffv1 tall.mkv"));
+        sandbox
+            .screenwarp("render tall.mkv -o out.mkv --size 64x32 --rotation 0 --force")
             .succeeds_quietly();
-        let corner = shop.ffmpeg("-i out.mkv -vf crop=2:2:0:0 -f rawvideo -");
+        let corner = sandbox.ffmpeg("-i out.mkv -vf crop=2:2:0:0 -f rawvideo -");
         let mut codes = match format.ends_with("le") {
             true => Vec::from_iter(
                 corner
@@ -174,64 +179,76 @@ fn borders_are_black_in_every_range_and_depth() {
 
 #[test]
 fn a_clip_of_another_shape_and_depth_gets_borders() {
-    let shop = Workshop::new();
-    flat(&shop, "wide.mp4", "gray:size=160x96:rate=25:duration=1", "");
-    shop.ffmpeg(&format!(
-        "-f lavfi -i color=white:size=48x96:duration=1 {SOUND} -pix_fmt yuv444p10le tall.mkv"
+    let sandbox = Sandbox::new();
+    flat(
+        &sandbox,
+        "wide.mp4",
+        "gray:size=160x96:rate=25:duration=1",
+        "",
+    );
+    sandbox.ffmpeg(&format!(
+        "-f lavfi -i color=white:size=48x96:duration=1 {AUDIO} -pix_fmt yuv444p10le tall.mkv"
     ));
-    shop.screenwarp("transition wide.mp4 tall.mkv -o out.mp4 --duration 0.2")
+    sandbox
+        .screenwarp("transition wide.mp4 tall.mkv -o out.mp4 --duration 0.2")
         .ends(0, &["tall.mkv", "bit depth"]);
-    let expected = shop.pixels("tall.mkv", "pad=160:96:56:0", "gray");
-    let output = shop.pixels("out.mp4", "null", "gray");
+    let expected = sandbox.pixels("tall.mkv", "pad=160:96:56:0", "gray");
+    let output = sandbox.pixels("out.mp4", "null", "gray");
     assert!(mean_error(&output[44 * FRAME..], &expected[..FRAME]) < 2.5);
-    assert_eq!(shop.stream("out.mp4", "a:0")["codec_name"], "aac");
+    assert_eq!(sandbox.stream("out.mp4", "a:0")["codec_name"], "aac");
 }
 
 #[test]
 fn a_full_range_clip_keeps_its_brightness_after_a_limited_one() {
-    let shop = Workshop::with_clip();
-    shop.ffmpeg("-f lavfi -i color=0x202020:size=160x96:duration=1 -pix_fmt yuvj420p dark.mp4");
-    shop.screenwarp("transition clip.mp4 dark.mp4 -o out.mp4 --duration 0.2")
+    let sandbox = Sandbox::with_clip();
+    sandbox.ffmpeg("-f lavfi -i color=0x202020:size=160x96:duration=1 -pix_fmt yuvj420p dark.mp4");
+    sandbox
+        .screenwarp("transition clip.mp4 dark.mp4 -o out.mp4 --duration 0.2")
         .succeeds_quietly();
-    let last = shop.pixels("out.mp4", "scale=1:1", "gray")[44];
+    let last = sandbox.pixels("out.mp4", "scale=1:1", "gray")[44];
     assert!(last.abs_diff(0x20) <= 2, "{last}");
 }
 
 #[test]
 fn a_clip_shorter_than_its_overlaps_is_an_error() {
-    let shop = Workshop::with_clip();
-    shop.screenwarp("transition clip.mp4 clip.mp4 -o out.mp4 --duration 1.5")
+    let sandbox = Sandbox::with_clip();
+    sandbox
+        .screenwarp("transition clip.mp4 clip.mp4 -o out.mp4 --duration 1.5")
         .ends(1, &["clip.mp4 lasts 1.00 s", "1.50 s"]);
-    shop.screenwarp("transition clip.mp4 clip.mp4 clip.mp4 -o out.mp4 --duration 0.6")
+    sandbox
+        .screenwarp("transition clip.mp4 clip.mp4 clip.mp4 -o out.mp4 --duration 0.6")
         .ends(1, &["1.20 s"]);
-    assert_eq!(shop.list(""), ["clip.mp4"]);
+    assert_eq!(sandbox.list(""), ["clip.mp4"]);
 }
 
 #[test]
 fn what_a_transition_cannot_use_is_named() {
-    let shop = Workshop::with_clip();
-    shop.ffmpeg("-i clip.mp4 -frames 1 still.png");
-    shop.screenwarp("transition clip.mp4 still.png -o out.mp4")
+    let sandbox = Sandbox::with_clip();
+    sandbox.ffmpeg("-i clip.mp4 -frames 1 still.png");
+    sandbox
+        .screenwarp("transition clip.mp4 still.png -o out.mp4")
         .ends(1, &["still.png is a still"]);
-    shop.screenwarp("transition clip.mp4 clip.mp4 -o out.mp4 --keyframes strength:0=0,1=1")
+    sandbox
+        .screenwarp("transition clip.mp4 clip.mp4 -o out.mp4 --keyframes strength:0=0,1=1")
         .ends(2, &["strength track"]);
 }
 
 #[test]
 fn hidden_colour_stays_hidden_in_any_byte_order() {
-    let shop = Workshop::new();
+    let sandbox = Sandbox::new();
     for format in ["rgba", "rgba64be"] {
         for (name, colour) in [
             ("red", "r=255:g=0:b=0:a=255"),
             ("clear", "r=0:g=255:b=0:a=0"),
         ] {
-            shop.ffmpeg(&format!("-y -f lavfi -i color=size=16x16:duration=1,format=gbrap,geq={colour} -c:v png -pix_fmt {format} {name}.mov"));
+            sandbox.ffmpeg(&format!("-y -f lavfi -i color=size=16x16:duration=1,format=gbrap,geq={colour} -c:v png -pix_fmt {format} {name}.mov"));
         }
-        shop.screenwarp(
-            "transition red.mov clear.mov -o out.mkv --duration 0.8 --force --rotation 3",
-        )
-        .ends(0, &[]);
-        let middle = &shop.pixels("out.mkv", "crop=1:1", "rgba")[4 * 15..][..4];
+        sandbox
+            .screenwarp(
+                "transition red.mov clear.mov -o out.mkv --duration 0.8 --force --rotation 3",
+            )
+            .ends(0, &[]);
+        let middle = &sandbox.pixels("out.mkv", "crop=1:1", "rgba")[4 * 15..][..4];
         assert!(
             mean_error(middle, &[255, 0, 0, 128]) <= 0.5,
             "{format}: {middle:?}"

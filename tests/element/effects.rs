@@ -14,15 +14,15 @@ use crate::support::rig::{
 };
 use crate::time::MONTH;
 
-/// Reads the push in units at each pixel, away from the borders, as x and y.
-fn pushes(rig: &mut Rig, t: f64) -> [Vec<f64>; 2] {
+/// Reads the offset in units at each pixel, away from the borders, as x and y.
+fn offsets(rig: &mut Rig, t: f64) -> [Vec<f64>; 2] {
     let card = Picture::from_fn(&rig.caps, |component, x, y| {
         [512 * x, 512 * y, 0, 65535][component] as u16
     });
     let output = rig.warp_at(&card, Some(t));
     [0, 1].map(|axis| {
         let inner = (16..112).flat_map(|y| (16..112).map(move |x| (x, y)));
-        let push =
+        let offset =
             |picture: &Picture, (x, y)| f64::from(picture.components[axis].at(x, y)) / 65536.0;
         inner
             .map(|at| push(&output, at) - push(&card, at))
@@ -46,11 +46,12 @@ fn noise_is_bounded_strong_smooth_and_always_moving() {
     for seed in [0, 1, 2, 77, u32::MAX] {
         let mut rig = noisy(&format!("{CPU} noise-seed={seed} noise-speed=2"));
         for t in [0.0, 0.37, MONTH] {
-            for (now, next) in pushes(&mut rig, t).iter().zip(pushes(&mut rig, t + 0.01)) {
-                let rms =
-                    (now.iter().map(|push| push * push).sum::<f64>() / now.len() as f64).sqrt();
+            for (now, next) in offsets(&mut rig, t).iter().zip(offsets(&mut rig, t + 0.01)) {
+                let rms = (now.iter().map(|offset| offset * offset).sum::<f64>()
+                    / now.len() as f64)
+                    .sqrt();
                 assert!(
-                    rms >= 0.015 && now.iter().all(|push| push.abs() <= 0.1),
+                    rms >= 0.015 && now.iter().all(|offset| offset.abs() <= 0.1),
                     "{seed} {t}"
                 );
                 let rate = mean_difference(now, &next) / 0.01;
@@ -64,9 +65,9 @@ fn noise_is_bounded_strong_smooth_and_always_moving() {
 
 #[test]
 fn noise_depends_on_the_seed_and_not_on_the_back_end() {
-    let expected = pushes(&mut noisy(CPU), MONTH);
+    let expected = offsets(&mut noisy(CPU), MONTH);
     for engine in ENGINES {
-        for (found, expected) in pushes(&mut noisy(engine), MONTH).iter().zip(&expected) {
+        for (found, expected) in offsets(&mut noisy(engine), MONTH).iter().zip(&expected) {
             assert!(
                 found
                     .iter()
@@ -76,7 +77,7 @@ fn noise_depends_on_the_seed_and_not_on_the_back_end() {
             );
         }
     }
-    let other = pushes(&mut noisy("backend=cpu noise-seed=1"), MONTH);
+    let other = offsets(&mut noisy("backend=cpu noise-seed=1"), MONTH);
     assert!(mean_difference(&other[0], &expected[0]) > 0.01);
 }
 
@@ -84,10 +85,10 @@ fn noise_depends_on_the_seed_and_not_on_the_back_end() {
 fn noise_adds_to_a_turn_and_survives_a_change_of_speed() {
     for backend in BACKENDS {
         let turn = "mode=swirl rotation=1";
-        let both = pushes(&mut noisy(&format!("{backend} {turn}")), 5.0);
-        let turned = pushes(&mut noisy(&format!("{backend} {turn} noise=0")), 5.0);
+        let both = offsets(&mut noisy(&format!("{backend} {turn}")), 5.0);
+        let turned = offsets(&mut noisy(&format!("{backend} {turn} noise=0")), 5.0);
         let mut rig = noisy(backend);
-        let noise = pushes(&mut rig, 5.0);
+        let noise = offsets(&mut rig, 5.0);
         let sum: Vec<_> = turned[0]
             .iter()
             .zip(&noise[0])
@@ -96,7 +97,7 @@ fn noise_adds_to_a_turn_and_survives_a_change_of_speed() {
         assert!(mean_difference(&both[0], &sum) < 2e-5);
 
         rig.set("noise-speed=7");
-        assert!(mean_difference(&pushes(&mut rig, 5.001)[0], &noise[0]) < 0.0014);
+        assert!(mean_difference(&offsets(&mut rig, 5.001)[0], &noise[0]) < 0.0014);
     }
 }
 

@@ -8,7 +8,7 @@ use crate::cues::{assert_levels, meter};
 use crate::support::picture::{Picture, caps};
 use crate::support::reference::Warp;
 use crate::support::rig::{BACKENDS, Rig, element, faults, start_error};
-use crate::time::{MONTH, Protractor};
+use crate::time::{AngleMeter, MONTH};
 
 fn with_keyframes(text: &str, properties: &str) -> gst::Element {
     let element = element(properties);
@@ -18,10 +18,10 @@ fn with_keyframes(text: &str, properties: &str) -> gst::Element {
 
 #[test]
 fn the_picture_follows_keys_that_count_from_the_streams_end() {
-    let mut protractor =
-        Protractor::new("keyframes=0=0,end=2 easing=linear repeat=true").lasting(4.0);
+    let mut angle_meter =
+        AngleMeter::new("keyframes=0=0,end=2 easing=linear repeat=true").lasting(4.0);
     for (t, angle) in [(1.0, 0.5), (3.0, 1.5), (MONTH + 0.002, 0.001)] {
-        protractor.expect(t, angle);
+        angle_meter.expect(t, angle);
     }
 }
 
@@ -65,7 +65,7 @@ fn a_files_tracks_add_to_the_typed_ones_and_a_bad_file_fails_the_start() {
 fn good_keyframes_replace_bad_ones_before_the_start() {
     let element = with_keyframes("nonsense", "");
     element.set_property("keyframes", "0=1");
-    Protractor::around(element).expect(0.0, 1.0);
+    AngleMeter::around(element).expect(0.0, 1.0);
 }
 
 #[test]
@@ -94,15 +94,15 @@ fn relative_times_need_a_duration() {
 #[test]
 fn while_playing_a_bad_string_warns_and_the_old_one_stays() {
     for bad in ["0=oops", "50%=2"] {
-        let mut protractor = Protractor::new("keyframes=0=1");
-        protractor.expect(0.0, 1.0);
-        protractor.rig.element.set_property("keyframes", bad);
-        protractor.expect(0.1, 1.0);
-        protractor.expect(0.2, 1.0);
-        let faults = faults(&protractor.rig.bus);
+        let mut angle_meter = AngleMeter::new("keyframes=0=1");
+        angle_meter.expect(0.0, 1.0);
+        angle_meter.rig.element.set_property("keyframes", bad);
+        angle_meter.expect(0.1, 1.0);
+        angle_meter.expect(0.2, 1.0);
+        let faults = faults(&angle_meter.rig.bus);
         assert!(matches!(&faults[..], [one] if one.starts_with("warning") && one.contains(bad)));
         assert_eq!(
-            protractor.rig.element.property::<String>("keyframes"),
+            angle_meter.rig.element.property::<String>("keyframes"),
             "0=1"
         );
     }
@@ -119,11 +119,11 @@ proptest! {
     fn any_text_is_taken_or_refused_with_one_warning(
         text in "([-+,;:=%. é]|[0-9]{1,12}|end|deg|ms|fade|nan|e308|0=1,){0,12}",
     ) {
-        let mut protractor = Protractor::new("keyframes=0=1 repeat=true").lasting(2.0);
-        protractor.rig.element.set_property("keyframes", &text);
-        protractor.read(Some(1.0));
-        let now: String = protractor.rig.element.property("keyframes");
-        let warnings = faults(&protractor.rig.bus).len();
+        let mut angle_meter = AngleMeter::new("keyframes=0=1 repeat=true").lasting(2.0);
+        angle_meter.rig.element.set_property("keyframes", &text);
+        angle_meter.read(Some(1.0));
+        let now: String = angle_meter.rig.element.property("keyframes");
+        let warnings = faults(&angle_meter.rig.bus).len();
         prop_assert_eq!((now.as_str(), warnings), if now == text { (text.as_str(), 0) } else { ("0=1", 1) });
     }
 }

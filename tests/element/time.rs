@@ -7,12 +7,12 @@ use crate::support::picture::{Picture, caps};
 use crate::support::rig::{Rig, element, faults, seconds};
 
 /// Reads a frame's angle back from its pixels, as a number from -pi to pi.
-pub struct Protractor {
+pub struct AngleMeter {
     pub rig: Rig,
     card: Picture,
 }
 
-impl Protractor {
+impl AngleMeter {
     pub fn new(properties: &str) -> Self {
         Self::around(element(properties))
     }
@@ -72,18 +72,18 @@ fn speed_is_three_until_the_angle_is_set() {
         ("keyframes=0=1", 0.0, 1.0),
         ("keyframes=0=1 speed=2", 2.0, 2.0),
     ] {
-        let mut protractor = Protractor::new(properties);
-        assert_eq!(protractor.speed(), speed, "{properties}");
-        protractor.expect(0.5, at_half_a_second);
+        let mut angle_meter = AngleMeter::new(properties);
+        assert_eq!(angle_meter.speed(), speed, "{properties}");
+        angle_meter.expect(0.5, at_half_a_second);
     }
 }
 
 #[test]
 fn setting_rotation_on_a_spinning_element_gives_just_that_angle() {
-    let mut protractor = Protractor::new("");
-    protractor.expect(0.7, 2.1);
-    protractor.rig.set("rotation=1");
-    protractor.expect(0.8, 1.0);
+    let mut angle_meter = AngleMeter::new("");
+    angle_meter.expect(0.7, 2.1);
+    angle_meter.rig.set("rotation=1");
+    angle_meter.expect(0.8, 1.0);
 }
 
 #[test]
@@ -101,84 +101,84 @@ fn time_comes_from_the_segment() {
         ("running", 2.0, 0.75),
         ("running", -1.0, 3.25),
     ] {
-        let mut protractor = Protractor::new(&format!("speed=1 time-base={base}"));
+        let mut angle_meter = AngleMeter::new(&format!("speed=1 time-base={base}"));
         segment.set_rate(rate);
-        protractor.rig.set_segment(&segment);
-        protractor.read(Some(103.0));
-        protractor.expect(101.0, at_101);
+        angle_meter.rig.set_segment(&segment);
+        angle_meter.read(Some(103.0));
+        angle_meter.expect(101.0, at_101);
     }
 
-    let mut protractor = Protractor::new("speed=1");
+    let mut angle_meter = AngleMeter::new("speed=1");
     segment.set_rate(1.0);
-    protractor.rig.set_segment(&segment);
-    protractor.expect(99.0, -0.5);
+    angle_meter.rig.set_segment(&segment);
+    angle_meter.expect(99.0, -0.5);
 }
 
 #[test]
 fn a_frame_without_a_timestamp_follows_the_last() {
-    let mut protractor = Protractor::new("");
-    protractor.expect(None, 0.0);
-    protractor.expect(None, 0.1);
-    protractor.expect(0.5, 1.5);
-    protractor.expect(None, 1.6);
+    let mut angle_meter = AngleMeter::new("");
+    angle_meter.expect(None, 0.0);
+    angle_meter.expect(None, 0.1);
+    angle_meter.expect(0.5, 1.5);
+    angle_meter.expect(None, 1.6);
 
-    let mut variable = protractor.rig.caps.clone();
+    let mut variable = angle_meter.rig.caps.clone();
     variable
         .make_mut()
         .set("framerate", gst::Fraction::new(0, 1));
-    protractor.rig.set_caps(&variable);
-    let mut buffer = protractor.card.buffer();
+    angle_meter.rig.set_caps(&variable);
+    let mut buffer = angle_meter.card.buffer();
     buffer.make_mut().set_pts(seconds(0.6));
     buffer.make_mut().set_duration(seconds(0.2));
-    protractor.rig.pass(buffer);
-    protractor.expect(None, 2.4);
-    protractor.expect(None, 2.5);
+    angle_meter.rig.pass(buffer);
+    angle_meter.expect(None, 2.4);
+    angle_meter.expect(None, 2.5);
 }
 
 #[test]
 fn a_new_speed_carries_on_until_a_flush() {
     for start in [1.0, MONTH] {
-        let mut protractor = Protractor::new("");
-        protractor.expect(start, 3.0 * start);
-        protractor.rig.set("speed=-1");
-        protractor.expect(start + 0.001, 3.0 * start - 0.001);
-        protractor.expect(start + 0.5, 3.0 * start - 0.5);
-        protractor.rig.set("speed=0");
-        protractor.expect(start + 9.0, 3.0 * start - 0.5);
-        protractor.rig.set("speed=2");
-        protractor.rig.flush();
-        protractor.expect(1.0, 2.0);
+        let mut angle_meter = AngleMeter::new("");
+        angle_meter.expect(start, 3.0 * start);
+        angle_meter.rig.set("speed=-1");
+        angle_meter.expect(start + 0.001, 3.0 * start - 0.001);
+        angle_meter.expect(start + 0.5, 3.0 * start - 0.5);
+        angle_meter.rig.set("speed=0");
+        angle_meter.expect(start + 9.0, 3.0 * start - 0.5);
+        angle_meter.rig.set("speed=2");
+        angle_meter.rig.flush();
+        angle_meter.expect(1.0, 2.0);
     }
 }
 
 #[test]
 fn restart_makes_the_next_frame_time_zero() {
-    let mut protractor = Protractor::new("keyframes=0=0,1=2 easing=linear speed=0.5");
-    protractor.expect(4.0, 4.0);
-    protractor.rig.set("speed=1");
-    protractor.rig.element.emit_by_name::<()>("restart", &[]);
-    protractor.expect(7.0, 0.0);
-    protractor.expect(7.5, 1.5);
-    protractor.rig.flush();
-    protractor.expect(7.5, 9.5);
+    let mut angle_meter = AngleMeter::new("keyframes=0=0,1=2 easing=linear speed=0.5");
+    angle_meter.expect(4.0, 4.0);
+    angle_meter.rig.set("speed=1");
+    angle_meter.rig.element.emit_by_name::<()>("restart", &[]);
+    angle_meter.expect(7.0, 0.0);
+    angle_meter.expect(7.5, 1.5);
+    angle_meter.rig.flush();
+    angle_meter.expect(7.5, 9.5);
 }
 
 #[test]
 fn control_bindings_work_and_keyframes_win_over_them() {
-    let mut protractor = Protractor::new("");
-    let element = protractor.rig.element.clone();
+    let mut angle_meter = AngleMeter::new("");
+    let element = angle_meter.rig.element.clone();
     let source = gst_controller::InterpolationControlSource::new();
     source.set_mode(gst_controller::InterpolationMode::Linear);
     source.set(seconds(1.0), 0.0);
     source.set(seconds(3.0), 2.0);
     let binding = gst_controller::DirectControlBinding::new_absolute(&element, "rotation", &source);
     element.add_control_binding(&binding).unwrap();
-    assert_eq!(protractor.speed(), 0.0);
-    protractor.expect(0.5, 0.0);
-    protractor.expect(2.5, 1.5);
-    protractor.rig.set("keyframes=0=-1");
-    protractor.expect(2.6, -1.0);
-    protractor.rig.set("keyframes=");
-    protractor.expect(2.75, 1.75);
-    assert_eq!(faults(&protractor.rig.bus), [""; 0]);
+    assert_eq!(angle_meter.speed(), 0.0);
+    angle_meter.expect(0.5, 0.0);
+    angle_meter.expect(2.5, 1.5);
+    angle_meter.rig.set("keyframes=0=-1");
+    angle_meter.expect(2.6, -1.0);
+    angle_meter.rig.set("keyframes=");
+    angle_meter.expect(2.75, 1.75);
+    assert_eq!(faults(&angle_meter.rig.bus), [""; 0]);
 }

@@ -108,8 +108,8 @@ impl Warp {
         };
         let (sin, cos) = (self.strength * self.angle * share).sin_cos();
         let turned = [x * cos + y * sin, y * cos - x * sin];
-        let push = self.map_push([at[0] / size[0], at[1] / size[1]]);
-        [0, 1].map(|axis| center[axis] + unit[axis] * (turned[axis] + self.strength * push[axis]))
+        let offset = self.map_offset([at[0] / size[0], at[1] / size[1]]);
+        [0, 1].map(|axis| center[axis] + unit[axis] * (turned[axis] + self.strength * offset[axis]))
     }
 
     fn unit(&self, size: [f64; 2], aspect: f64) -> [f64; 2] {
@@ -158,7 +158,7 @@ impl Warp {
         components.collect()
     }
 
-    fn map_push(&self, [u, v]: [f64; 2]) -> [f64; 2] {
+    fn map_offset(&self, [u, v]: [f64; 2]) -> [f64; 2] {
         let Some((map, strength)) = &self.map else {
             return [0.0; 2];
         };

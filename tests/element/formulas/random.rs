@@ -236,8 +236,9 @@ fn random_formulas_are_within_a_16th_of_a_pixel_right_up_to_their_jumps() {
             let p = [0, 1].map(|axis| {
                 ([at % SIZE[0], at / SIZE[0]][axis] as f64 + 0.5) / SIZE[axis] as f64 - center[axis]
             });
-            let push = value(p, error);
-            [0, 1].map(|axis| (p[axis] + 0.1 * push[axis] + center[axis]) * SIZE[axis] as f64 - 0.5)
+            let offset = value(p, error);
+            [0, 1]
+                .map(|axis| (p[axis] + 0.1 * offset[axis] + center[axis]) * SIZE[axis] as f64 - 0.5)
         };
         // Well-conditioned: a few times f32's rounding at each step changes little.
         let samples = (0..SIZE[0] * SIZE[1]).step_by(97).inspect(|_| tried += 1);

@@ -67,11 +67,11 @@ fn through_stock(element: &str, card: &Picture) -> Picture {
     Picture::from_buffer(&card.caps, &gst::Buffer::from_slice(bytes))
 }
 
-/// The spread of the pushes, and of their changes from pixel to pixel.
+/// The spread of the offsets, and of their changes from pixel to pixel.
 fn character(positions: &[f64], own: &[f64]) -> [f64; 2] {
-    let pushes = Vec::from_iter(positions.iter().zip(own).map(|(source, own)| source - own));
-    let changes = Vec::from_iter(pushes.windows(2).map(|pair| pair[1] - pair[0]));
-    [pushes, changes].map(|values| {
+    let offsets = Vec::from_iter(positions.iter().zip(own).map(|(source, own)| source - own));
+    let changes = Vec::from_iter(offsets.windows(2).map(|pair| pair[1] - pair[0]));
+    [offsets, changes].map(|values| {
         let mean =
             |power| values.iter().map(|value| value.powi(power)).sum::<f64>() / values.len() as f64;
         (mean(2) - mean(1).powi(2)).sqrt()

@@ -27,7 +27,7 @@ fn device_lock() -> MutexGuard<'static, ()> {
 }
 
 #[test]
-fn a_sound_gpu_passes_the_self_test_in_every_format_and_with_every_warp() {
+fn a_working_gpu_passes_the_self_test_in_every_format_and_with_every_warp() {
     let _lock = device_lock();
     let mut gpu = Gpu::open(BackendOptions::default().find_adapter().unwrap()).unwrap();
     let mut warps = Warp::all().filter_map(Warp::formula);

@@ -7,13 +7,13 @@ use serde_json::Value;
 
 /// FFmpeg inputs of one second.
 pub const PICTURE: &str = "-f lavfi -i testsrc2=size=160x96:rate=25:duration=1";
-pub const SOUND: &str = "-f lavfi -i sine=frequency=500:sample_rate=48000:duration=1";
+pub const AUDIO: &str = "-f lavfi -i sine=frequency=500:sample_rate=48000:duration=1";
 pub const H264: &str = "-c:v libx264 -pix_fmt yuv420p";
 
 /// An effect whose result FFmpeg can make too.
 pub const HALF_TURN: &str = "--mode rotate --rotation 180deg";
 
-pub struct Workshop(tempfile::TempDir);
+pub struct Sandbox(tempfile::TempDir);
 
 pub struct Run {
     pub code: Option<i32>,
@@ -53,18 +53,18 @@ impl Run {
     }
 }
 
-impl Workshop {
+impl Sandbox {
     pub fn new() -> Self {
-        let shop = Self(tempfile::tempdir().unwrap());
-        std::fs::create_dir(shop.path("")).unwrap();
-        shop
+        let sandbox = Self(tempfile::tempdir().unwrap());
+        std::fs::create_dir(sandbox.path("")).unwrap();
+        sandbox
     }
 
     /// With `clip.mp4`, which is H.264 and AAC.
     pub fn with_clip() -> Self {
-        let shop = Self::new();
-        shop.ffmpeg(&format!("{PICTURE} {SOUND} {H264} clip.mp4"));
-        shop
+        let sandbox = Self::new();
+        sandbox.ffmpeg(&format!("{PICTURE} {AUDIO} {H264} clip.mp4"));
+        sandbox
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -196,8 +196,8 @@ impl Workshop {
         ))
     }
 
-    /// The first track of sound, mixed to one channel at 48 kHz.
-    pub fn sound(&self, file: &str) -> Vec<f32> {
+    /// The first audio track, mixed to one channel at 48 kHz.
+    pub fn audio(&self, file: &str) -> Vec<f32> {
         let bytes = self.ffmpeg(&format!("-i {file} -map a:0 -ac 1 -ar 48000 -f f32le -"));
         bytes
             .as_chunks()
@@ -207,12 +207,12 @@ impl Workshop {
             .collect()
     }
 
-    /// Seconds from the first frame to the first loud sound.
+    /// Seconds from the first frame to the first loud sample.
     pub fn onset(&self, file: &str) -> f64 {
         let first = self.probe(&format!("-show_frames -select_streams a:0 {file}"));
         let start = number(&first["frames"][0]["best_effort_timestamp_time"]);
         let silence = self
-            .sound(file)
+            .audio(file)
             .iter()
             .position(|sample| sample.abs() > 0.3)
             .unwrap();
