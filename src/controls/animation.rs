@@ -5,24 +5,24 @@ use std::sync::Arc;
 use gst_video::VideoInfo;
 use screenwarp_engine::animation::keyframes::KeyframesError;
 use screenwarp_engine::animation::time::{Nanos, SECOND};
-use screenwarp_engine::animation::{Animator, Event, FrameParams, FrameTime};
+use screenwarp_engine::animation::{AnimationEvent, Animator, FrameParams, FrameTime};
 use screenwarp_engine::params::choices::TimeBase;
 use screenwarp_engine::params::{Role, Settings};
 
 use super::state::Controls;
 
 #[derive(Default)]
-pub struct Animation {
+pub struct BufferAnimator {
     animator: Animator,
-    /// Those of the last frame.
+    /// The settings of the last frame.
     settings: Option<Arc<Settings>>,
     /// Whether the last frame had to refuse a change.
     has_refused: bool,
 }
 
-impl Animation {
+impl BufferAnimator {
     pub fn flush(&mut self) {
-        self.animator.send(Event::Flush);
+        self.animator.send(AnimationEvent::Flush);
     }
 
     /// Moves on to the frame in `buffer`. Times that need an unknown duration are an error on the

@@ -9,7 +9,7 @@ mod properties;
 pub mod signals;
 mod state;
 
-pub use animation::Animation;
+pub use animation::BufferAnimator;
 pub(crate) use object::controlled_object;
 pub use properties::Properties;
 pub use state::{Controlled, Controls, SharedState};

@@ -10,7 +10,7 @@ use screenwarp_engine::params::{Flag, Group, Kind, Param, Role, Settings, Value}
 use super::enums;
 use super::state::{ACTIVE_BACKEND, Controls};
 
-/// Those of one class. No two classes can share a `ParamSpec`, so each makes its own.
+/// The properties of one class. No two classes can share a `ParamSpec`, so each makes its own.
 pub struct Properties {
     pub specs: Vec<ParamSpec>,
     /// In the same order. `active-backend` comes after them.
@@ -69,7 +69,7 @@ impl Properties {
 fn spec(param: &Param, default: &Value) -> ParamSpec {
     let (name, help) = (param.name, param.help);
     let mut flags = ParamFlags::READWRITE | gst::PARAM_FLAG_MUTABLE_PLAYING;
-    if param.has(Flag::Animates) || param.has(Flag::Driven) {
+    if param.has(Flag::Animates) || param.has(Flag::ForPrograms) {
         flags |= gst::PARAM_FLAG_CONTROLLABLE;
     }
     macro_rules! build {

@@ -4,7 +4,7 @@ use glib::subclass::Signal;
 use glib::subclass::signal::SignalBuilder;
 use gst::prelude::*;
 use gst::subclass::prelude::*;
-use screenwarp_engine::animation::Event;
+use screenwarp_engine::animation::AnimationEvent;
 
 use super::properties::bytes_of;
 use super::state::{Controlled, Controls};
@@ -14,8 +14,14 @@ pub fn all<T: Controlled>() -> Vec<Signal> {
         controls.reset(&bytes_of(&arguments[1]).to_string_lossy());
     });
     vec![
-        action::<T>("restart", |controls, _| controls.send(Event::Restart)).build(),
-        action::<T>("trigger", |controls, _| controls.send(Event::Trigger)).build(),
+        action::<T>("restart", |controls, _| {
+            controls.send(AnimationEvent::Restart)
+        })
+        .build(),
+        action::<T>("trigger", |controls, _| {
+            controls.send(AnimationEvent::Trigger)
+        })
+        .build(),
         reset.param_types([String::static_type()]).build(),
     ]
 }

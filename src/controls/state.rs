@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use gst::prelude::*;
 use gst::subclass::prelude::*;
-use screenwarp_engine::animation::Event;
+use screenwarp_engine::animation::AnimationEvent;
 use screenwarp_engine::params::presets::PresetStore;
 use screenwarp_engine::params::settings::PRESET;
 use screenwarp_engine::params::{
@@ -19,7 +19,7 @@ use crate::log::CAT;
 pub const ACTIVE_BACKEND: &str = "active-backend";
 const PROGRESS: &Param = Param::named("progress");
 
-/// With the places that only GStreamer knows: the application's folder, and its own prefix.
+/// The standard store, with the places that only GStreamer knows: the application's folder, and its own prefix.
 pub fn preset_store() -> PresetStore {
     let mut store = PresetStore::standard();
     store.other_folders.splice(..0, gst::Preset::app_dir());
@@ -49,9 +49,9 @@ pub struct SharedState {
 pub(super) struct State {
     /// A change replaces them whole, so no frame sees half of one.
     pub settings: Arc<Settings>,
-    /// For the next frame.
-    pub events: Vec<Event>,
-    /// Of a mix, while cues drive it.
+    /// What the next frame is to act on.
+    pub events: Vec<AnimationEvent>,
+    /// A mix's progress, while cues drive it.
     pub driven_progress: Option<f64>,
     is_started: bool,
     active: Option<Active>,
@@ -77,7 +77,7 @@ impl SharedState {
 }
 
 impl State {
-    fn send(&mut self, event: Event) {
+    fn send(&mut self, event: AnimationEvent) {
         if !self.events.contains(&event) {
             self.events.push(event);
         }
@@ -87,7 +87,7 @@ impl State {
     fn supersede(&mut self, param: &Param) -> bool {
         if param == PROGRESS {
             self.driven_progress = None;
-            self.send(Event::ProgressSet);
+            self.send(AnimationEvent::ProgressSet);
         }
         self.unread
             .extract_if(.., |unread| unread.param == param)
@@ -131,7 +131,9 @@ impl<'a> Controls<'a> {
 
     /// A file is read at the start, or in the background while playing.
     pub(super) fn set(self, param: &'static Param, value: Value) {
-        let mut setting = Setting::new(param, value, &preset_store());
+        // A control binding comes here for every frame, and needs no folders.
+        let presets = (param == PRESET).then(preset_store).unwrap_or_default();
+        let mut setting = Setting::new(param, value, &presets);
         let is_unread = matches!(param.kind, Kind::File(_)) && setting.error().is_some();
         if !is_unread {
             setting.read_files(self.reuse());
@@ -172,13 +174,15 @@ impl<'a> Controls<'a> {
         if name.is_empty() || preset.error().is_some() {
             return false;
         }
+        // Or a file that was set earlier would arrive later, and win.
+        self.read_files();
         self.commit(self.lock(), None, |settings| {
             settings.insert(preset);
             settings.yield_to_preset();
         })
     }
 
-    pub(super) fn send(self, event: Event) {
+    pub(super) fn send(self, event: AnimationEvent) {
         self.lock().send(event);
     }
 
@@ -268,7 +272,7 @@ impl<'a> Controls<'a> {
         })
     }
 
-    /// Likewise, for an element that has a choice of back ends.
+    /// Like [`Self::start`], for an element that has a choice of back ends.
     pub fn start_renderer(self) -> Result<Renderer, gst::ErrorMessage> {
         self.start()?;
         let renderer = Renderer::new(&BackendOptions::of(&self.settings()))

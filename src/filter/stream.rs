@@ -5,7 +5,7 @@ use gst_video::VideoInfo;
 use screenwarp_engine::picture::layout::Picture;
 use screenwarp_engine::render::{BackendOptions, Renderer};
 
-use crate::controls::{Animation, Controls};
+use crate::controls::{BufferAnimator, Controls};
 use crate::video::buffer_renderer::{BufferRenderer, ProcessError};
 use crate::video::frames::{self, FrameError};
 use crate::video::geometry::{BufferGeometry, Part};
@@ -14,7 +14,7 @@ use crate::video::metas;
 /// What lasts from start to stop.
 pub struct Stream {
     pub renderer: Renderer,
-    pub animation: Animation,
+    pub animation: BufferAnimator,
     pub video: Option<(VideoInfo, Picture)>,
     pub downstream_reads_meta: bool,
     /// After an error has been posted, later frames fail quietly.
@@ -25,7 +25,7 @@ impl Stream {
     pub fn new(renderer: Renderer) -> Self {
         Self {
             renderer,
-            animation: Animation::default(),
+            animation: BufferAnimator::default(),
             video: None,
             downstream_reads_meta: false,
             has_failed: false,

@@ -20,7 +20,9 @@ use screenwarp_engine::picture::layout::{MAX_SIDE, Picture};
 use screenwarp_engine::render::gl::GlRenderer;
 use screenwarp_engine::warp::plan::Plan;
 
-use crate::controls::{Animation, Controlled, Properties, SharedState, controlled_object, presets};
+use crate::controls::{
+    BufferAnimator, Controlled, Properties, SharedState, controlled_object, presets,
+};
 use crate::log::CAT;
 use crate::video::{caps, metas};
 
@@ -34,7 +36,7 @@ static PROPERTIES: Lazy<Properties> = Lazy::new(Properties::without_backends);
 
 pub struct GlFilter {
     shared: Arc<SharedState>,
-    animation: Mutex<Animation>,
+    animation: Mutex<BufferAnimator>,
     video: Mutex<Option<(VideoInfo, Picture)>>,
     /// On its way from the streaming thread to the context's.
     plan: Mutex<Option<Plan>>,
@@ -167,7 +169,7 @@ impl BaseTransformImpl for GlFilter {
 
     fn start(&self) -> Result<(), gst::ErrorMessage> {
         self.with_controls(|controls| controls.start())?;
-        *self.animation.lock().unwrap() = Animation::default();
+        *self.animation.lock().unwrap() = BufferAnimator::default();
         self.parent_start()
     }
 

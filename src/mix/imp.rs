@@ -16,7 +16,7 @@ use screenwarp_engine::warp::plan::Plan;
 use super::inputs::{self, Input, PAD_NAMES};
 use super::offsets::{self, Offset};
 use crate::controls::{
-    Animation, Controlled, Controls, Properties, SharedState, controlled_object, presets,
+    BufferAnimator, Controlled, Controls, Properties, SharedState, controlled_object, presets,
 };
 use crate::log::CAT;
 use crate::video::buffer_renderer::{BufferRenderer, ProcessError};
@@ -34,7 +34,7 @@ static PROPERTIES: Lazy<Properties> = Lazy::new(|| Properties::new(Role::Mix));
 /// Properties never wait for `stream`, which is held for a whole frame.
 pub struct Mix {
     shared: Arc<SharedState>,
-    stream: Mutex<Option<(Renderer, Animation)>>,
+    stream: Mutex<Option<(Renderer, BufferAnimator)>>,
     offsets: [Offset; 2],
 }
 
@@ -231,7 +231,7 @@ impl AggregatorImpl for Mix {
         self.offsets.iter().for_each(Offset::reset);
         *self.stream.lock().unwrap() = Some((
             self.with_controls(|controls| controls.start_renderer())?,
-            Animation::default(),
+            BufferAnimator::default(),
         ));
         self.parent_start()
     }
@@ -301,7 +301,7 @@ impl AggregatorImpl for Mix {
         let is_handled = self.parent_src_event(event);
         probes
             .into_iter()
-            .for_each(|(pad, self_test)| pad.remove_probe(self_test));
+            .for_each(|(pad, probe)| pad.remove_probe(probe));
         is_handled
     }
 

@@ -31,7 +31,7 @@ pub fn at_any_rate(mut caps: gst::Caps) -> gst::Caps {
     caps
 }
 
-/// Those that have caps, unless they differ.
+/// Returns the inputs that have caps, or an error if their caps differ.
 pub fn of(element: &gst::Element) -> Result<[Option<Input>; 2], gst::ErrorMessage> {
     let inputs = PAD_NAMES.map(|name| Input::new(element.static_pad(name)?.downcast().ok()?));
     let [Some(first), Some(second)] = &inputs else {

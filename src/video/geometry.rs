@@ -42,7 +42,7 @@ enum Fields {
 pub struct Part {
     pub input: Storage,
     pub output: Storage,
-    /// Of the input. The output's bottom field is first, as in a tiny frame it has no chroma of its
+    /// The input's fields, or its whole frame. The output's bottom field is first, as in a tiny frame it has no chroma of its
     /// own, and writes that of the top one.
     pub scans: ArrayVec<Scan, 2>,
 }

@@ -144,7 +144,7 @@ fn live_waits_for_its_cue_and_takes_commands_on_standard_input() {
         levels.iter().any(|&level| level > 150) && levels.last() == Some(&0),
         "{levels:?}"
     );
-    let line = r"printf 'preset teleport-out\nset formula p *\nset fade 0.8\nset keyframes zoom:0=1\nset zoom 2\n' | screenwarp live --source test --no-window -o kept.mkv --duration 1";
+    let line = r"printf 'preset teleport-out\nset formula p *\nset fade 0.8\nset keyframes zoom:0=1\nset zoom 2\nset adapter nothing\nset backend gpu\n' | screenwarp live --source test --no-window -o kept.mkv --duration 1";
     sandbox.shell(line).ends(
         0,
         &[
@@ -152,6 +152,7 @@ fn live_waits_for_its_cue_and_takes_commands_on_standard_input() {
             "Bad formula",
             "\nfade 0.8",
             "keyframes drive zoom",
+            "\"nothing\"",
         ],
     );
     sandbox
@@ -178,6 +179,9 @@ fn live_takes_its_default_preset_until_an_effect_is_set_and_a_picked_preset_wins
     // The haze of `dream` lifts black, and the tint of `underwater` does too.
     assert!((12..25).contains(&last_level("", "--mode twist")));
     assert_eq!(last_level("", "--noise 0.02"), 0);
+    assert_eq!(last_level("set warp wave", ""), 0);
+    assert_eq!(last_level("set cues manual", ""), 0);
+    assert!((12..25).contains(&last_level("set warp wave", "--preset dream")));
     assert!(last_level("", "--fade 1 --color '#ffffff'") > 250);
     assert!((12..25).contains(&last_level(
         "preset underwater",

@@ -77,3 +77,16 @@ fn presets_are_found_in_gstreamers_other_places() {
         assert_eq!(sandbox.shell(&line).ends(0, &[]).stdout, "zoom=2\n");
     }
 }
+
+#[test]
+fn a_damaged_file_that_is_not_the_users_is_named_and_stops_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.write("shared/GstScreenWarp.prs", "[broken\n");
+    let presets = "GST_PRESET_PATH=shared screenwarp presets";
+    let saved = sandbox.shell(&format!("{presets} save mine --zoom 2"));
+    saved.ends(0, &[]);
+    let list = sandbox
+        .shell(presets)
+        .ends(0, &["shared/GstScreenWarp.prs"]);
+    assert!(list.stdout.contains("mine") && list.stdout.contains("daydream"));
+}

@@ -145,6 +145,50 @@ fn a_picture_as_the_output_is_a_contact_sheet_of_each_cut() {
 }
 
 #[test]
+fn a_sheet_shows_a_cut_within_a_last_frame_and_names_no_lost_audio() {
+    let sandbox = Sandbox::new();
+    flat(&sandbox, "fast.mp4", "red:size=160x96:duration=1", "");
+    let surround = format!("{AUDIO} -ac 6");
+    flat(
+        &sandbox,
+        "slow.mp4",
+        "lime:size=160x96:rate=1:duration=2",
+        &surround,
+    );
+    sandbox
+        .screenwarp(
+            "transition fast.mp4 slow.mp4 fast.mp4 -o sheet.png --duration 0.08 --rotation 0",
+        )
+        .succeeds_quietly();
+    let sheet = image::open(sandbox.path("sheet.png")).unwrap().into_rgb8();
+    assert!(mean_error(&sheet[(200, 3 * 244 + 100)].0, &[0, 255, 0]) < 3.0);
+}
+
+#[test]
+fn a_clip_that_changes_size_and_depth_midway_is_joined_and_retimed() {
+    let sandbox = Sandbox::new();
+    flat(&sandbox, "a.ts", "black:size=160x96:duration=1", "");
+    sandbox.ffmpeg("-f lavfi -i color=white:size=80x48:duration=1 -c:v libx264 -pix_fmt yuv422p10le -output_ts_offset 1 b.ts");
+    sandbox.write(
+        "both.ts",
+        [sandbox.read("a.ts"), sandbox.read("b.ts")].concat(),
+    );
+    for line in [
+        "render both.ts --fps 10",
+        "transition both.ts both.ts --duration 0.2",
+    ] {
+        sandbox
+            .screenwarp(&format!("{line} --rotation 1 -o out.mkv --force"))
+            .ends(0, &[]);
+        let levels = sandbox.pixels("out.mkv", "scale=1:1", "gray");
+        assert!(
+            levels[0] < 3 && levels[levels.len() - 1] > 252,
+            "{line}: {levels:?}"
+        );
+    }
+}
+
+#[test]
 fn borders_are_black_in_every_range_and_depth() {
     let sandbox = Sandbox::new();
     for (format, range, black) in [

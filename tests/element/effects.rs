@@ -25,7 +25,7 @@ fn offsets(rig: &mut Rig, t: f64) -> [Vec<f64>; 2] {
         let offset =
             |picture: &Picture, (x, y)| f64::from(picture.components[axis].at(x, y)) / 65536.0;
         inner
-            .map(|at| push(&output, at) - push(&card, at))
+            .map(|at| offset(&output, at) - offset(&card, at))
             .collect()
     })
 }

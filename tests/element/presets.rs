@@ -160,6 +160,20 @@ fn an_unknown_name_fails_the_start_or_warns_while_playing() {
 }
 
 #[test]
+fn a_preset_that_is_refused_while_playing_changes_nothing() {
+    let input = Picture::random(&caps("I420", 32, 32, ""), 1);
+    let mut rig = Rig::new("backend=cpu rotation=1 mode=swirl fade=0.2", &input.caps);
+    let before = rig.warp_at(&input, Some(0.0)).components;
+    let presets = rig.element.dynamic_cast_ref::<gst::Preset>().unwrap();
+    presets.load_preset("teleport-out").unwrap();
+    for t in [0.1, 0.2, 0.3] {
+        assert!(rig.warp_at(&input, Some(t)).components == before, "{t}");
+    }
+    assert!(matches!(&faults(&rig.bus)[..], [one] if one.contains("duration")));
+    assert_eq!(rig.element.property::<f64>("fade"), 0.2);
+}
+
+#[test]
 fn the_steady_ones_loop_in_four_seconds_and_the_one_shots_end_as_they_begin() {
     let input = crate::blur::ordinary("I420", 0.0);
     let frames = |name: &str, times: [f64; 2]| {

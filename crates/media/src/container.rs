@@ -123,7 +123,7 @@ impl Container {
         }
     }
 
-    /// Likewise for subtitles that are text.
+    /// The codec that text subtitles are converted to.
     pub(crate) fn text_codec(self) -> Option<Id> {
         [Id::MOV_TEXT, Id::SUBRIP, Id::WEBVTT]
             .into_iter()

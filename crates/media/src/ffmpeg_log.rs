@@ -67,7 +67,7 @@ unsafe extern "C" fn note(
     });
 }
 
-/// Those since the last call.
+/// Returns the errors since the last call.
 pub fn take() -> LogErrors {
     ERRORS.take()
 }

@@ -21,7 +21,7 @@ const STALE: [&str; 7] = [
     "itunsmpb",
 ];
 
-/// With a place of their own in MP4 and MOV alike.
+/// The tags that have a place of their own in MP4 and MOV alike.
 const COMMON: [&str; 10] = [
     "title",
     "artist",

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use screenwarp_engine::animation::{Animator, FrameParams, FrameTime};
-use screenwarp_engine::params::{Settings, Value};
+use screenwarp_engine::params::{Param, Settings, Value};
 use screenwarp_engine::render::{BackendOptions, Renderer};
 use screenwarp_engine::warp::plan::Plan;
 
@@ -24,7 +24,7 @@ pub struct FrameRenderer {
     log: Log,
 }
 
-/// That every time in `settings` has a meaning in a stream whose length, if it has one, is `length()`.
+/// Checks that every time in `settings` has a meaning in a stream whose length, if it has one, is `length()`.
 pub fn check_times(settings: &Settings, length: impl FnOnce() -> Option<Nanos>) -> Result<()> {
     let first = Animator::default().advance(settings, FrameTime::default(), length);
     first.map(drop).map_err(|error| usage!("{error}"))
@@ -60,7 +60,8 @@ impl FrameRenderer {
     pub(crate) fn begin_transition(&mut self, length: Nanos) -> Result<()> {
         (self.animator, self.length) = (Animator::default(), Length::known(Some(length)));
         self.settings.set_text("cues", "0")?;
-        Ok((self.settings).set("cue-length", Value::Number(seconds(length).min(86_400.0)))?)
+        let param = const { Param::named("cue-length") };
+        Ok((self.settings).set(param.name, Value::Number(param.clamp(seconds(length))))?)
     }
 
     /// Both are in the same warpable format.
@@ -119,6 +120,6 @@ impl FrameRenderer {
             &mut output.planes_mut(),
             &mut |error| self.log.warn(format!("{error}. The CPU takes over")),
         )?;
-        output.clone().like(model)
+        output.clone().with_props_of(model)
     }
 }

@@ -38,7 +38,7 @@ pub struct StreamInfo {
 }
 
 impl StreamInfo {
-    /// With nothing but a picture.
+    /// Describes a stream that has nothing but a picture.
     pub fn new(first: VideoFrame, rate: Rate) -> Self {
         Self {
             native: first.format().traits(),
@@ -96,7 +96,7 @@ pub enum Origin {
         format: ImageFormat,
         repeats: Option<u16>,
     },
-    /// With the first picture's number.
+    /// Numbered pictures, from this number on.
     Sequence(u64),
 }
 

@@ -8,7 +8,7 @@ use screenwarp_media::destination::TEMPORARY_SUFFIX;
 use screenwarp_media::{Container, Input, Target, destination, usage};
 use walkdir::WalkDir;
 
-/// With those that we write: a file so named counts as video even if it is too broken to tell.
+/// A file with one of these endings, or one that we write, counts as video even if it is too broken to tell.
 const OTHER_ENDINGS: [&str; 12] = [
     "avi", "flv", "h264", "h265", "ivf", "m2ts", "mpeg", "mpg", "mts", "mxf", "ogv", "wmv",
 ];

@@ -26,7 +26,9 @@ impl<const IS_MIX: bool> Effect<IS_MIX> {
     const ROLE: Role = if IS_MIX { Role::Mix } else { Role::Filter };
 
     fn params() -> impl Iterator<Item = &'static Param> {
-        Self::ROLE.params().filter(|param| !param.has(Flag::Driven))
+        Self::ROLE
+            .params()
+            .filter(|param| !param.has(Flag::ForPrograms))
     }
 
     /// The name of the first flag that was given and is of this kind.
@@ -51,12 +53,8 @@ impl<const IS_MIX: bool> Effect<IS_MIX> {
 
 impl<const IS_MIX: bool> clap::Args for Effect<IS_MIX> {
     fn augment_args(command: Command) -> Command {
-        let mut defaults = Settings::new(Self::ROLE, PresetStore::default());
-        if IS_MIX {
-            // Or they would be those of the default preset.
-            defaults.set_bound_effect(true);
-        }
-        command.args(Self::params().map(|param| flag(param, &defaults.get(param))))
+        let defaults = Self::ROLE.defaults();
+        command.args(Self::params().map(|param| flag(param, defaults.get(param))))
     }
 
     fn augment_args_for_update(command: Command) -> Command {
@@ -76,11 +74,11 @@ impl<const IS_MIX: bool> clap::FromArgMatches for Effect<IS_MIX> {
     }
 }
 
-fn flag(param: &'static Param, default: &Value) -> Arg {
+fn flag(param: &'static Param, default: Option<Value>) -> Arg {
     let kind = param.kind;
-    let help = match kind {
-        Kind::Switch | Kind::Text(_) | Kind::File(_) => param.help.into(),
-        _ => format!("{} [default: {}]", param.help, kind.format(default)),
+    let help = match default.filter(|_| kind != Kind::Switch) {
+        Some(value) => format!("{} [default: {}]", param.help, kind.format(&value)),
+        None => param.help.into(),
     };
     let parse = move |text: OsString| match kind {
         Kind::File(_) => Ok(Value::Path(text.into())),

@@ -15,11 +15,11 @@ use crate::params::settings::{Role, Settings};
 /// For frames with no duration, in a stream with no frame rate.
 const FALLBACK_PERIOD: Nanos = SECOND / 30;
 
-/// Of a mix's cue, while `cue-length` is 0.
+/// How long a mix's cue lasts while `cue-length` is 0.
 const TRANSITION_LENGTH: Nanos = 3 * SECOND / 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Event {
+pub enum AnimationEvent {
     /// Begins a cue at the next frame.
     Trigger,
     /// Makes the next frame t = 0.
@@ -45,7 +45,7 @@ pub struct FrameTime {
 #[derive(Default)]
 pub struct Animator {
     /// What the next frame is to act on.
-    pending: Vec<Event>,
+    pending: Vec<AnimationEvent>,
     timeline: Timeline,
     last_position: Option<Nanos>,
     /// How long the last frame lasted, if it said.
@@ -73,8 +73,8 @@ struct CuePosition {
 }
 
 impl Animator {
-    pub fn send(&mut self, event: Event) {
-        if event == Event::Flush {
+    pub fn send(&mut self, event: AnimationEvent) {
+        if event == AnimationEvent::Flush {
             (self.timeline, self.last_position, self.origin) = Default::default();
             self.cues.forget_triggers();
         } else if !self.pending.contains(&event) {
@@ -154,7 +154,7 @@ impl Animator {
             _ => duration.or(cue_length.filter(|_| settings.has_cues())),
         };
         let durations = [duration, end_of_keys];
-        if !timing.is(&self.timing) || durations != self.durations {
+        if !timing.is_identical(&self.timing) || durations != self.durations {
             let listed = timing
                 .cues
                 .as_ref()
@@ -181,14 +181,14 @@ impl Animator {
     fn handle_events(&mut self, settings: &Settings, position: Nanos) {
         let has = |event| self.pending.contains(&event);
         let takes_cues = settings.role() == Role::Mix || settings.has_cues();
-        if has(Event::Restart) || has(Event::Trigger) && !takes_cues {
+        if has(AnimationEvent::Restart) || has(AnimationEvent::Trigger) && !takes_cues {
             (self.origin, self.timeline) = (position, Timeline::default());
             self.cues.forget_triggers();
         }
-        if has(Event::ProgressSet) && !settings.has_cues() {
+        if has(AnimationEvent::ProgressSet) && !settings.has_cues() {
             self.cues.forget_triggers();
         }
-        if has(Event::Trigger) && takes_cues {
+        if has(AnimationEvent::Trigger) && takes_cues {
             self.cues.trigger(position);
         }
         self.pending.clear();
@@ -238,7 +238,7 @@ impl Animator {
             match (self.cues.cue_at(position, &mode), mode.one_shot) {
                 (None, _) => found.envelope = Envelope::Silent,
                 (Some(cue), Some(one_shot)) => {
-                    let length = Some(one_shot.leading).filter(|&own| own > 0 && mode.length > 0);
+                    let length = Some(one_shot.first).filter(|&own| own > 0 && mode.length > 0);
                     (found.start, found.pace) = (cue.start, cue.pace);
                     found.key_clock = KeyClock::Cue { length };
                 }

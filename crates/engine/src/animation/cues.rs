@@ -61,8 +61,8 @@ pub struct CueMode {
 /// How long a one-shot's groups of tracks last, each from its first key to its last.
 #[derive(Clone, Copy, Debug)]
 pub struct OneShot {
-    /// The first that lasts at all. Speeds are stretched along with it.
-    pub leading: Nanos,
+    /// The first group whose length is not 0. Speeds are stretched along with it.
+    pub first: Nanos,
     pub longest: Nanos,
 }
 
@@ -80,7 +80,7 @@ impl CueMode {
     pub fn cue(&self, start: Nanos, off: Option<Nanos>) -> Cue {
         let (length, pace) = match (self.one_shot, self.length) {
             (Some(own), 0) => (own.longest, 1.0),
-            (Some(own), length) if own.leading > 0 => (length, own.leading as f64 / length as f64),
+            (Some(own), length) if own.first > 0 => (length, own.first as f64 / length as f64),
             (None, 0) => (
                 off.map_or(Nanos::MAX, |off| {
                     off.saturating_sub(start).saturating_add(self.ramp)
@@ -119,7 +119,7 @@ impl Progress {
 #[derive(Debug, Default)]
 pub struct CueList {
     listed: Vec<Nanos>,
-    /// Those and the triggers, in order.
+    /// The listed cues and the triggers, in order.
     all: Vec<Nanos>,
 }
 
@@ -156,7 +156,7 @@ impl CueList {
         &self.all[..self.all.partition_point(|&cue| cue <= position)]
     }
 
-    /// The one that `position` lies in.
+    /// The cue that `position` lies in.
     pub fn cue_at(&self, position: Nanos, mode: &CueMode) -> Option<Cue> {
         let cue = match self.up_to(position) {
             past @ [.., on, off] if mode.is_switched() && past.len() % 2 == 0 => {

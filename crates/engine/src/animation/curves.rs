@@ -1,12 +1,13 @@
 //! Keyframes laid out on a stream of a known duration.
 
 use super::cues::OneShot;
+use super::evaluator::smoothstep;
 use super::keyframes::{KeyframesError, Problem, Track};
 use super::time::Nanos;
-use super::timing::{STRENGTH, TrackGroup};
+use super::timing::TrackGroup;
 use crate::params::choices::Easing;
-use crate::params::table::{Param, Params};
-use crate::params::value::{Kind, Value};
+use crate::params::table::{Flag, Param, Params};
+use crate::params::value::Value;
 
 /// In order of time. There is at least one.
 type Keys = Vec<(Nanos, f64)>;
@@ -70,7 +71,7 @@ impl Curves {
             .map(|group| group.span[1] - group.span[0]);
         Some(OneShot {
             longest: lengths.clone().max()?,
-            leading: lengths.find(|&length| length > 0).unwrap_or(0),
+            first: lengths.find(|&length| length > 0).unwrap_or(0),
         })
     }
 
@@ -84,9 +85,9 @@ impl Curves {
             let time = key_time(group.span);
             for &(param, ref keys) in &group.curves {
                 let value = value_at(keys, time, params.easing);
-                let value = match param.kind {
-                    Kind::Number { max, .. } if param == STRENGTH => {
-                        (params.strength * value).min(max)
+                let value = match params.get(param) {
+                    Some(Value::Number(factor)) if param.has(Flag::TrackMultiplies) => {
+                        param.clamp(factor * value)
                     }
                     _ => value,
                 };
@@ -106,7 +107,7 @@ fn value_at(keys: &[(Nanos, f64)], t: Nanos, easing: Easing) -> f64 {
     let progress = t.abs_diff(start) as f64 / end.abs_diff(start) as f64;
     let eased = match easing {
         Easing::Linear => progress,
-        Easing::Smooth => progress * progress * (3.0 - 2.0 * progress),
+        Easing::Smooth => smoothstep(progress),
         Easing::Step => 0.0,
     };
     from + (to - from) * eased

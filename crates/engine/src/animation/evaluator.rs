@@ -48,7 +48,7 @@ pub enum Envelope {
 #[derive(Clone, Copy, Debug)]
 pub struct Evaluated {
     pub t: Nanos,
-    /// With their tracks applied. `rotation` and `phase` include what their speeds have added.
+    /// The values with their tracks applied. `rotation` and `phase` include what their speeds have added.
     pub params: Params,
     /// What `noise-speed` has added up to.
     pub noise_changes: f64,

@@ -20,19 +20,19 @@ pub struct FrameParams {
     pub(super) key_clock: KeyClock,
     pub(super) envelope: Envelope,
     pub(super) t: Nanos,
-    /// Of a frame, in nanoseconds of the effect's time.
+    /// A frame's duration, in nanoseconds of the effect's time.
     pub(super) period: f64,
-    /// Of a mix, at t = 0.
+    /// A mix's progress at t = 0.
     pub(super) progress: Progress,
 }
 
 impl FrameParams {
-    /// With keyframes, speeds and cues applied.
+    /// The values in force, with keyframes, speeds and cues applied.
     pub fn values(&self) -> Params {
         self.evaluator(self.envelope).at(self.t).params
     }
 
-    /// Of a filter.
+    /// The plan for a filter.
     pub fn plan(&self, picture: Picture) -> Plan {
         self.plan_layers(picture, [(self.envelope, 1.0)])
     }
@@ -47,7 +47,7 @@ impl FrameParams {
         self.progress.rate != 0.0
     }
 
-    /// Likewise [`Self::values`], for each input of a mix.
+    /// Like [`Self::values`], for each input of a mix.
     pub fn mix_values(&self) -> [Params; 2] {
         self.sides()
             .map(|side| self.evaluator(side).at(self.t).params)
@@ -63,7 +63,7 @@ impl FrameParams {
         [1.0 - arrived, arrived]
     }
 
-    /// Of a mix whose inputs both have a frame.
+    /// The plan for a mix whose inputs both have a frame.
     pub fn mix_plan(&self, picture: Picture) -> Plan {
         if [0.0, 1.0].contains(&self.progress()) {
             return Plan::copy(picture);

@@ -10,5 +10,5 @@ pub mod keyframes_file;
 pub mod time;
 pub mod timing;
 
-pub use animator::{Animator, Event, FrameTime};
+pub use animator::{AnimationEvent, Animator, FrameTime};
 pub use frame_params::FrameParams;

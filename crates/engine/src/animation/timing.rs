@@ -5,17 +5,12 @@ use std::sync::Arc;
 
 use super::cues::Cues;
 use super::keyframes::{Time, Track};
-use crate::params::table::Param;
-
-/// Its track multiplies its value, where any other track takes the value's place.
-pub const STRENGTH: &Param = Param::named("strength");
 
 #[derive(Clone, Debug, Default)]
 pub struct Timing {
     /// The preset's tracks. No group is empty.
     pub inherited: Vec<TrackGroup>,
-    /// The user's.
-    pub own: TrackGroup,
+    pub user: TrackGroup,
     pub cues: Option<Arc<Cues>>,
 }
 
@@ -23,17 +18,17 @@ pub struct Timing {
 #[derive(Clone, Debug, Default)]
 pub struct TrackGroup {
     pub tracks: Vec<Arc<Track>>,
-    /// Those that the user has replaced. They still count for the span, so the others keep their timing.
+    /// The tracks that the user has replaced. They still count for the span, so the others keep their timing.
     pub replaced: Vec<Arc<Track>>,
 }
 
 impl Timing {
     pub fn groups(&self) -> impl Iterator<Item = &TrackGroup> {
-        (self.inherited.iter().chain([&self.own])).filter(|group| !group.tracks.is_empty())
+        (self.inherited.iter().chain([&self.user])).filter(|group| !group.tracks.is_empty())
     }
 
     /// Whether `other` has these very tracks and cues. Comparing their keys could take longer than a frame.
-    pub fn is(&self, other: &Self) -> bool {
+    pub fn is_identical(&self, other: &Self) -> bool {
         fn tracks(timing: &Timing) -> impl Iterator<Item = (usize, *const Track)> {
             timing.groups().flat_map(|group| {
                 group

@@ -49,7 +49,7 @@ pub const FUNCTIONS: &str = "abs acos all any asin atan atan2 ceil clamp cos dis
     fract inverseSqrt length log log2 max min mix normalize pow round saturate select sign sin \
     smoothstep sqrt step tan tanh trunc";
 
-/// Those that somebody who knows WGSL might try.
+/// The statements that somebody who knows WGSL might try.
 pub const STATEMENTS: &str = "if else for while loop switch var const fn struct discard override";
 
 pub fn is_among(name: &str, list: &str) -> bool {

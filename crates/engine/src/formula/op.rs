@@ -23,7 +23,7 @@ pub enum Op {
     Equal,
     /// The second operand if the third is true, or else the first.
     Select,
-    /// Of an angle in turns.
+    /// The sine of an angle in turns.
     Sine,
     Atan2,
     Exp2,

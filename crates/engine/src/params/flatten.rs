@@ -15,7 +15,7 @@ enum TrackSource {
 }
 
 impl Settings {
-    /// It draws the same as these settings do, from any folder.
+    /// A preset that draws the same as these settings do, from any folder.
     pub fn to_preset(&self) -> Preset {
         let source = self.track_source();
         let stored = || PARAMS.iter().filter(|param| !param.has(Flag::NotInPresets));
@@ -50,7 +50,7 @@ impl Settings {
             .sum()
         {
             0 => TrackSource::User,
-            kept if held == kept && timing.own.tracks.is_empty() => TrackSource::Preset,
+            kept if held == kept && timing.user.tracks.is_empty() => TrackSource::Preset,
             _ => TrackSource::Both,
         }
     }

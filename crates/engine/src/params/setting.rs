@@ -13,7 +13,7 @@ use crate::animation::keyframes::{Keyframes, Track};
 use crate::formula::Formula;
 use crate::warp::map::DisplacementMap;
 
-/// A bad one keeps its error, for hosts that can report that only later.
+/// A bad setting keeps its error, for hosts that can report that only later.
 #[derive(Clone, Debug)]
 pub struct Setting {
     pub param: &'static Param,
@@ -39,7 +39,7 @@ pub(super) struct LoadedPreset {
 }
 
 impl Setting {
-    /// It parses a text and looks up a preset. The files that they name wait for [`Self::read_files`].
+    /// Parses a text, or looks up a preset. The files that they name wait for [`Self::read_files`].
     pub fn new(param: &'static Param, value: Value, presets: &PresetStore) -> Self {
         let content = match (param.kind, &value) {
             (kind, _) if !kind.allows(&value) => Err(bad_value(param)),
@@ -64,7 +64,7 @@ impl Setting {
         self.content.as_ref().err()
     }
 
-    /// Reads those that have not been read yet, or were bad.
+    /// Reads the files that have not been read yet, or were bad.
     pub fn read_files(&mut self, reuse: Reuse) {
         match (&mut self.content, self.param.kind, &self.value) {
             (Ok(Content::Preset(preset)), ..) => {

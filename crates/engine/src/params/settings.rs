@@ -15,7 +15,7 @@ use super::table::{Flag, PARAMS, Param, Params};
 use super::value::{Kind, Syntax, Value};
 use crate::animation::keyframes::Track;
 use crate::animation::time::Speed;
-use crate::animation::timing::{STRENGTH, Timing, TrackGroup};
+use crate::animation::timing::{Timing, TrackGroup};
 use crate::formula::Formula;
 use crate::warp::assets::Assets;
 use crate::warp::program::Program;
@@ -27,7 +27,8 @@ const FORMULA: &Param = Param::named("formula");
 const FORMULA_FILE: &Param = Param::named("formula-file");
 const MAP: &Param = Param::named("displacement-map");
 const CUES: &Param = Param::named("cues");
-pub(super) const SPEED: &Param = Param::named("speed");
+pub const SPEED: &Param = Param::named("speed");
+pub const STRENGTH: &Param = Param::named("strength");
 
 /// What a mix shows while no effect is set and no preset is named.
 const MIX_PRESET: &str = "teleport";
@@ -44,6 +45,15 @@ impl Role {
     pub fn params(self) -> impl Iterator<Item = &'static Param> {
         (PARAMS.iter()).filter(move |param| self == Self::Mix || !param.has(Flag::MixOnly))
     }
+
+    /// The values that apply where neither the user nor a preset gives one.
+    pub fn defaults(self) -> Params {
+        let mut params = Params::default();
+        if self == Self::Mix {
+            (params.speed, params.edge) = (0.0, Edge::Mirror);
+        }
+        params
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -58,7 +68,7 @@ pub struct Settings {
     params: Params,
     timing: Timing,
     assets: Assets,
-    /// The named warp's and the user's, which the assets' program was made from.
+    /// The named warp's formula and the user's, from which the assets' program was made.
     formulas: [Option<Arc<Formula>>; 2],
 }
 
@@ -66,7 +76,7 @@ fn find<'a>(settings: &'a [Setting], param: &Param) -> Option<&'a Setting> {
     settings.iter().find(|setting| setting.param == param)
 }
 
-/// Those of the file take the place of typed ones for the same parameter.
+/// A track in the keyframes file takes the place of a typed track for the same parameter.
 pub(super) fn tracks_of(settings: &[Setting]) -> Vec<Arc<Track>> {
     let [typed, from_file] = [KEYFRAMES, KEYFRAMES_FILE]
         .map(|param| find(settings, param).map_or(&[][..], Setting::tracks));
@@ -108,7 +118,7 @@ impl Settings {
         Ok(())
     }
 
-    /// Likewise, from a value as a user types it.
+    /// Like [`Self::set`], for a value as a user types it.
     pub fn set_text(&mut self, name: &str, text: &str) -> Result<(), SettingsError> {
         let value = self.param(name)?.kind.parse(text);
         self.set(
@@ -137,17 +147,19 @@ impl Settings {
 
     /// Forgets what the user set wherever the preset has a value or a track.
     pub fn yield_to_preset(&mut self) {
-        let held = self.preset().map_or(&[][..], |preset| &preset.settings);
-        let mut params = Vec::from_iter(held.iter().map(|setting| setting.param));
-        params.extend(
-            tracks_of(held)
-                .iter()
-                .map(|track| track.param)
-                .filter(|&param| param != STRENGTH),
-        );
-        params.extend(find(held, FORMULA_FILE).map(|_| FORMULA));
+        let params = self.params_of_preset();
         self.user.retain(|setting| !params.contains(&setting.param));
         self.resolve();
+    }
+
+    /// The parameters whose values would hide something of the preset if the user set them.
+    fn params_of_preset(&self) -> Vec<&'static Param> {
+        let held = self.preset().map_or(&[][..], |preset| &preset.settings);
+        let tracked = tracks_of(held).into_iter().map(|track| track.param);
+        (held.iter().map(|setting| setting.param))
+            .chain(tracked.filter(|param| !param.has(Flag::TrackMultiplies)))
+            .chain(find(held, FORMULA_FILE).map(|_| FORMULA))
+            .collect()
     }
 
     /// For a host in which something else, such as a control binding, is about to set an effect.
@@ -160,20 +172,19 @@ impl Settings {
         self.has_bound_effect
     }
 
-    /// Goes back to the preset, keyframes and cues of `earlier`.
+    /// Goes back to the preset, keyframes and cues of `earlier`, and to the values that yielded
+    /// to a newer preset.
     pub fn restore_timing(&mut self, earlier: &Self) {
-        let has_times = |setting: &Setting| {
-            matches!(setting.param.kind, Kind::Text(syntax) | Kind::File(syntax)
+        let has_times = |param: &Param| {
+            matches!(param.kind, Kind::Text(syntax) | Kind::File(syntax)
                 if matches!(syntax, Syntax::PresetName | Syntax::Keyframes | Syntax::Cues))
         };
-        self.user.retain(|setting| !has_times(setting));
-        self.user.extend(
-            earlier
-                .user
-                .iter()
-                .filter(|setting| has_times(setting))
-                .cloned(),
-        );
+        let mut yielded = self.params_of_preset();
+        yielded.retain(|param| !self.is_set(param) && self.get(PRESET) != earlier.get(PRESET));
+        let goes_back =
+            |setting: &Setting| has_times(setting.param) || yielded.contains(&setting.param);
+        self.user.retain(|setting| !goes_back(setting));
+        (self.user).extend(earlier.user.iter().cloned().filter(goes_back));
         self.resolve();
     }
 
@@ -229,7 +240,7 @@ impl Settings {
     /// Whether the user's keyframes drive it.
     pub fn has_own_track(&self, param: &Param) -> bool {
         self.timing
-            .own
+            .user
             .tracks
             .iter()
             .any(|track| track.param == param)
@@ -242,7 +253,7 @@ impl Settings {
         !self.has_bound_effect && !self.user.iter().any(is_effect)
     }
 
-    /// Those that are read.
+    /// The files that the settings in force read.
     pub fn files(&self) -> Vec<PathBuf> {
         let paths = self.in_force().filter_map(|setting| match &setting.value {
             Value::Path(path) if !path.as_os_str().is_empty() => Some(path.clone()),
@@ -331,10 +342,7 @@ impl Settings {
     }
 
     fn resolve(&mut self) {
-        let mut params = Params::default();
-        if self.role == Role::Mix {
-            params.edge = Edge::Mirror;
-        }
+        let mut params = self.role.defaults();
         if !self.spins() {
             params.speed = 0.0;
         }
@@ -354,7 +362,7 @@ impl Settings {
         let own = tracks_of(&self.user);
         let is_replaced = |track: &Arc<Track>| {
             own.iter().any(|other| other.param == track.param)
-                || track.param != STRENGTH && self.is_set(track.param)
+                || !track.param.has(Flag::TrackMultiplies) && self.is_set(track.param)
         };
         let mut inherited = Vec::new();
         if let Some(LoadedPreset { stored, settings }) = self.preset() {
@@ -372,7 +380,7 @@ impl Settings {
         }
         Timing {
             inherited,
-            own: TrackGroup {
+            user: TrackGroup {
                 tracks: own,
                 replaced: Vec::new(),
             },

@@ -26,17 +26,19 @@ struct Accessors {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Flag {
-    /// It takes a keyframe track and a control binding.
+    /// The parameter takes a keyframe track and a control binding.
     Animates,
-    /// A program moves it while frames play, so it takes a control binding, and the command has no flag for it.
-    Driven,
-    /// Setting it to any value ends the default effect.
+    /// A track multiplies the parameter's value, where other tracks replace the value.
+    TrackMultiplies,
+    /// Programs move the parameter while frames play. It takes a control binding, and has no flag in the command.
+    ForPrograms,
+    /// Setting the parameter to any value ends the default effect.
     Effect,
-    /// It is no effect in a preset that was saved before format 3.
+    /// The parameter is no effect in a preset that was saved before format 3.
     EffectSinceFormat3,
-    /// A preset does not store it.
+    /// Presets do not store the parameter.
     NotInPresets,
-    /// Only a mix of two pictures has it.
+    /// Only a mix of two pictures has the parameter.
     MixOnly,
 }
 
@@ -112,7 +114,7 @@ params! {
     Preset "Preset" {
         "preset", Kind::Text(Syntax::PresetName), [NotInPresets],
             "A built-in or saved preset, which gives the values that you do not set yourself";
-        "strength" => strength: f64 = 1.0, number(0.0, 4.0), [Animates, NotInPresets],
+        "strength" => strength: f64 = 1.0, number(0.0, 4.0), [Animates, TrackMultiplies, NotInPresets],
             "Scales the whole effect; at 0 the picture is untouched";
     }
     Animation "Animation" {
@@ -206,7 +208,7 @@ params! {
     Transition "Transition" {
         "dissolve" => dissolve: f64 = 0.2, number(0.0, 1.0), [MixOnly],
             "The share of the transition in which the two pictures cross; 0 is a cut";
-        "progress" => progress: f64 = 0.0, number(0.0, 1.0), [Driven, MixOnly, NotInPresets],
+        "progress" => progress: f64 = 0.0, number(0.0, 1.0), [ForPrograms, MixOnly, NotInPresets],
             "The way from sink_0 to sink_1; cues and triggers drive it";
     }
     Backend "Back end" {
@@ -237,6 +239,14 @@ impl Param {
 
     pub fn has(&self, flag: Flag) -> bool {
         self.flags.contains(&flag)
+    }
+
+    /// The nearest number in the parameter's range.
+    pub fn clamp(&self, number: f64) -> f64 {
+        match self.kind {
+            Kind::Number { min, max, .. } => number.clamp(min, max),
+            _ => number,
+        }
     }
 }
 

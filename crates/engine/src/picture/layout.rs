@@ -42,7 +42,7 @@ pub struct Picture {
 }
 
 impl Picture {
-    /// With square pixels, and the conventions of HD.
+    /// A picture with square pixels, and the conventions of HD.
     pub fn plain(format: &'static Format, size: [usize; 2]) -> Self {
         Self {
             format,

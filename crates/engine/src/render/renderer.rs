@@ -14,7 +14,7 @@ use crate::warp::plan::{MAX_SOURCES, Plan};
 pub struct Renderer {
     options: BackendOptions,
     cpu: Cpu,
-    /// With `backend=gpu`.
+    /// There is one only with `backend=gpu`.
     gpu: Option<Gpu>,
     /// It stays when another back end is chosen, as dropping it waits for its calibration.
     auto: Auto,

@@ -22,7 +22,7 @@ pub enum Side {
 pub struct Times {
     pub cpu: f64,
     pub gpu: f64,
-    /// Of the frame that was timed. The CPU copies the rest, so its time grows with this.
+    /// The pixels that the timed frame changed. The CPU copies the rest, so its time grows with this.
     pub changed_pixels: f64,
 }
 

@@ -19,7 +19,7 @@ use crate::warp::subframe::Subframe;
 /// Several workgroups and a part each way. At an odd width, YUY2 would have bytes of padding.
 const SIZE: [usize; 2] = [130, 77];
 
-/// Of the range of codes. A quarter of a pixel on the self-test's slopes is more.
+/// A share of the range of codes. A quarter of a pixel on the self-test's slopes is more.
 const TOLERANCE: f64 = 3.0 / 255.0;
 
 /// Compiles the shader for `plan`'s shape, and draws a small picture with it. Returns whether that

@@ -48,7 +48,7 @@ impl Filter {
         self.antialias || self.blurs
     }
 
-    /// With the source itself.
+    /// How many levels the pyramid has, counting the source itself.
     pub fn levels(self) -> usize {
         if self.has_pyramid() { LEVELS } else { 1 }
     }

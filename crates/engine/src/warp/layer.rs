@@ -18,7 +18,7 @@ use crate::picture::layout::Picture;
 /// on a frame's cost.
 const LINE: [usize; 2] = [8, 6];
 
-/// Likewise along both: their count, and the step through the strengths for each step in time. Such
+/// The subframes along both axes: their count, and the step through the strengths for each step in time. Such
 /// a lattice is as even along each axis as over the plane, and favours neither diagonal.
 const LATTICE: [(usize, usize); 2] = [(13, 5), (5, 2)];
 

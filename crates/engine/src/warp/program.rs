@@ -9,7 +9,7 @@ use crate::formula::op::Op;
 /// The most that are worked out once a frame, in f64, and handed to the program.
 pub const MAX_VALUES: usize = 32;
 
-/// Of the odd powers in atan(x), from 0 to 1. The error is below f32's own rounding.
+/// The coefficients of the odd powers in atan(x), from 0 to 1. The error is below f32's own rounding.
 pub const ARCTANGENT: [f32; 8] = [
     0.99999934,
     -0.3332986,
@@ -43,7 +43,7 @@ pub struct Program {
     pub offset_nodes: [Id; 2],
     /// The first registers for the frame, and the nodes that they start with.
     pub values: Vec<(Register, Id)>,
-    /// Likewise, with the bits of an f32.
+    /// The registers that start with a constant, and the bits of that f32.
     pub numbers: Vec<(Register, u32)>,
     pub instructions: Vec<Instruction>,
     /// Where the instructions leave it. Neither is for a row.
@@ -94,7 +94,7 @@ impl Program {
     }
 }
 
-/// Those that `results` depend on, numbered anew.
+/// The nodes that `results` depend on, numbered anew.
 fn needed(graph: &Graph, results: [Id; 2]) -> (Vec<(Node, Extent)>, [Id; 2]) {
     let mut is_needed = Vec::from_iter((0..graph.nodes.len()).map(|id| results.contains(&id)));
     for (id, node) in graph.nodes.iter().enumerate().rev() {

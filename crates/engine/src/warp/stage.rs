@@ -23,7 +23,7 @@ pub enum Stage {
     Rotation(Rotation),
     /// Adds an offset that is read at the output position.
     Noise([Wave; WAVES]),
-    /// Likewise, of at most this many units.
+    /// Adds the map's offset at the output position, which is at most this many units.
     Map(Arc<DisplacementMap>, f64),
 }
 

@@ -1,6 +1,6 @@
 //! Cues, triggers and restarts.
 
-use screenwarp_engine::animation::Event;
+use screenwarp_engine::animation::AnimationEvent;
 
 use crate::player::{Player, smoothstep};
 
@@ -66,10 +66,10 @@ fn a_steady_effect_eases_in_and_out() {
 
 #[test]
 fn a_trigger_plays_from_the_next_frame_until_a_restart_or_a_flush() {
-    for end in [Event::Restart, Event::Flush] {
+    for end in [AnimationEvent::Restart, AnimationEvent::Flush] {
         let mut player = Player::new(&format!("{ONE_SHOT} cues=manual"));
         player.expect("fade", &[(6.0, 0.0)]);
-        player.animator.send(Event::Trigger);
+        player.animator.send(AnimationEvent::Trigger);
         player.expect("fade", &[(30.0, 0.2), (30.5, 0.6)]);
         player.animator.send(end);
         player.expect("fade", &[(31.0, 0.0)]);
@@ -82,7 +82,7 @@ fn a_change_of_speed_makes_no_jump_and_a_restart_begins_at_zero() {
     player.expect("rotation", &[(0.0, 0.0), (1.5, 3.0)]);
     player.set("speed=-1");
     player.expect("rotation", &[(1.5, 3.0), (2.5, 2.0)]);
-    player.animator.send(Event::Restart);
+    player.animator.send(AnimationEvent::Restart);
     player.expect("rotation", &[(9.0, 0.0), (10.0, -1.0)]);
 }
 

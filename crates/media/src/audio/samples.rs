@@ -19,7 +19,7 @@ pub const PIECE: i64 = 4800;
 
 /// Interleaved.
 pub struct Samples {
-    /// Of the first, in samples from time 0.
+    /// The first sample's position, in samples from time 0.
     pub position: i64,
     pub values: Vec<f32>,
 }

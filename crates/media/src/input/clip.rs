@@ -8,7 +8,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use super::name::Input;
-use super::picture::{self, Animation, Frames};
+use super::picture::{self, AnimatedPicture, Frames};
 use super::reader::Reader;
 use super::trim::{self, OPEN, Trim};
 use super::truncation;
@@ -17,7 +17,7 @@ use crate::log::Log;
 use crate::sequence::Pattern;
 use crate::stream::{Event, Origin, Still, StreamInfo};
 use crate::time::{
-    FALLBACK_RATE, Length, Nanos, Rate, SECOND, frame_count, frame_time, rate, seconds,
+    FALLBACK_RATE, Length, MILLISECOND, Nanos, Rate, SECOND, frame_count, frame_time, rate, seconds,
 };
 use crate::video::{Converter, FrameRateConverter, VideoFormat, VideoFrame};
 
@@ -46,7 +46,7 @@ enum Events {
 pub struct Clip {
     pub info: StreamInfo,
     events: Events,
-    /// Those that have been read ahead.
+    /// The events that have been read ahead.
     waiting: VecDeque<Event>,
     /// What is taken of the input.
     span: Range<Nanos>,
@@ -97,7 +97,7 @@ impl Clip {
     }
 
     /// `frame` is asked for each of `count` frames in turn.
-    fn of_steady(
+    fn of_constant_rate(
         count: i64,
         options: &InputOptions,
         origin: Origin,
@@ -113,7 +113,7 @@ impl Clip {
     fn of_still(frame: VideoFrame, still: Still, options: &InputOptions) -> Result<Self> {
         let rate = options.rate.unwrap_or(FALLBACK_RATE);
         let count = frame_count(options.still_duration.unwrap_or(0), rate).max(1);
-        Self::of_steady(count, options, Origin::Still(still), move |_| {
+        Self::of_constant_rate(count, options, Origin::Still(still), move |_| {
             Ok(frame.clone())
         })
     }
@@ -134,7 +134,7 @@ impl Clip {
             truncation::check_transport_stream(&file, log)?;
             return Self::of_video(Some(path), options, log);
         };
-        let Some(animation) = Animation::scan(path, format)? else {
+        let Some(animation) = AnimatedPicture::scan(path, format)? else {
             let (still, frame) = Still::open(path, format, options.keeps_profile, log)?;
             return Self::of_still(frame, still, options);
         };
@@ -167,7 +167,7 @@ impl Clip {
             ));
         }
         let (count, pattern, log) = (numbers.len() as i64, pattern.clone(), log.clone());
-        Self::of_steady(count, options, Origin::Sequence(first), move |index| {
+        Self::of_constant_rate(count, options, Origin::Sequence(first), move |index| {
             let name = pattern.name(numbers[index]);
             let clip = Self::of_file(&name, &InputOptions::default(), &log);
             Ok(clip.with_context(|| name.display().to_string())?.info.first)
@@ -186,6 +186,7 @@ impl Clip {
         if let (Events::Video(reader), true) = (&mut self.events, wanted.start > 2 * INTERLEAVE) {
             reader.skip_to(wanted.start - INTERLEAVE, false);
         }
+        let mut last = None;
         let (first, span) = loop {
             let nothing = || {
                 format!(
@@ -193,12 +194,18 @@ impl Clip {
                     seconds(wanted.start)
                 )
             };
-            match self.read()?.with_context(nothing)? {
+            let Some(event) = self.read()? else {
+                // No later frame is left for the cut to snap to.
+                let last = last.filter(|last: &VideoFrame| last.end() > wanted.start + MILLISECOND);
+                break (last.with_context(nothing)?, wanted);
+            };
+            match event {
                 Event::Frame(frame) => {
                     ensure!(!trim::is_from(&frame, wanted.end), nothing());
                     if let Some(span) = trim::starting_with(&frame, &wanted, self.info.rate) {
                         break (frame, span);
                     }
+                    last = Some(frame);
                 }
                 // A decoder of audio needs a run-up.
                 Event::Packet(packet) if packet.end() < wanted.start - SECOND => {}
@@ -236,7 +243,7 @@ impl Clip {
     }
 
     /// For an output that cannot hold a rate that varies.
-    pub fn steady(&mut self, log: &Log) -> Result<()> {
+    pub fn make_rate_constant(&mut self, log: &Log) -> Result<()> {
         if self.rate_converter.is_none() {
             let StreamInfo { first, rate, .. } = &self.info;
             self.rate_converter = Some(FrameRateConverter::new(first, *rate, Some(log.clone()))?);

@@ -18,7 +18,7 @@ pub struct DamageCheck {
     pub has_bad_frames: bool,
     /// Whether only a part was read, or the headers were written before the rest was known.
     pub is_partial: bool,
-    /// Of the video, shown or not.
+    /// The video's packets, shown or not.
     packets: i64,
     shown_packets: i64,
     /// When the video's last packet starts, and when it ends.
@@ -73,7 +73,7 @@ impl DamageCheck {
     }
 }
 
-/// Of the picture alone.
+/// The length that the file states for its picture alone.
 fn stated_length(demuxer: &Demuxer, video: &Track) -> Option<Nanos> {
     let (whole, stream) = (demuxer.stated_length()?, demuxer.stream(video.index));
     if video.start.abs() > VAGUENESS {

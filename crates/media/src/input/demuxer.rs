@@ -17,7 +17,7 @@ use crate::metadata::{self, Tags};
 use crate::stream::{NANOSECOND, Packet, Track, TrackKind};
 use crate::time::{MILLISECOND, Nanos, Rate, SECOND};
 
-/// Those that hold their media themselves. A playlist under a video's name would open other files.
+/// The formats that hold their media themselves. A playlist under a video's name would open other files.
 /// The last few hold only audio, and are here so that the error can say so.
 const FORMATS: &str = "mov,matroska,avi,mpegts,mpeg,flv,live_flv,asf,ogg,mxf,nut,ivf,yuv4mpegpipe,\
     dv,rm,wtv,gxf,nsv,nuv,swf,bink,smk,flic,dhav,cine,ser,h261,h263,h264,hevc,vvc,mpegvideo,m4v,\

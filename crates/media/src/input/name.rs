@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use tempfile::TempPath;
 
 use super::demuxer::Demuxer;
-use super::picture::{self, Animation};
+use super::picture::{self, AnimatedPicture};
 use super::stdin::Stdin;
 use crate::sequence::Pattern;
 use crate::stream::TrackKind;
@@ -50,7 +50,7 @@ impl Input {
         })
     }
 
-    /// Those that must not be written over.
+    /// The files that must not be written over.
     pub fn files(&self) -> Vec<PathBuf> {
         match self {
             Self::File(path) => vec![path.clone()],
@@ -74,7 +74,7 @@ impl Input {
                 && [(); 2].map(|()| matches!(demuxer.read(), Ok(Some(_)))) == [true, false]
         };
         match picture::format(path) {
-            Some(format) => !matches!(Animation::decoder(path, format), Ok(Some(_))),
+            Some(format) => !matches!(AnimatedPicture::decoder(path, format), Ok(Some(_))),
             None => path.is_file() && Demuxer::open(Some(path)).is_ok_and(has_one_picture),
         }
     }

@@ -114,7 +114,7 @@ fn is_cut_jpeg(path: &Path) -> Result<bool> {
 }
 
 #[derive(Default)]
-pub struct Animation {
+pub struct AnimatedPicture {
     pub frame_count: i64,
     pub duration: Nanos,
     /// How often it plays again. With `None` it loops for ever.
@@ -125,7 +125,7 @@ pub struct Animation {
 /// The frames, how often they play, and their profile.
 pub type Decoder = (image::Frames<'static>, LoopCount, Option<Vec<u8>>);
 
-impl Animation {
+impl AnimatedPicture {
     /// `None` for a still.
     pub fn decoder(path: &Path, format: ImageFormat) -> Result<Option<Decoder>> {
         fn profile(decoder: &mut impl ImageDecoder) -> Result<Option<Vec<u8>>> {

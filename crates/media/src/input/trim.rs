@@ -14,7 +14,7 @@ use crate::video::VideoFrame;
 pub const OPEN: Nanos = Nanos::MAX / 4;
 
 /// Cuts fall between frames, unless that would move them by more than this.
-const SLIVER: Nanos = 100 * MILLISECOND;
+const MAX_SNAP: Nanos = 100 * MILLISECOND;
 
 /// FROM and TO, unless they are left out.
 #[derive(Clone, Copy)]
@@ -70,10 +70,10 @@ pub fn starting_with(
 ) -> Option<Range<Nanos>> {
     let start = match is_from(frame, wanted.start) {
         true => frame.time,
-        false => (frame.end() - wanted.start > SLIVER).then_some(wanted.start)?,
+        false => (frame.end() - wanted.start > MAX_SNAP).then_some(wanted.start)?,
     };
     let period = frame_time(1, rate);
     let frames = frame_count(wanted.end - start - MILLISECOND + period / 2, rate);
-    let whole = Some(start + frame_time(frames, rate)).filter(|end| end - wanted.end <= SLIVER);
+    let whole = Some(start + frame_time(frames, rate)).filter(|end| end - wanted.end <= MAX_SNAP);
     Some(start..whole.unwrap_or(wanted.end))
 }

@@ -11,7 +11,7 @@ const NO_END: &str = "it is damaged or cut short: its end is missing";
 const TS_PACKET: u64 = 188;
 const TS_SYNC: u8 = 0x47;
 
-/// With zeros beyond the file's end.
+/// Bytes beyond the file's end read as zeros.
 fn bytes<const N: usize>(mut file: &File, at: u64) -> Result<[u8; N]> {
     let mut found = Vec::new();
     file.seek(SeekFrom::Start(at))?;

@@ -40,7 +40,7 @@ struct CodecInfo {
 }
 
 impl Codec {
-    /// Those that a user can ask for, each with its name and any other that it goes by.
+    /// The codecs that a user can ask for, each with its name and any other that it goes by.
     pub const NAMES: [(Self, &[&str]); 8] = [
         (Self::H264, &["h264", "avc"]),
         (Self::Hevc, &["hevc", "h265"]),

@@ -151,7 +151,7 @@ fn plays(pixel: Pixel, codec: Codec, container: Container) -> bool {
     }
 }
 
-/// With the matrix and range that a reader will assume, where the file cannot name them.
+/// Gives `format` the matrix and range that a reader will assume, where the file cannot name them.
 fn coloured(mut format: VideoFormat, codec: Codec, container: Container) -> VideoFormat {
     let is_yuv_in_nut = container == Container::Nut && format.traits().model == ColorModel::Yuv;
     if format.is_full_range()

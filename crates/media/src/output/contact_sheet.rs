@@ -25,8 +25,8 @@ pub struct ContactSheet {
 }
 
 impl ContactSheet {
-    /// Pictures that fill whole rows, whatever their shape.
-    pub const WHOLE_ROWS: u32 = 12;
+    /// This many pictures fill whole rows, whatever their shape.
+    pub const DEFAULT_COUNT: u32 = 12;
 
     /// For `count` frames in `format`.
     pub fn new(format: VideoFormat, count: u32, log: &Log) -> Result<Self> {

@@ -93,7 +93,7 @@ pub struct VideoEncoder {
     pub encoder: Encoder,
     pub codec: Codec,
     format: VideoFormat,
-    /// Of the frames that come in.
+    /// The size of the frames that come in.
     size: [u32; 2],
     rate: Rate,
     container: Container,

@@ -240,7 +240,7 @@ impl Track {
     }
 }
 
-/// Those that do not describe the old encoding.
+/// The tags that do not describe the old encoding.
 fn lasting_tags(track: &Track, container: Container) -> Tags {
     track.tags.only(|key| {
         matches!(key, "language" | "title") || key == "handler_name" && container.is_quicktime()

@@ -52,7 +52,7 @@ impl RenderJob {
         output.check()?;
         let (mut job, container) = (open()?, output.encoding.container);
         match container.is_movie() {
-            true => job.simplify(output.encoding.codec, log),
+            true => job.make_playable(output.encoding.codec, log),
             false => job.warn_of_losses(container, log),
         }
         let (destination, file) = match &output.target {
@@ -96,7 +96,7 @@ impl RenderJob {
     }
 
     /// Many players show nothing but 8-bit 4:2:0, so that is what a picture becomes.
-    fn simplify(&mut self, codec: Option<Codec>, log: &Log) {
+    fn make_playable(&mut self, codec: Option<Codec>, log: &Log) {
         let is_for_editing =
             matches!(self.info.origin, Origin::Sequence(_)) && codec == Some(Codec::Prores);
         if matches!(self.info.origin, Origin::Video)

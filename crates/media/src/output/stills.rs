@@ -114,7 +114,7 @@ fn is_flat(image: &DynamicImage) -> bool {
     pixels.all(|pixel| Some(pixel) == first)
 }
 
-/// With the colour profile and EXIF data of `still`. The result is yet to be committed.
+/// Writes `image` with the colour profile and EXIF data of `still`. The result is yet to be committed.
 pub fn write(
     image: &DynamicImage,
     still: &Still,

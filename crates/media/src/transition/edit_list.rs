@@ -25,11 +25,11 @@ pub struct Part {
 #[derive(Clone)]
 pub struct EditList {
     pub parts: Vec<Part>,
-    /// Of the output, which takes after the first clip.
+    /// Describes the output, which takes after the first clip.
     pub info: StreamInfo,
     /// Whether a clip of another shape is cropped, rather than given borders.
     pub crops: bool,
-    /// Whether the clips go on after their parts.
+    /// Whether the list is one cut for a contact sheet, so that the clips go on after their parts.
     pub is_excerpt: bool,
 }
 
@@ -69,7 +69,6 @@ impl EditList {
                 seconds(times.into_iter().flatten().sum()),
                 before + after,
             );
-            warn_of_losses(&clip.info, info, path, log);
             has_audio |= clip.info.audio().is_some();
             let first = parts.last().map_or(0, |last| last.span.end - before);
             parts.push(Part {
@@ -106,7 +105,8 @@ impl EditList {
     }
 }
 
-fn warn_of_losses(own: &StreamInfo, model: &StreamInfo, path: &Path, log: &Log) {
+/// `model` describes the output.
+pub(super) fn warn_of_losses(own: &StreamInfo, model: &StreamInfo, path: &Path, log: &Log) {
     let (name, audio) = (path.display(), own.audio());
     for track in own
         .tracks

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use screenwarp_engine::animation::keyframes::Time;
 use screenwarp_engine::params::Settings;
 
-use super::edit_list::EditList;
+use super::edit_list::{EditList, warn_of_losses};
 use crate::audio::decoder::AudioDecoder;
 use crate::audio::mixer::{Mixer, fade};
 use crate::audio::samples::{AudioFormat, MIX_RATE};
@@ -25,9 +25,9 @@ struct Player {
     index: usize,
     clip: Clip,
     converter: Converter,
-    /// It stays if the clip ends early.
+    /// The current frame, which stays if the clip ends early.
     shown: VideoFrame,
-    /// With its track.
+    /// The audio track's index, and its decoder.
     audio: Option<(usize, AudioDecoder)>,
     /// The samples of the output that it is heard in.
     span: Range<i64>,
@@ -38,7 +38,7 @@ struct Player {
 
 pub struct Sequencer {
     list: EditList,
-    /// Those of the output that are yet to come.
+    /// The frames of the output that are yet to come.
     frames: Range<i64>,
     /// How many parts have begun.
     started: usize,
@@ -79,6 +79,9 @@ impl Sequencer {
         };
         let log = self.log.about(&part.name);
         let clip = Clip::open(&part.input, &options, &log)?;
+        if !self.list.is_excerpt {
+            warn_of_losses(&clip.info, &self.list.info, &part.name, &self.log);
+        }
         let span = self.sample(part.span.start)..self.sample(part.span.end);
         let mut audio = None;
         if let (Some(track), Some(_)) = (clip.info.audio(), &self.mixer) {

@@ -34,7 +34,7 @@ impl Converter {
         self.fill(frame, format, format.size)
     }
 
-    /// With black borders, if the outlines differ. Primaries and gamma are only relabelled.
+    /// Adds black borders if the outlines differ. Primaries and gamma are only relabelled.
     pub fn fit(&mut self, frame: VideoFrame, format: &VideoFormat) -> Result<VideoFrame> {
         let size = inner_size(&frame.format(), format);
         self.fill(frame, format, size)

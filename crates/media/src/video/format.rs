@@ -10,7 +10,7 @@ use super::pixel::{ColorModel, PixelTraits};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct VideoFormat {
     pub size: [u32; 2],
-    /// Of a pixel.
+    /// The pixel aspect ratio.
     pub aspect: Rational,
     /// `None` unless interlaced.
     pub top_field_first: Option<bool>,

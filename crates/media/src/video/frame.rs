@@ -32,7 +32,7 @@ impl VideoFrame {
         }
     }
 
-    /// With every byte at zero.
+    /// A frame with every byte at zero.
     pub(crate) fn blank(format: &VideoFormat) -> Result<Self> {
         let mut frame = Self::new(ffmpeg::frame::Video::empty());
         frame.inner.set_format(format.pixel);
@@ -98,7 +98,7 @@ impl VideoFrame {
     }
 
     /// Takes on the time, the labels and the side data of `model`.
-    pub(crate) fn like(mut self, model: &Self) -> Result<Self> {
+    pub(crate) fn with_props_of(mut self, model: &Self) -> Result<Self> {
         // SAFETY: both are frames.
         check(unsafe { ffi::av_frame_copy_props(self.raw_mut(), model.raw()) })?;
         Ok(self.at(model.time..model.end()))

@@ -11,7 +11,7 @@ pub struct FrameRateConverter {
     rate: Rate,
     graph: FilterGraph,
     pushed: i64,
-    /// Of the last frame, until the input has been closed.
+    /// When the last frame ends, until the input has been closed.
     end: Option<Nanos>,
     /// For a rate that nobody asked for, so that a change is a loss.
     log: Option<Log>,

@@ -15,7 +15,7 @@ use super::format::{VideoFormat, range};
 use super::frame::VideoFrame;
 use crate::time::Rate;
 
-/// With the engine's names. Of those that would do alike, the first is chosen.
+/// FFmpeg's formats, with the engine's names. Where two would do alike, the first is chosen.
 const FORMATS: [(Pixel, &str); 28] = [
     (Pixel::YUV420P, "I420"),
     (Pixel::YUV422P, "Y42B"),
@@ -47,7 +47,7 @@ const FORMATS: [(Pixel, &str); 28] = [
     (Pixel::AYUV64LE, "AYUV64"),
 ];
 
-/// With the shares of red and of blue in luma. The first stands in for any other.
+/// Each matrix, with the shares of red and of blue in luma. The first stands in for any other.
 const MATRICES: [(Space, (f64, f64)); 5] = [
     (Space::BT2020NCL, (0.2627, 0.0593)),
     (Space::BT470BG, (0.299, 0.114)),
@@ -138,7 +138,7 @@ impl VideoFrame {
         planes
     }
 
-    /// Of a frame that [`Self::blank`] has made.
+    /// The frame must be one that [`Self::blank`] has made.
     pub(crate) fn planes_mut(&mut self) -> PlanesMut<'_> {
         assert!(self.is_writable());
         let mut planes = PlanesMut::default();

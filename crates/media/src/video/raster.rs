@@ -60,7 +60,7 @@ impl VideoFrame {
         Ok(frame)
     }
 
-    /// With square pixels.
+    /// The image has square pixels.
     pub fn into_image(self, color: ColorType, converter: &mut Converter) -> Result<DynamicImage> {
         let size @ [width, height] = self.format().display_size();
         let format = self.format().with_square_pixels(size).for_image(color);

@@ -44,7 +44,7 @@ enum Action {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let store = preset_store();
-    store.check()?;
+    let damage = store.check()?;
     match &arguments.action {
         Some(Action::Save {
             name,
@@ -60,10 +60,11 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         }
         Some(Action::Show { name }) => show(&store, name)?,
         Some(Action::Delete { name }) => {
-            store.delete(name).map_err(blame)?;
+            store.delete(name).map_err(with_exit_code)?;
             say!("Deleted \"{name}\" from {}", store.user_file()?.display());
         }
         None => {
+            damage.iter().for_each(|error| say!("warning: {error}"));
             for name in store.names() {
                 let comment = store.meta(&name, "comment");
                 let comment = comment.as_deref().unwrap_or("Saved by you");
@@ -75,7 +76,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 }
 
 /// A wrong name is bad usage.
-fn blame(error: SettingsError) -> anyhow::Error {
+fn with_exit_code(error: SettingsError) -> anyhow::Error {
     match error {
         SettingsError::Invalid(message) => usage!("{message}"),
         SettingsError::File(_) => error.into(),
@@ -84,7 +85,7 @@ fn blame(error: SettingsError) -> anyhow::Error {
 
 /// A line for each property, as a launch line or a flag takes it.
 fn show(store: &PresetStore, name: &str) -> Result<()> {
-    let preset = store.load(name).map_err(blame)?;
+    let preset = store.load(name).map_err(with_exit_code)?;
     (preset.warnings.iter()).for_each(|warning| say!("warning: {warning}"));
     for (param, value) in &preset.values {
         let text = match param.kind {

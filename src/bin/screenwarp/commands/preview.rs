@@ -31,7 +31,7 @@ pub struct Arguments {
     #[arg(short, long, allow_hyphen_values = true)]
     output: Option<PathBuf>,
     /// Pictures on the sheet
-    #[arg(long, default_value_t = ContactSheet::WHOLE_ROWS, value_parser = clap::value_parser!(u32).range(1..=100))]
+    #[arg(long, default_value_t = ContactSheet::DEFAULT_COUNT, value_parser = clap::value_parser!(u32).range(1..=100))]
     frames: u32,
     /// The time of the first picture [default: 0; with --cues and no --to, the cues are shown]
     #[arg(long, value_name = "SECONDS", value_parser = flags::seconds)]

@@ -112,7 +112,7 @@ fn render(job: &Job, arguments: &Arguments, settings: &Settings, log: &Log) -> R
             _ => log.warn("--duration applies to stills only"),
         }
         if container == Container::Y4m {
-            clip.steady(log)?;
+            clip.make_rate_constant(log)?;
         }
         RenderJob::of(clip, settings, log)
     };

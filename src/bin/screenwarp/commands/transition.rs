@@ -93,7 +93,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
 
 /// The same number of pictures from each cut, with their times in the joined video.
 fn sheet(list: &EditList, settings: &Settings, log: &Log) -> Result<ContactSheet> {
-    const EACH: u32 = ContactSheet::WHOLE_ROWS;
+    const EACH: u32 = ContactSheet::DEFAULT_COUNT;
     let cuts = list.parts.len() - 1;
     let mut sheet = ContactSheet::new(list.info.first.format(), EACH * cuts as u32, log)?;
     for (cut, next) in list.parts[1..].iter().enumerate() {

@@ -40,7 +40,7 @@ impl KeyFile {
         self.lines.iter().filter_map(|line| header(&line.text))
     }
 
-    /// Of a key that stands twice, the last counts.
+    /// If a key stands twice, its last value counts.
     pub fn entries(&self, group: &str) -> Option<Entries> {
         let mut lines = self
             .lines

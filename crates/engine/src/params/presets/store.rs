@@ -1,7 +1,7 @@
 //! Where presets are found, and where the user's own are saved.
 
 use std::env;
-use std::io::{ErrorKind, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::key_file::{Entries, KeyFile};
@@ -21,7 +21,7 @@ const MAX_BYTES: usize = 256 << 20;
 /// built-in presets.
 #[derive(Clone, Debug, Default)]
 pub struct PresetStore {
-    /// The one that is written. Its presets win over all others.
+    /// The folder that presets are saved in. Its presets win over all others.
     pub user_folder: Option<PathBuf>,
     /// The first that has a name wins, and the built-in presets come last.
     pub other_folders: Vec<PathBuf>,
@@ -76,9 +76,12 @@ impl PresetStore {
             .chain(built_in)
     }
 
-    /// The first file that is damaged, whose presets all other calls pass over.
-    pub fn check(&self) -> Result<(), SettingsError> {
-        self.files().try_for_each(|file| file.map(drop))
+    /// Fails if the user's own file is damaged, and else returns the errors of other damaged files.
+    pub fn check(&self) -> Result<Vec<SettingsError>, SettingsError> {
+        if let Ok(path) = self.user_file() {
+            read(&path)?;
+        }
+        Ok(self.files().filter_map(Result::err).collect())
     }
 
     /// In alphabetical order.
@@ -103,7 +106,7 @@ impl PresetStore {
         }
     }
 
-    /// With the errors of the damaged files that might have had it first.
+    /// Returns a preset's entries, and the errors of the damaged files that might have had that name first.
     fn find(&self, name: &str) -> Result<(Entries, Vec<String>), SettingsError> {
         let mut damage = Vec::new();
         for file in self.files().filter(|_| Self::check_name(name).is_ok()) {
@@ -233,16 +236,14 @@ impl PresetStore {
     }
 }
 
-/// A file that does not exist has no presets.
+/// A file that does not exist, or whose folder is closed to this user, has no presets.
 fn read(path: &Path) -> Result<KeyFile, SettingsError> {
     let file = match read_text(path, MAX_BYTES) {
         Ok(text) if text.len() > MAX_BYTES => {
             Err(format!("it is over {} MiB long", MAX_BYTES >> 20))
         }
         Ok(text) => KeyFile::parse(&text),
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-            Ok(KeyFile::default())
-        }
+        Err(_) if !path.exists() => Ok(KeyFile::default()),
         Err(error) => Err(error.to_string()),
     };
     let file = file.and_then(|file| {

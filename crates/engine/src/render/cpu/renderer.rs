@@ -37,7 +37,7 @@ pub struct Cpu {
 }
 
 impl Cpu {
-    /// With `max_threads` at 0, there is one per core.
+    /// A `max_threads` of 0 means one thread per core.
     pub fn new(newest: InstructionSet, max_threads: u32) -> Self {
         Self {
             isa: Isa::detect(newest),

@@ -19,7 +19,7 @@ static WORKING: AtomicUsize = AtomicUsize::new(0);
 
 type Work<'a> = &'a (dyn Fn() + Sync);
 
-/// Of a frame. The caller works down from the top and helpers up from the bottom, so that each keeps
+/// One end of a frame. The caller works down from the top and helpers up from the bottom, so that each keeps
 /// to its own memory: between cores that share no cache, that saves a quarter of the time.
 #[derive(Clone, Copy)]
 pub enum End {

@@ -14,7 +14,7 @@ const SWITCHES: [u32; 7] = [
     glow::STENCIL_TEST,
 ];
 
-/// With the values that suit tight rows.
+/// The settings for uploads, with the values that suit rows without padding.
 const UNPACKING: [(u32, i32); 4] = [
     (glow::UNPACK_ALIGNMENT, 4),
     (glow::UNPACK_ROW_LENGTH, 0),

@@ -40,7 +40,7 @@ impl Capacity {
                 .all(|(has, needs)| has >= needs)
     }
 
-    /// With room for `old` too, unless the stream has really changed.
+    /// Grows to have room for `old` too, unless the stream has really changed.
     pub fn beside(mut self, old: Option<Self>) -> Self {
         if let Some(old) = old.filter(|old| old.is_like(&self)) {
             self.grow(old.sizes);

@@ -109,7 +109,7 @@ impl Resources {
         self.source_offset(source) + self.planes[plane].bytes.start
     }
 
-    /// Likewise, the uniforms that draw a level.
+    /// The byte offset of the uniforms that draw a level of the pyramid.
     pub fn halving_offset(&self, source: usize, grid: usize, level: usize) -> usize {
         self.source_offset(source + 1) - PYRAMID_UNIFORMS_BYTES
             + (grid * LEVELS + level) * Uniforms::size(1)

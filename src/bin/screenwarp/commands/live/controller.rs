@@ -4,8 +4,9 @@ use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, bail, ensure};
 use gst::prelude::*;
-use screenwarp_engine::params::settings::PRESET;
-use screenwarp_engine::params::{Kind, Param, Settings, Value};
+use screenwarp_engine::params::settings::{PRESET, SPEED, STRENGTH};
+use screenwarp_engine::params::{Flag, Kind, Param, Settings, Value};
+use screenwarp_engine::render::{BackendOptions, Renderer};
 use screenwarp_media::check_times;
 
 use super::keys::{Command, tell};
@@ -18,20 +19,32 @@ const WARP: &Param = Param::named("warp");
 
 pub struct Controller {
     element: gst::Element,
-    /// The same as the element has. Each change is tried on them first, so none can stop the video.
+    /// What the user has chosen. Each change is tried on a copy first, so none can stop the video.
+    chosen: Settings,
+    /// What the element has, which includes the default preset.
     settings: Settings,
     /// While the effect is bypassed, the strength to go back to.
     bypassed: Option<f64>,
-    /// One that is to go to the window with the next frame.
+    /// A title that is to go to the window with the next frame.
     title: Arc<Mutex<Option<String>>>,
 }
 
+/// The element's default effect is a spin, which on a camera soon turns to noise.
+fn with_default_preset(mut settings: Settings) -> Result<Settings> {
+    if settings.is_default_effect() {
+        let has_cues = settings.has_cues();
+        settings.set_text(PRESET.name, if has_cues { "teleport" } else { "dream" })?;
+    }
+    Ok(settings)
+}
+
 impl Controller {
-    /// Gives `settings` to the element.
-    pub fn new(element: &gst::Element, settings: Settings) -> Self {
+    /// Gives the settings to the element.
+    pub fn new(element: &gst::Element, chosen: Settings) -> Result<Self> {
         let controller = Self {
             element: element.clone(),
-            settings,
+            settings: with_default_preset(chosen.clone())?,
+            chosen,
             bypassed: None,
             title: Arc::default(),
         };
@@ -58,7 +71,7 @@ impl Controller {
             gst::PadProbeReturn::Ok
         });
         controller.show_state();
-        controller
+        Ok(controller)
     }
 
     /// Returns whether it was to quit. A bad command gives a warning, and changes nothing.
@@ -102,18 +115,13 @@ impl Controller {
             ("trigger", _) if rest.is_empty() => self.press(' ')?,
             ("preset", _) if !rest.is_empty() => self.pick(&rest)?,
             ("set", (name, value)) if !name.is_empty() => {
-                let param = self.settings.param(&name).ok().filter(|&param| {
-                    param != PRESET && !matches!(param.name, "backend" | "adapter")
-                });
-                let param = param.with_context(|| {
-                    format!("\"{name}\" is not a property that can be set here")
-                })?;
+                let param = self.settings.param(&name)?;
                 ensure!(
-                    name == "strength" || !self.settings.has_own_track(param),
+                    param.has(Flag::TrackMultiplies) || !self.settings.has_own_track(param),
                     "keyframes drive {name}; `set keyframes` with no value removes them"
                 );
                 self.set(param, value.trim_matches('"'))?;
-                self.bypassed.take_if(|_| name == "strength");
+                self.bypassed.take_if(|_| param == STRENGTH);
                 tell(&format!("{name} {value}"));
             }
             _ => bail!(
@@ -124,18 +132,25 @@ impl Controller {
     }
 
     /// Keeps the changed settings only if the element can play them.
-    fn accept(&mut self, changed: Settings) -> Result<()> {
-        changed.check()?;
-        check_times(&changed, || self.element.query_duration().map(nanos))?;
-        self.settings = changed;
+    fn accept(&mut self, chosen: Settings) -> Result<()> {
+        let settings = with_default_preset(chosen.clone())?;
+        settings.check()?;
+        check_times(&settings, || self.element.query_duration().map(nanos))?;
+        if BackendOptions::of(&settings) != BackendOptions::of(&self.settings) {
+            Renderer::new(&BackendOptions::of(&settings))?;
+        }
+        (self.chosen, self.settings) = (chosen, settings);
         Ok(())
     }
 
     fn set(&mut self, param: &Param, text: &str) -> Result<()> {
-        let mut changed = self.settings.clone();
+        let (mut changed, preset) = (self.chosen.clone(), self.text(PRESET));
         changed.set_text(param.name, text)?;
         self.accept(changed)?;
         self.set_property(param);
+        if self.text(PRESET) != preset {
+            self.set_property(PRESET);
+        }
         Ok(())
     }
 
@@ -157,7 +172,7 @@ impl Controller {
     }
 
     fn pick(&mut self, name: &str) -> Result<()> {
-        let mut changed = self.settings.clone();
+        let mut changed = self.chosen.clone();
         changed.set_text(PRESET.name, name)?;
         changed.yield_to_preset();
         (self.accept(changed)).with_context(|| format!("{name} is not loaded"))?;
@@ -176,10 +191,7 @@ impl Controller {
     fn toggle_bypass(&mut self) -> Result<()> {
         let strength = self.bypassed.take();
         self.bypassed = strength.is_none().then(|| self.settings.params().strength);
-        self.set(
-            const { Param::named("strength") },
-            &strength.unwrap_or(0.0).to_string(),
-        )?;
+        self.set(STRENGTH, &strength.unwrap_or(0.0).to_string())?;
         tell(if strength.is_none() {
             "bypassed"
         } else {
@@ -189,8 +201,8 @@ impl Controller {
     }
 
     fn change_speed(&mut self, change: f64) -> Result<()> {
-        let speed = (self.settings.params().speed + change).clamp(-100.0, 100.0);
-        self.set(const { Param::named("speed") }, &speed.to_string())?;
+        let speed = SPEED.clamp(self.settings.params().speed + change);
+        self.set(SPEED, &speed.to_string())?;
         tell(&format!("speed {speed}"));
         Ok(())
     }

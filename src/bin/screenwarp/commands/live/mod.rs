@@ -27,9 +27,6 @@ use pipeline::Pipeline;
 use recording::Recording;
 use source::NEWEST;
 
-/// A spin that only grows soon turns to noise.
-const DEFAULT_PRESET: &str = "dream";
-const PRESET_FOR_CUES: &str = "teleport";
 const POLL: gst::ClockTime = gst::ClockTime::from_mseconds(50);
 /// Seconds without a frame. They are counted in polls, which stand still while the process does.
 const PATIENCE: u32 = 60;
@@ -89,15 +86,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let mut settings = arguments.effect.settings(Role::Filter)?;
-    if settings.is_default_effect() {
-        let preset = if settings.has_cues() {
-            PRESET_FOR_CUES
-        } else {
-            DEFAULT_PRESET
-        };
-        settings.set_text("preset", preset)?;
-    }
+    let settings = arguments.effect.settings(Role::Filter)?;
     if arguments.uri.is_none() {
         check_times(&settings, || None)?;
     }
@@ -108,7 +97,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     pipeline::init()?;
     let (pipeline, tee) = (Pipeline::new(), pipeline::element("tee")?);
     let warp = pipeline::element("screenwarp")?;
-    let controller = Controller::new(&warp, settings);
+    let controller = Controller::new(&warp, settings)?;
     let mut chain = match (&arguments.uri, arguments.source) {
         (Some(uri), _) => source::of_uri(uri)?,
         (None, Source::Camera) => source::of_camera(camera::open(arguments.device.as_deref())?)?,

@@ -140,7 +140,7 @@ struct RecordingWriter {
     encoding: EncodeOptions,
     has_audio: bool,
     playable_bytes: u64,
-    /// With the time of its first frame.
+    /// The recording, and the time of its first frame.
     movie: Option<(Movie, Nanos)>,
 }
 

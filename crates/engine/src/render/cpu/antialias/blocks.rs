@@ -17,7 +17,7 @@ pub const GROUPS: usize = AREA / (PLACES * LANES);
 #[repr(align(32))]
 pub struct Lanes([f32; LANES]);
 
-/// Likewise for a tile.
+/// One value for each block of a tile.
 pub type Blocks = [Lanes; GROUPS];
 
 impl Lanes {

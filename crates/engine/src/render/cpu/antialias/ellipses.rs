@@ -16,7 +16,7 @@ pub struct Ellipses {
     pub short_squares: Blocks,
     /// The greatest of each.
     pub greatest: [f32; 2],
-    /// Of the long axis, by place and then as x and y, which lie between -1 and 1.
+    /// The direction of the long axis, by place and then as x and y, which lie between -1 and 1.
     pub directions: [[Blocks; 2]; PLACES],
 }
 
@@ -88,7 +88,7 @@ impl Ellipses {
     }
 }
 
-/// Of a block's slopes across and down: the mean of their squares, half their difference, and their
+/// From a block's slopes across and down: the mean of their squares, half their difference, and their
 /// dot product.
 #[inline(always)]
 fn products<S: Simd>(simd: S, positions: &Positions, group: usize) -> [f32x8<S>; 3] {

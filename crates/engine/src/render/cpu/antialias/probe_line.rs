@@ -7,7 +7,7 @@ use crate::render::cpu::sample::address::{FRACTION_BITS, TapAddress};
 use crate::render::cpu::sample::bilinear::dot_halves;
 use crate::warp::footprint::{MAX_PROBES, MAX_REACH, SPACING};
 
-/// Of a probe's position. It counts from the middle one's texel, so both axes fit one word.
+/// The fraction bits of a probe's position. It counts from the middle one's texel, so both axes fit one word.
 const STEP_BITS: u32 = 9;
 
 /// For a group, the coarser of its blocks' levels and then the finer.

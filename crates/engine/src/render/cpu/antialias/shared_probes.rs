@@ -18,7 +18,7 @@ use crate::warp::footprint::{
     MAX_ALONG, MAX_ASIDE, MAX_PROBES, MAX_TWIST, SHARED_REACH, SHARED_STEPS,
 };
 
-/// Of a bell's reach. Beyond it, a probe weighs too little to be worth reading.
+/// A share of the Gaussian's reach. Beyond it, a probe weighs too little to be worth reading.
 const USEFUL: f32 = 0.9;
 
 const MAX_COUNT: usize = 2 * ((MAX_ALONG + USEFUL) * (MAX_PROBES + 1) as f32) as usize + 1;

@@ -16,7 +16,7 @@ use crate::warp::stage::Rotation;
 pub enum Purpose {
     /// A sample whose offset is undefined stays in place.
     Reading,
-    /// Likewise, but they are left unwritten where a path can do without them.
+    /// Like `Reading`, but positions are left unwritten where a path can do without them.
     Locating,
     /// Nothing jumps within a block of 2x2 samples, and what is undefined stays so.
     Measuring,

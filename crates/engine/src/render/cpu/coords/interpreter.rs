@@ -61,7 +61,7 @@ impl Interpreter {
         }
     }
 
-    /// Of the two registers, after a run.
+    /// The rows of two registers, after a run.
     #[inline(always)]
     pub fn results(&mut self, registers: [Register; 2]) -> [RegisterRows<'_>; 2] {
         let [x, y] = [self.place(registers[0]), self.place(registers[1])];

@@ -23,7 +23,7 @@ const COLUMNS: [[f32; WIDTH]; TERMS_ACROSS] = chebyshev::synthesis();
 /// Samples that the terms which are left out may come to, along each axis.
 const MAX_ERROR: f32 = 1.0 / 256.0;
 
-/// Of the cubic's last term. Within it, the terms that the knots cannot show are smaller still.
+/// The limit of the cubic's last term. Within it, the terms that the knots cannot show are smaller still.
 const MAX_BEND: f32 = 0.4;
 
 #[derive(Default)]

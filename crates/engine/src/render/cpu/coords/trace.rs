@@ -118,7 +118,7 @@ impl<'a> Tracer<'a> {
         is_unbroken
     }
 
-    /// Of the tile at `corner`, which has just been traced into `positions`.
+    /// The path of the tile at `corner`, which has just been traced into `positions`.
     #[inline(always)]
     pub fn path<'b>(&'b self, corner: [usize; 2], positions: &'b Positions) -> Path<'b> {
         match self.splines.row_of(corner) {

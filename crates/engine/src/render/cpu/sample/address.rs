@@ -5,7 +5,7 @@ use fearless_simd::{f32x8, prelude::*};
 use crate::params::choices::Edge;
 use crate::render::cpu::source::padded::{MAX_EXTENT, SourceLayout};
 
-/// Of a fixed-point position. Its whole part has room for the longest side and its borders.
+/// The fraction bits of a fixed-point position. Its whole part has room for the longest side and its borders.
 pub const FRACTION_BITS: u32 = 15;
 pub const ONE: f32 = (1 << FRACTION_BITS) as f32;
 
@@ -92,7 +92,7 @@ pub struct Levels<F, I> {
 }
 
 impl<F: Copy, I: Copy> Levels<F, I> {
-    /// Those whose sizes are `scale` times that of level 0.
+    /// The levels whose sizes are `scale` times that of level 0.
     #[inline(always)]
     pub fn new<S: Simd>(source_layout: &SourceLayout, scale: F) -> Self
     where

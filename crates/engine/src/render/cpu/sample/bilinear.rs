@@ -140,7 +140,7 @@ impl<const CHANNELS: usize, const TEXEL: usize> PackingKernel for Narrow<CHANNEL
 impl<const CHANNELS: usize, const TEXEL: usize> Kernel for Narrow<CHANNELS, TEXEL> {
     const CHANNELS: usize = CHANNELS;
     const TEXEL: usize = TEXEL;
-    /// With a little more, so that halves round up, as they do in integers.
+    /// The gain is a little too high, so that halves round up, as they do in integers.
     const GAIN: f32 = (TO_CODE as f32 / 32768.0).next_up();
 
     #[inline(always)]
@@ -159,13 +159,13 @@ impl<const CHANNELS: usize, const TEXEL: usize> Kernel for Narrow<CHANNELS, TEXE
     }
 }
 
-/// Of the blends in the halves of words.
+/// Scales the blend in each half of a word to a code.
 #[inline(always)]
 fn codes<S: Simd>(blends: u32x8<S>) -> u16x16<S> {
     scale(blends.bitcast(), i16x16::splat(blends.simd, TO_CODE)).cast_unsigned()
 }
 
-/// Of a blend in each word.
+/// Scales the blend in each word to a code.
 #[inline(always)]
 fn word_codes<S: Simd>([a, b, c, d]: [u32x8<S>; VECTORS]) -> u8x32<S> {
     #[cfg(target_arch = "x86_64")]
@@ -210,7 +210,7 @@ pub fn dot_halves<S: Simd>(first: u32x8<S>, second: u32x8<S>) -> i32x8<S> {
     (first.bitcast::<i16x16<S>>()).pairwise_dot_product(second.bitcast::<i16x16<S>>())
 }
 
-/// Likewise in each half of a word. The two weights add up to 127.
+/// The dot product of the two bytes in each half of a word. The two weights add up to 127.
 #[inline(always)]
 fn dot_bytes<S: Simd>(samples: u32x8<S>, weights: u32x8<S>) -> i16x16<S> {
     #[cfg(target_arch = "x86_64")]

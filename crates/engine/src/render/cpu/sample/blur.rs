@@ -23,7 +23,7 @@ const ROW_STEPS: [usize; 3] = [15, 5, 3];
 
 #[derive(Default)]
 pub struct Blur {
-    /// Of a tile, by subframe.
+    /// A tile's positions in each subframe.
     pub paths: Vec<Positions>,
     /// The gap between subframes, as a coarseness.
     pub coarseness: Tile,

@@ -6,7 +6,7 @@ use fearless_simd::{f32x16, i32x16, prelude::*};
 
 use crate::warp::program::ARCTANGENT;
 
-/// Of a quarter turn at most.
+/// The sine's coefficients for an angle of at most a quarter turn.
 const QUARTER_SINE: [f32; 5] = [TAU, -41.341656, 81.601006, -76.54978, 39.536705];
 const SINE: [f32; 5] = [3.1415925, -5.167707, 2.5500314, -0.5980452, 0.07722013];
 const COSINE: [f32; 5] = [1.0, -4.9347954, 4.058451, -1.3320938, 0.22008063];

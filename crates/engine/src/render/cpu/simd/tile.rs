@@ -54,7 +54,7 @@ pub fn vectors(count: usize) -> impl Iterator<Item = usize> + Clone {
     (0..count / LANES).map(|vector| vector * LANES)
 }
 
-/// Likewise for vectors of one register, where a loop would run out of them.
+/// The starts of vectors that fill one register, where a loop would run out of them.
 #[inline(always)]
 pub fn native_vectors<S: Simd>(count: usize) -> impl Iterator<Item = usize> {
     (0..count / S::f32s::LEN).map(|vector| vector * S::f32s::LEN)

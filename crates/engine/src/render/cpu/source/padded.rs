@@ -29,7 +29,7 @@ const CHUNK_ROWS: usize = 64;
 /// Bytes of plain texels that are made at a time.
 const RUN_BYTES: usize = 4096;
 
-/// Of the system's, where it has them. Reads run across rows, and so across small pages.
+/// The bytes in a huge page, where the system has those. Reads run across rows, and so across small pages.
 const HUGE_PAGE: usize = 2 << 20;
 
 #[derive(Default)]
