@@ -349,16 +349,19 @@ fn antialias_is_the_same_on_both_back_ends_and_idle_without_a_squeeze() {
             for (cpu, gpu) in cpu.iter().zip(gpu) {
                 let errors = cpu.codes.iter().zip(gpu.codes).map(|(a, b)| a.abs_diff(b));
                 let far = errors.clone().filter(|&error| error > 2).count();
-                println!("OUTLIER {format} {squeeze} {:?}", errors.max());
-                let per_thousand = match squeeze.rsplit('=').next() {
-                    Some("bicubic") => 0,
-                    // Halfway between two samples, either is the nearest.
-                    Some("nearest") => 2,
+                // The share of samples that may be far off, and by how many codes.
+                let (per_thousand, limit) = match squeeze.rsplit('=').next() {
+                    Some("bicubic") => (0, 2),
+                    // Halfway between two samples, either is the nearest. They differ by up to 90.
+                    Some("nearest") => (2, 90),
                     // On the CPU, a block shares its probes only if those beside it can too.
-                    _ => 50,
+                    _ => (50, 48),
                 };
-                let most = cpu.codes.len() * per_thousand / 1000;
-                assert!(far <= most, "{format} {squeeze}: {far}");
+                let (most, worst) = (cpu.codes.len() * per_thousand / 1000, errors.max());
+                assert!(
+                    far <= most && worst <= Some(limit),
+                    "{format} {squeeze}: {far} samples, by up to {worst:?}"
+                );
             }
         }
         for backend in BACKENDS.into_iter().filter(|_| format != "YUY2") {

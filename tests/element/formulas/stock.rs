@@ -103,20 +103,14 @@ fn the_manuals_lines_read_from_where_the_stock_elements_do() {
         }
         let errors = (0..ours[0].len())
             .map(|at| f64::hypot(ours[0][at] - theirs[0][at], ours[1][at] - theirs[1][at]));
-        {
-            let mut e = Vec::from_iter(errors.clone().enumerate().filter(|e| e.1 > 2.5));
-            e.sort_by(|a, b| b.1.total_cmp(&a.1));
-            println!(
-                "OUTLIER {element} n={} big={} {:?}",
-                e.len(),
-                e.iter().filter(|e| e.1 > 900.0).count(),
-                Vec::from_iter(e.iter().filter(|e| e.1 < 900.0).take(3).map(|e| (
-                    e.0 % 640,
-                    e.0 / 640,
-                    e.1 as i32
-                )))
-            );
-        }
+        // On the rim of a black area, one picture can be black where the other is not.
+        let (black, moved): (Vec<_>, Vec<_>) = errors.clone().partition(|&error| error > 900.0);
+        let worst = moved.into_iter().fold(0.0, f64::max);
+        assert!(
+            black.len() <= 100 && worst < 7.0,
+            "{element}: {} black pixels, and others {worst} pixels off",
+            black.len()
+        );
         let share = errors.filter(|&error| error <= 2.5).count() as f64 / ours[0].len() as f64;
         println!("{element}: {:.2}%", 100.0 * share);
         assert!(share >= 0.99, "{element}: {share}");

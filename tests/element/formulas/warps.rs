@@ -84,16 +84,7 @@ fn either_shape_gives_the_same_picture() {
                     &input,
                 )
             });
-            println!(
-                "OUTLIER {name} {:?}",
-                frame.components[0]
-                    .codes
-                    .iter()
-                    .zip(&circle.components[0].codes)
-                    .map(|(a, b)| a.abs_diff(*b))
-                    .max()
-            );
-            assert!(share_that_differs(&frame, &circle) < 0.001, "{name}");
+            assert_eq!(share_that_differs(&frame, &circle), 0.0, "{name}");
         }
     }
 }

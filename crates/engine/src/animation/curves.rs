@@ -1,7 +1,6 @@
 //! Keyframes laid out on a stream of a known duration.
 
 use super::cues::OneShot;
-use super::evaluator::smoothstep;
 use super::keyframes::{KeyframesError, Problem, Track};
 use super::time::Nanos;
 use super::timing::TrackGroup;
@@ -111,4 +110,9 @@ fn value_at(keys: &[(Nanos, f64)], t: Nanos, easing: Easing) -> f64 {
         Easing::Step => 0.0,
     };
     from + (to - from) * eased
+}
+
+pub fn smoothstep(x: f64) -> f64 {
+    let x = x.clamp(0.0, 1.0);
+    x * x * (3.0 - 2.0 * x)
 }

@@ -1,7 +1,7 @@
 //! The values in force at any instant, as a pure function of time.
 
 use super::cues::Progress;
-use super::curves::Curves;
+use super::curves::{Curves, smoothstep};
 use super::time::{Nanos, Ramps};
 use crate::params::table::{Param, Params};
 
@@ -52,11 +52,6 @@ pub struct Evaluated {
     pub params: Params,
     /// What `noise-speed` has added up to.
     pub noise_changes: f64,
-}
-
-pub fn smoothstep(x: f64) -> f64 {
-    let x = x.clamp(0.0, 1.0);
-    x * x * (3.0 - 2.0 * x)
 }
 
 impl Evaluator<'_> {

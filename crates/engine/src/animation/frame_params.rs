@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::cues::Progress;
-use super::curves::Curves;
-use super::evaluator::{Envelope, Evaluator, KeyClock, smoothstep};
+use super::curves::{Curves, smoothstep};
+use super::evaluator::{Envelope, Evaluator, KeyClock};
 use super::time::{Nanos, Ramps};
 use crate::params::table::Params;
 use crate::picture::layout::Picture;

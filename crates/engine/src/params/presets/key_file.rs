@@ -21,7 +21,8 @@ impl KeyFile {
             return Err("it is not a text file".into());
         }
         let (mut lines, mut group) = (Vec::new(), None);
-        for (number, text) in (1..).zip(text.lines()) {
+        let text = text.replace("\r\n", "\n");
+        for (number, text) in (1..).zip(text.split_terminator(['\n', '\r'])) {
             if let Some(name) = header(text) {
                 group = Some(name.to_owned());
             } else if !is_comment(text) && (group.is_none() || entry(text).is_none()) {

@@ -142,8 +142,8 @@ fn rendered(set: InstructionSet, source: &Image, params: Params) -> Vec<u32> {
 
 #[test]
 fn packed_texels_are_those_of_the_general_way() {
-    /// No kernel finishes their texels.
-    const UNPACKED: [&str; 0] = [];
+    /// The formats whose texels no kernel finishes.
+    const UNPACKED: &str = "Y444 YUY2 UYVY RGB BGR GBR Y444_10LE Y444_12LE GRAY16_BE";
     let turned = rotated(2.0);
     // Any fade takes the general way, and this one changes no code.
     let faded = Params {
@@ -163,7 +163,7 @@ fn packed_texels_are_those_of_the_general_way() {
             assert!(!is_general_packed);
             assert_eq!(
                 is_packed,
-                !UNPACKED.contains(&format.name),
+                UNPACKED.split(' ').all(|name| name != format.name),
                 "{}",
                 format.name
             );
