@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::sandbox::{Run, Sandbox, mean_error};
 
 const PRESETS: &str = "../data/gstreamer-1.0/presets/GstScreenWarp.prs";
+const TRANSITION: &str = "transition card.mov other.mov --duration 2";
 
 fn pinned(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR"))
@@ -87,13 +88,20 @@ fn the_presets_that_a_release_saved_draw_what_they_drew() {
     }
 }
 
+fn flags_of(sandbox: &Sandbox, preset: &str) -> Vec<String> {
+    let shown = sandbox.screenwarp(&format!("presets show {preset}")).stdout;
+    let flag = |line: &str| format!("--{}", line.replace('"', ""));
+    shown.lines().map(flag).collect()
+}
+
 #[test]
-fn each_upgrade_step_gives_the_old_picture() {
+fn each_upgrade_step_that_adds_flags_gives_the_old_picture() {
     let sandbox = with_cards();
-    let shown = sandbox.screenwarp("presets show flashback").stdout;
-    let others = shown.lines().filter(|line| !line.starts_with("keyframes"));
-    let flashback = String::from_iter(others.map(|line| format!(" --{line}")));
-    let transition = "transition card.mov other.mov --duration 2";
+    let mut flashback = flags_of(&sandbox, "flashback");
+    flashback.retain(|flag| !flag.starts_with("--keyframes"));
+    sandbox
+        .screenwarp("presets save far --zoom 0.5")
+        .ends(0, &[]);
     for (strip, old, step) in [
         ("noise", "render card.mov --noise 0.02", "--speed 3"),
         (
@@ -104,17 +112,22 @@ fn each_upgrade_step_gives_the_old_picture() {
         (
             "own-keyframes",
             "render card.mov --keyframes 0=0,2=2",
-            &flashback,
+            &flashback.join(" "),
         ),
         (
             "wave-transition",
-            &format!("{transition} --warp wave"),
+            &format!("{TRANSITION} --warp wave"),
             "--preset teleport",
         ),
         (
             "keyed-transition",
-            &format!("{transition} --zoom 1 --keyframes zoom:0=1,2=3"),
+            &format!("{TRANSITION} --zoom 1 --keyframes zoom:0=1,2=3"),
             "--preset underwater",
+        ),
+        (
+            "edge",
+            &format!("{TRANSITION} --preset far"),
+            "--edge clamp",
         ),
         (
             "live-twist",
@@ -126,5 +139,38 @@ fn each_upgrade_step_gives_the_old_picture() {
         assert_as_released(&drawn(&sandbox, &format!("{old} {step}")), &strip);
         let then = image::open(strip).unwrap().into_rgb8();
         assert!(mean_error(&drawn(&sandbox, old), &then) > 2.0, "{old}");
+    }
+}
+
+#[test]
+fn each_upgrade_step_that_rewrites_a_line_gives_the_old_picture() {
+    let sandbox = with_cards();
+    sandbox.write("keys.txt", "zoom:0=1,1=2");
+    sandbox.write("half.wgsl", "p * 0.5");
+    sandbox
+        .screenwarp("presets save filed --formula-file half.wgsl")
+        .ends(0, &[]);
+    let dream = flags_of(&sandbox, "dream").join(" ");
+    for (strip, line) in [
+        // It was `--preset dream`.
+        (
+            "keyframes-file",
+            &*format!("render card.mov --keyframes-file keys.txt {dream}"),
+        ),
+        // It had `--formula p*2` too.
+        ("own-formula", "render card.mov --preset filed"),
+        // It was `--color 112233`.
+        (
+            "color",
+            "render card.mov --rotation 0 --fade 0.5 --color 0xff112233",
+        ),
+        // It had `--keyframes strength:0=0,2=1` too.
+        (
+            "strength-track",
+            &format!("{TRANSITION} --zoom 1.2 --preset teleport"),
+        ),
+    ] {
+        let strip = pinned(&format!("upgrades/{strip}.png"));
+        assert_as_released(&drawn(&sandbox, line), &strip);
     }
 }

@@ -184,7 +184,7 @@ impl Settings {
         let goes_back =
             |setting: &Setting| has_times(setting.param) || yielded.contains(&setting.param);
         self.user.retain(|setting| !goes_back(setting));
-        (self.user).extend(earlier.user.iter().cloned().filter(goes_back));
+        (self.user).extend(earlier.user.iter().filter(|old| goes_back(old)).cloned());
         self.resolve();
     }
 
