@@ -14,7 +14,7 @@ PACKAGES := --workspace --exclude screenwarp-fuzz
 SCRIPTS := .ci/run $(wildcard scripts/*)
 PYTHON_FILES := $(wildcard benches/*.py examples/*.py)
 
-.PHONY: build demo test test-latest test-arm lint bench bench-gpu gpu-kit soak fuzz gallery reference
+.PHONY: build demo test test-camera test-latest test-arm lint bench bench-gpu gpu-kit soak fuzz gallery reference
 .PHONY: install uninstall deb check-install python
 
 build:
@@ -25,9 +25,16 @@ build:
 demo: build
 	@scripts/demo
 
+test test-camera test-latest: export G_DEBUG := fatal-criticals
+
 test:
 	@scripts/setup build run test
 	cargo test $(CARGO_FLAGS) $(PACKAGES)
+
+# `live` under Debian's kernel in QEMU, and beside PipeWire.
+test-camera:
+	@scripts/setup build run test camera
+	cargo test $(CARGO_FLAGS) $(PACKAGES) --test camera
 
 # The same tests, on a much newer GStreamer, Mesa and FFmpeg.
 test-latest:
@@ -44,7 +51,7 @@ test-arm:
 lint: python
 	@scripts/setup build lint
 	cargo fmt --all --check
-	cargo clippy --locked --workspace --all-targets -- -D warnings
+	cargo clippy --locked --workspace --all-targets --test camera -- -D warnings
 	cargo clippy --locked --no-default-features -- -D warnings
 	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps --lib $(PACKAGES)
 	shellcheck $(SCRIPTS)

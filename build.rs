@@ -1,9 +1,10 @@
-//! Stamps the plugin's version, and tells it where GStreamer and FFmpeg are installed.
+//! Stamps the plugin's version and origin, and tells it where GStreamer and FFmpeg are installed.
 
 fn main() {
     find_gstreamer();
     find_ffmpeg();
     stamp_version();
+    stamp_origin();
 }
 
 /// GStreamer looks for presets under its own prefix, and has no call that names that.
@@ -23,6 +24,19 @@ fn find_ffmpeg() {
     ) {
         println!("cargo::rustc-link-arg-bins=-Wl,-rpath,{prefix}/lib");
     }
+}
+
+/// `gst-inspect-1.0` shows it. A packager's choice wins over the package's metadata.
+fn stamp_origin() {
+    println!("cargo::rerun-if-env-changed=SCREENWARP_ORIGIN");
+    let names = [
+        "SCREENWARP_ORIGIN",
+        "CARGO_PKG_REPOSITORY",
+        "CARGO_PKG_HOMEPAGE",
+    ];
+    let origin = (names.into_iter().flat_map(std::env::var)).find(|origin| !origin.is_empty());
+    let origin = origin.as_deref().unwrap_or("Unknown package origin");
+    println!("cargo::rustc-env=PLUGIN_ORIGIN={origin}");
 }
 
 fn stamp_version() {

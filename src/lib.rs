@@ -44,6 +44,6 @@ gst::plugin_define!(
     "MIT/X11",
     env!("CARGO_PKG_NAME"),
     env!("CARGO_PKG_NAME"),
-    "Unknown package origin",
+    env!("PLUGIN_ORIGIN"),
     env!("BUILD_REL_DATE")
 );

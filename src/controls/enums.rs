@@ -7,13 +7,15 @@ use std::sync::Mutex;
 use glib::gobject_ffi::{self, GEnumValue};
 use glib::translate::{IntoGlib, ToGlibPtr, from_glib, from_glib_none};
 use glib::{EnumClass, ParamFlags, ParamSpec, Type};
+use gst::prelude::*;
 use screenwarp_engine::params::choices::Choice;
 
-/// That of `fade-shape` is called `GstScreenWarpFadeShape`.
+/// The type of `fade-shape` is called `GstScreenWarpFadeShape`.
 pub fn class(name: &'static str, choices: &[Choice]) -> EnumClass {
     static TYPES: Mutex<BTreeMap<&str, Type>> = Mutex::new(BTreeMap::new());
     let mut types = TYPES.lock().unwrap();
     let registered = types.entry(name).or_insert_with(|| register(name, choices));
+    registered.mark_as_plugin_api(gst::PluginAPIFlags::empty());
     EnumClass::with_type(*registered).expect("it is an enum")
 }
 

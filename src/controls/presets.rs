@@ -12,7 +12,8 @@ use glib::{GString, StrV, gobject_ffi};
 use gst::ffi::{GstPreset, GstPresetInterface};
 use gst::prelude::*;
 use gst::subclass::prelude::*;
-use screenwarp_engine::params::{Flag, SettingsError};
+use screenwarp_engine::params::settings::PRESET;
+use screenwarp_engine::params::{Flag, SettingsError, Value};
 
 use super::state::{Controlled, Controls, preset_store};
 use crate::log::CAT;
@@ -102,11 +103,13 @@ unsafe extern "C" fn save<T: Controlled>(preset: *mut GstPreset, name: Text) -> 
     // Which tracks are saved depends on the files, and a bad text would not load again.
     let mut settings = std::sync::Arc::unwrap_or_clone(settings);
     settings.read_files();
-    logged(
-        settings
-            .check()
-            .and_then(|()| preset_store().save(&name, &settings.to_preset())),
-    )
+    let saved = (settings.check()).and_then(|()| preset_store().save(&name, &settings.to_preset()));
+    let own = Value::Text(name.as_ref().into());
+    if saved.is_ok() && settings.get(PRESET) == own {
+        // SAFETY: see the module. The element's preset has just changed, so it is read again.
+        unsafe { with_controls::<T, _>(preset, |controls| controls.set(PRESET, own)) };
+    }
+    logged(saved)
 }
 
 unsafe extern "C" fn rename(_: *mut GstPreset, old: Text, new: Text) -> gboolean {

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use gst::prelude::*;
@@ -44,6 +45,8 @@ pub struct SharedState {
     state: Mutex<State>,
     /// Held while reading, so that files are read one at a time and in order.
     reader: Mutex<()>,
+    /// Set while the element stops, so that no frame goes on waiting for a shader to compile.
+    is_stopping: Arc<AtomicBool>,
 }
 
 pub(super) struct State {
@@ -72,13 +75,19 @@ impl SharedState {
         Arc::new(Self {
             state: state.into(),
             reader: Mutex::default(),
+            is_stopping: Arc::default(),
         })
+    }
+
+    /// To be called before the base class changes the state, as that waits for the current frame.
+    pub fn note_state_change(&self, change: gst::StateChange) {
+        (self.is_stopping).store(change == gst::StateChange::PausedToReady, Ordering::Relaxed);
     }
 }
 
 impl State {
     fn send(&mut self, event: AnimationEvent) {
-        if !self.events.contains(&event) {
+        if event == AnimationEvent::Trigger || !self.events.contains(&event) {
             self.events.push(event);
         }
     }
@@ -275,9 +284,10 @@ impl<'a> Controls<'a> {
     /// Like [`Self::start`], for an element that has a choice of back ends.
     pub fn start_renderer(self) -> Result<Renderer, gst::ErrorMessage> {
         self.start()?;
-        let renderer = Renderer::new(&BackendOptions::of(&self.settings()))
+        let mut renderer = Renderer::new(&BackendOptions::of(&self.settings()))
             .inspect_err(|_| self.stop())
             .map_err(|error| gst::error_msg!(gst::ResourceError::NotFound, ("{error}")))?;
+        renderer.interrupt = self.shared.is_stopping.clone();
         self.set_active(renderer.active());
         Ok(renderer)
     }

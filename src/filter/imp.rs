@@ -1,4 +1,8 @@
-//! The GObject: its properties, its life cycle and its negotiation.
+//! The `screenwarp` element warps video in system memory, on the CPU or through wgpu.
+//!
+//! ```sh
+//! gst-launch-1.0 videotestsrc num-buffers=90 ! screenwarp preset=daydream ! videoconvert ! autovideosink
+//! ```
 
 use std::sync::{Arc, Mutex};
 
@@ -15,8 +19,9 @@ use screenwarp_engine::picture::layout::MAX_PIXELS;
 
 use super::stream::Stream;
 use crate::controls::{Controlled, Properties, SharedState, controlled_object, presets};
-use crate::log::CAT;
-use crate::video::{caps, metas};
+use crate::video::caps::{self, VideoCaps};
+use crate::video::error::ProcessError;
+use crate::video::{frames, metas};
 
 glib::wrapper! {
     pub struct ScreenWarp(ObjectSubclass<Filter>)
@@ -33,32 +38,41 @@ pub struct Filter {
 }
 
 impl Filter {
-    fn process(&self, input: gst::Buffer) -> Result<gst::Buffer, gst::FlowError> {
-        if input.flags().contains(gst::BufferFlags::GAP) && input.size() == 0 {
-            return Ok(input);
+    fn process(&self, input: gst::Buffer) -> Result<GenerateOutputSuccess, gst::FlowError> {
+        if frames::is_gap(&input) {
+            return Ok(GenerateOutputSuccess::Buffer(input));
         }
         let (element, segment) = (self.obj(), self.obj().segment());
         let output = self.with_controls(|controls| {
             controls.sync(&input, &segment);
             let mut guard = self.stream.lock().unwrap();
-            let stream = guard.as_mut().ok_or(gst::FlowError::Flushing)?;
+            let stream = guard
+                .as_mut()
+                .ok_or(ProcessError::Flow(gst::FlowError::Flushing))?;
             let result = stream.warp(controls, element.sink_pad(), &input, &segment, || {
                 self.new_output(&input)
             });
-            let failed_before = std::mem::replace(&mut stream.has_failed, result.is_err());
+            let is_fatal = !matches!(
+                result,
+                Ok(_) | Err(ProcessError::Flow(_) | ProcessError::Input(_))
+            );
+            let is_repeated = std::mem::replace(&mut stream.has_failed, is_fatal) && is_fatal;
             let active = stream.renderer.active();
             drop(guard);
 
             controls.set_active(active);
-            result.or_else(|error| {
-                let message = error.into_message()?;
-                if !failed_before {
-                    self.post_error_message(message);
-                }
-                Err(gst::FlowError::Error)
-            })
+            if is_repeated {
+                Err(ProcessError::Flow(gst::FlowError::Error))
+            } else {
+                result
+            }
         });
-        Ok(output?.unwrap_or(input))
+        match output {
+            Ok(output) => Ok(GenerateOutputSuccess::Buffer(output.unwrap_or(input))),
+            Err(error) => error
+                .report(&*element)
+                .map(|()| GenerateOutputSuccess::Dropped),
+        }
     }
 
     /// A buffer from the negotiated pool, with the input's timestamps, flags and metas.
@@ -133,8 +147,16 @@ impl ElementImpl for Filter {
 
     fn pad_templates() -> &'static [gst::PadTemplate] {
         static TEMPLATES: Lazy<[gst::PadTemplate; 2]> =
-            Lazy::new(|| caps::filter_templates(&caps::template()));
+            Lazy::new(|| caps::filter_templates(caps::frames_or_fields()));
         &*TEMPLATES
+    }
+
+    fn change_state(
+        &self,
+        change: gst::StateChange,
+    ) -> Result<gst::StateChangeSuccess, gst::StateChangeError> {
+        self.shared.note_state_change(change);
+        self.parent_change_state(change)
     }
 }
 
@@ -203,7 +225,7 @@ impl BaseTransformImpl for Filter {
             let meta = query.find_allocation_meta::<gst_video::VideoMeta>();
             stream.downstream_reads_meta = meta.is_some();
         }
-        self.parent_decide_allocation(query)
+        metas::keeping_overlays(query, |query| self.parent_decide_allocation(query))
     }
 
     fn transform_meta<'a>(
@@ -235,7 +257,7 @@ impl BaseTransformImpl for Filter {
 
     fn generate_output(&self) -> Result<GenerateOutputSuccess, gst::FlowError> {
         match self.take_queued_buffer() {
-            Some(input) => self.process(input).map(GenerateOutputSuccess::Buffer),
+            Some(input) => self.process(input),
             None => Ok(GenerateOutputSuccess::NoOutput),
         }
     }
@@ -245,14 +267,13 @@ impl VideoFilterImpl for Filter {
     fn set_info(
         &self,
         caps: &gst::Caps,
-        info: &gst_video::VideoInfo,
+        _: &gst_video::VideoInfo,
         _: &gst::Caps,
         _: &gst_video::VideoInfo,
     ) -> Result<(), gst::LoggableError> {
-        let picture = caps::picture(caps, info);
-        let picture = picture.ok_or_else(|| gst::loggable_error!(CAT, "Cannot warp {caps}"))?;
+        let video = VideoCaps::new(caps)?;
         if let Some(stream) = &mut *self.stream.lock().unwrap() {
-            stream.video = Some((info.clone(), picture));
+            stream.video = Some(video);
         }
         Ok(())
     }

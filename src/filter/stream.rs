@@ -1,21 +1,21 @@
 //! The way of one frame through the element: settings, plan, buffers, back end.
 
 use gst::prelude::*;
-use gst_video::VideoInfo;
-use screenwarp_engine::picture::layout::Picture;
 use screenwarp_engine::render::{BackendOptions, Renderer};
 
 use crate::controls::{BufferAnimator, Controls};
-use crate::video::buffer_renderer::{BufferRenderer, ProcessError};
+use crate::video::buffer_renderer::BufferRenderer;
+use crate::video::caps::VideoCaps;
+use crate::video::error::ProcessError;
 use crate::video::frames::{self, FrameError};
-use crate::video::geometry::{BufferGeometry, Part};
+use crate::video::geometry::BufferGeometry;
 use crate::video::metas;
 
 /// What lasts from start to stop.
 pub struct Stream {
     pub renderer: Renderer,
     pub animation: BufferAnimator,
-    pub video: Option<(VideoInfo, Picture)>,
+    pub video: Option<VideoCaps>,
     pub downstream_reads_meta: bool,
     /// After an error has been posted, later frames fail quietly.
     pub has_failed: bool,
@@ -41,7 +41,7 @@ impl Stream {
         segment: &gst::Segment,
         from_pool: impl FnOnce() -> Result<gst::Buffer, gst::FlowError>,
     ) -> Result<Option<gst::Buffer>, ProcessError> {
-        let (info, picture) =
+        let video @ VideoCaps { info, .. } =
             (self.video.as_ref()).ok_or(ProcessError::Flow(gst::FlowError::NotNegotiated))?;
         let advanced =
             self.animation
@@ -50,18 +50,13 @@ impl Stream {
         self.renderer
             .update(&BackendOptions::of(settings))
             .map_err(ProcessError::Backend)?;
-        let geometry = BufferGeometry::new(input, info, *picture).map_err(ProcessError::Input)?;
+        let geometry = BufferGeometry::new(input, video).map_err(ProcessError::Input)?;
         let plan = frame.plan(geometry.crop);
 
         let has_usual_layout = geometry.has_fields_apart()
             || frames::has_usual_layout(input, info, self.downstream_reads_meta);
         if plan.is_identity() && has_usual_layout && !geometry.is_moved() {
-            let check = |part: Part| part.input.read(input, info, |_| ());
-            return geometry
-                .parts()
-                .try_for_each(check)
-                .map(|()| None)
-                .map_err(ProcessError::Input);
+            return Ok(None);
         }
 
         let mut output = match geometry.has_fields_apart() {

@@ -1,4 +1,9 @@
-//! The GObject: its properties, its life cycle in a GL context, and the way of a frame.
+//! The `glscreenwarp` element warps video that stays in OpenGL's memory.
+//!
+//! ```sh
+//! gst-launch-1.0 videotestsrc num-buffers=90 ! glupload ! glcolorconvert \
+//!     ! glscreenwarp preset=daydream ! glimagesink
+//! ```
 
 use std::num::NonZeroU32;
 use std::sync::{Arc, Mutex};
@@ -9,22 +14,26 @@ use gst_base::subclass::BaseTransformMode;
 use gst_base::subclass::base_transform::{
     GenerateOutputSuccess, InputBuffer, PrepareOutputBufferSuccess,
 };
+use gst_gl::GLMemory;
 use gst_gl::prelude::*;
 use gst_gl::subclass::GLFilterMode;
 use gst_gl::subclass::prelude::*;
-use gst_gl::{GLAPI, GLMemory};
-use gst_video::VideoInfo;
 use once_cell::sync::Lazy;
+use screenwarp_engine::animation::FrameParams;
+use screenwarp_engine::animation::keyframes::KeyframesError;
 use screenwarp_engine::params::Role;
-use screenwarp_engine::picture::layout::{MAX_SIDE, Picture};
-use screenwarp_engine::render::gl::GlRenderer;
+use screenwarp_engine::picture::layout::MAX_SIDE;
+use screenwarp_engine::render::gl::{GlRenderer, Region};
 use screenwarp_engine::warp::plan::Plan;
 
 use crate::controls::{
     BufferAnimator, Controlled, Properties, SharedState, controlled_object, presets,
 };
 use crate::log::CAT;
-use crate::video::{caps, metas};
+use crate::video::caps::{self, VideoCaps};
+use crate::video::error::ProcessError;
+use crate::video::geometry::BufferGeometry;
+use crate::video::{buffer_renderer, frames, metas};
 
 glib::wrapper! {
     pub struct GlScreenWarp(ObjectSubclass<GlFilter>)
@@ -37,54 +46,59 @@ static PROPERTIES: Lazy<Properties> = Lazy::new(Properties::without_backends);
 pub struct GlFilter {
     shared: Arc<SharedState>,
     animation: Mutex<BufferAnimator>,
-    video: Mutex<Option<(VideoInfo, Picture)>>,
+    video: Mutex<Option<Arc<VideoCaps>>>,
     /// On its way from the streaming thread to the context's.
-    plan: Mutex<Option<Plan>>,
+    plan: Mutex<Option<(Plan, BufferGeometry)>>,
     /// Only the context's thread uses it.
     renderer: Mutex<Option<GlRenderer>>,
 }
 
 impl GlFilter {
-    fn process(&self, input: gst::Buffer) -> Result<gst::Buffer, gst::FlowError> {
-        if input.flags().contains(gst::BufferFlags::GAP) && input.size() == 0 {
+    fn process(&self, input: gst::Buffer) -> Result<gst::Buffer, ProcessError> {
+        if frames::is_gap(&input) {
             return Ok(input);
         }
-        let plan = self.plan(&input)?;
-        if plan.is_identity() {
+        let video = self.video.lock().unwrap().clone();
+        let video = video.ok_or(ProcessError::Flow(gst::FlowError::NotNegotiated))?;
+        let frame = self
+            .advance(&input, &video)
+            .map_err(ProcessError::Keyframes)?;
+        let geometry = BufferGeometry::new(&input, &video).map_err(ProcessError::Input)?;
+        let plan = frame.plan(geometry.crop);
+        if plan.is_identity()
+            && !geometry.is_moved()
+            && frames::has_usual_layout(&input, &video.info, true)
+        {
             return Ok(input);
         }
+        let prepared = self.parent_prepare_output_buffer(InputBuffer::Readable(&input));
         let PrepareOutputBufferSuccess::Buffer(mut output) =
-            self.parent_prepare_output_buffer(InputBuffer::Readable(&input))?
+            prepared.map_err(ProcessError::Flow)?
         else {
             // An application has forced the base class into passthrough.
-            return Err(gst::FlowError::NotSupported);
+            return Err(ProcessError::Flow(gst::FlowError::NotSupported));
         };
-        *self.plan.lock().unwrap() = Some(plan);
+        buffer_renderer::describe(output.make_mut(), &geometry);
+        *self.plan.lock().unwrap() = Some((plan, geometry));
         // It waits for the input's sync meta, calls `filter_texture`, and sets the output's.
-        self.parent_transform(&input, output.make_mut())?;
+        self.parent_transform(&input, output.make_mut())
+            .map_err(ProcessError::Flow)?;
         Ok(output)
     }
 
-    fn plan(&self, input: &gst::BufferRef) -> Result<Plan, gst::FlowError> {
+    fn advance(
+        &self,
+        input: &gst::BufferRef,
+        video: &VideoCaps,
+    ) -> Result<FrameParams, KeyframesError> {
         let (element, segment) = (self.obj(), self.obj().segment());
-        let (info, picture) = self
-            .video
-            .lock()
-            .unwrap()
-            .clone()
-            .ok_or(gst::FlowError::NotNegotiated)?;
-        let plan = self.with_controls(|controls| {
+        self.with_controls(|controls| {
             controls.sync(input, &segment);
-            let (mut animation, duration) = (self.animation.lock().unwrap(), || {
-                element.sink_pad().peer_query_duration()
-            });
-            animation
-                .advance(controls, duration, input, &segment, &info)
-                .map(|(_, frame)| frame.plan(picture))
-        });
-        plan.map_err(|error| {
-            gst::element_imp_error!(self, gst::LibraryError::Settings, ("{error}"));
-            gst::FlowError::Error
+            let duration = || element.sink_pad().peer_query_duration();
+            let mut animation = self.animation.lock().unwrap();
+            Ok(animation
+                .advance(controls, duration, input, &segment, &video.info)?
+                .1)
         })
     }
 
@@ -155,7 +169,7 @@ impl ElementImpl for GlFilter {
                 .width_range(1..=MAX_SIDE as i32)
                 .height_range(1..=MAX_SIDE as i32)
                 .field("texture-target", "2D");
-            caps::filter_templates(&textures.build())
+            caps::filter_templates(textures.build())
         });
         &*TEMPLATES
     }
@@ -190,6 +204,22 @@ impl BaseTransformImpl for GlFilter {
         }))
     }
 
+    fn propose_allocation(
+        &self,
+        decided: Option<&gst::query::Allocation>,
+        query: &mut gst::query::Allocation,
+    ) -> Result<(), gst::LoggableError> {
+        decided.inspect(|decided| metas::offer_overlays(decided, query));
+        self.parent_propose_allocation(decided, query)
+    }
+
+    fn decide_allocation(
+        &self,
+        query: &mut gst::query::Allocation,
+    ) -> Result<(), gst::LoggableError> {
+        metas::keeping_overlays(query, |query| self.parent_decide_allocation(query))
+    }
+
     fn transform_meta<'a>(
         &self,
         _: &mut gst::BufferRef,
@@ -208,7 +238,12 @@ impl BaseTransformImpl for GlFilter {
 
     fn generate_output(&self) -> Result<GenerateOutputSuccess, gst::FlowError> {
         match self.take_queued_buffer() {
-            Some(input) => self.process(input).map(GenerateOutputSuccess::Buffer),
+            Some(input) => match self.process(input) {
+                Ok(output) => Ok(GenerateOutputSuccess::Buffer(output)),
+                Err(error) => error
+                    .report(&*self.obj())
+                    .map(|()| GenerateOutputSuccess::Dropped),
+            },
             None => Ok(GenerateOutputSuccess::NoOutput),
         }
     }
@@ -218,14 +253,6 @@ impl GLBaseFilterImpl for GlFilter {
     fn gl_start(&self) -> Result<(), gst::LoggableError> {
         let context = GLBaseFilterExt::context(&*self.obj())
             .ok_or_else(|| self.failure("there is no context"))?;
-        let (major, minor) = context.gl_version();
-        let (name, least) = match context.gl_api().contains(GLAPI::GLES2) {
-            true => ("OpenGL ES", (3, 0)),
-            false => ("OpenGL", (3, 3)),
-        };
-        if (major, minor) < least {
-            return Err(self.failure(format!("it needs OpenGL 3.3 or OpenGL ES 3.0, and this is {name} {major}.{minor}; screenwarp needs neither")));
-        }
         // SAFETY: the base class calls this with the context current.
         let renderer = unsafe {
             GlRenderer::new(glow::Context::from_loader_function(|name| {
@@ -234,6 +261,20 @@ impl GLBaseFilterImpl for GlFilter {
         };
         *self.renderer.lock().unwrap() = Some(renderer.map_err(|error| self.failure(error))?);
         self.parent_gl_start()
+    }
+
+    /// GStreamer gives black frames in place of textures that are too large.
+    fn gl_set_caps(&self, input: &gst::Caps, output: &gst::Caps) -> Result<(), gst::LoggableError> {
+        let (size, renderer) = (
+            VideoCaps::new(input)?.picture.size,
+            self.renderer.lock().unwrap(),
+        );
+        // SAFETY: the base class calls this with the context current.
+        let checked = renderer
+            .as_ref()
+            .map_or(Ok(()), |renderer| unsafe { renderer.check_size(size) });
+        checked.map_err(|error| self.failure(error))?;
+        self.parent_gl_set_caps(input, output)
     }
 
     fn gl_stop(&self) {
@@ -250,10 +291,7 @@ impl GLFilterImpl for GlFilter {
     const ADD_RGBA_PAD_TEMPLATES: bool = false;
 
     fn set_caps(&self, caps: &gst::Caps, _: &gst::Caps) -> Result<(), gst::LoggableError> {
-        let info = VideoInfo::from_caps(caps)?;
-        let picture = caps::picture(caps, &info)
-            .ok_or_else(|| gst::loggable_error!(CAT, "Cannot warp {caps}"))?;
-        *self.video.lock().unwrap() = Some((info, picture));
+        *self.video.lock().unwrap() = Some(VideoCaps::new(caps)?.into());
         Ok(())
     }
 
@@ -268,12 +306,29 @@ impl GLFilterImpl for GlFilter {
             self.plan.lock().unwrap().take(),
             self.renderer.lock().unwrap(),
         );
-        let (Some(plan), Some(renderer), Some(source), Some(target)) =
+        let (Some((plan, geometry)), Some(renderer), Some(source), Some(target)) =
             (plan, renderer.as_mut(), texture(input), texture(output))
         else {
             return Err(self.failure("a frame has no texture"));
         };
-        // SAFETY: the base class calls this with the context current, and with textures as the caps say.
-        unsafe { renderer.draw(&plan, [source, target]) }.map_err(|error| self.failure(error))
+        let scans = || geometry.parts().flat_map(|part| part.scans);
+        let mut surrounds = scans().filter_map(|scan| geometry.surround_layouts(scan));
+        let mut crops = scans().filter_map(|scan| geometry.crop_layouts(scan));
+        // SAFETY: the base class calls this with the context current.
+        let drawn = unsafe {
+            surrounds
+                .try_for_each(|pair| {
+                    renderer.copy(
+                        Region::new(source, &pair.source),
+                        Region::new(target, &pair.target),
+                    )
+                })
+                .and_then(|()| {
+                    crops.try_for_each(|pair| {
+                        renderer.draw(&plan, [source, target], [&pair.source, &pair.target])
+                    })
+                })
+        };
+        drawn.map_err(|error| self.failure(error))
     }
 }

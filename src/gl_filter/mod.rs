@@ -1,8 +1,4 @@
 //! The `glscreenwarp` element.
-//!
-//! ```sh
-//! gst-launch-1.0 videotestsrc ! glupload ! glcolorconvert ! glscreenwarp preset=daydream ! glimagesink
-//! ```
 
 mod imp;
 

@@ -1,8 +1,12 @@
-//! The GObject: its properties, its pads, and the way of a frame.
+//! The `screenwarpmix` element carries the viewer from one video to another through a warp.
+//!
+//! ```sh
+//! gst-launch-1.0 screenwarpmix name=mix cues=1 ! videoconvert ! autovideosink \
+//!     videotestsrc num-buffers=90 ! mix.sink_0  videotestsrc num-buffers=90 pattern=pinwheel ! mix.sink_1
+//! ```
 
 use std::sync::{Arc, Mutex};
 
-use arrayvec::ArrayVec;
 use gst::prelude::*;
 use gst_base::AggregatorPad;
 use gst_video::prelude::*;
@@ -10,18 +14,17 @@ use gst_video::subclass::AggregateFramesToken;
 use gst_video::subclass::prelude::*;
 use once_cell::sync::Lazy;
 use screenwarp_engine::params::Role;
-use screenwarp_engine::render::{BackendOptions, Renderer};
-use screenwarp_engine::warp::plan::Plan;
+use screenwarp_engine::render::BackendOptions;
 
-use super::inputs::{self, Input, PAD_NAMES};
+use super::negotiation::{self, at_any_rate, template};
 use super::offsets::{self, Offset};
-use crate::controls::{
-    BufferAnimator, Controlled, Controls, Properties, SharedState, controlled_object, presets,
-};
+use super::pad::{InputFrame, MixPad, PAD_NAMES};
+use super::stream::{Downstream, MAX_HELD, Output, Stream};
+use crate::controls::{Controlled, Controls, Properties, SharedState, controlled_object, presets};
 use crate::log::CAT;
-use crate::video::buffer_renderer::{BufferRenderer, ProcessError};
-use crate::video::caps;
-use crate::video::geometry::BufferGeometry;
+use crate::video::caps::{self, VideoCaps};
+use crate::video::error::ProcessError;
+use crate::video::metas;
 
 glib::wrapper! {
     pub struct ScreenWarpMix(ObjectSubclass<Mix>)
@@ -34,66 +37,48 @@ static PROPERTIES: Lazy<Properties> = Lazy::new(|| Properties::new(Role::Mix));
 /// Properties never wait for `stream`, which is held for a whole frame.
 pub struct Mix {
     shared: Arc<SharedState>,
-    stream: Mutex<Option<(Renderer, BufferAnimator)>>,
+    stream: Mutex<Option<Stream>>,
     offsets: [Offset; 2],
 }
 
 impl Mix {
-    /// `frames` are those that the two inputs have for this now.
     fn draw(
         &self,
         controls: Controls,
-        input: &Input,
-        frames: [Option<gst::Buffer>; 2],
+        mut inputs: [Option<InputFrame>; 2],
         output: &mut gst::BufferRef,
     ) -> Result<(), ProcessError> {
-        let element = self.obj();
-        controls.sync(output, &element.src_pad().segment());
+        let segment = self.obj().src_pad().segment();
+        controls.sync(output, &segment);
         let mut guard = self.stream.lock().unwrap();
-        let (renderer, animation) = guard
+        let stream = guard
             .as_mut()
             .ok_or(ProcessError::Flow(gst::FlowError::Flushing))?;
-        let (info, segment) = (element.video_info(), element.src_pad().segment());
-        let info = info.ok_or(ProcessError::Flow(gst::FlowError::NotNegotiated))?;
-        let advanced = animation.advance(controls, || self.duration(), output, &segment, &info);
-        let (settings, frame) = advanced.map_err(ProcessError::Keyframes)?;
-        renderer
-            .update(&BackendOptions::of(settings))
-            .map_err(ProcessError::Backend)?;
-
-        let shown = match frames.each_ref().map(Option::is_some) {
-            [true, true] => frame.mix_weights().map(|weight| weight > 0.0),
-            have_frames => have_frames,
+        let video = stream.output.as_ref().map(|output| output.video.clone());
+        let video = video.ok_or(ProcessError::Flow(gst::FlowError::NotNegotiated))?;
+        let advanced =
+            (stream.animation).advance(controls, || self.duration(), output, &segment, &video.info);
+        let (settings, params) = advanced.map_err(ProcessError::Keyframes)?;
+        (stream.renderer.update(&BackendOptions::of(settings))).map_err(ProcessError::Backend)?;
+        // Such a frame is the last of an input that has ended, and the output has changed since.
+        for input in &mut inputs {
+            input.take_if(|input| negotiation::conflict(&input.video, &video).is_some());
+        }
+        let drawn = match stream.draw(controls.element, &params, &inputs, output) {
+            // The base class sends the output buffer in any case.
+            Err(error @ ProcessError::Input(_)) => stream
+                .draw(controls.element, &params, &[None, None], output)
+                .and(Err(error)),
+            drawn => drawn,
         };
-        let sources = frames
-            .iter()
-            .zip(shown)
-            .filter_map(|(frame, is_shown)| frame.as_deref().filter(|_| is_shown));
-        // With no frame at all, black covers one that is empty.
-        let empty =
-            (shown == [false; 2]).then(|| gst::Buffer::from_slice(vec![0; input.info.size()]));
-        let sources = ArrayVec::<_, 2>::from_iter(sources.chain(empty.as_deref()));
-        let first = sources[0];
-        let geometry =
-            BufferGeometry::new(first, &input.info, input.picture).map_err(ProcessError::Input)?;
-        output.set_video_flags(first.video_flags());
-        let plan = match frames.iter().flatten().count() {
-            2 => frame.mix_plan(geometry.crop),
-            1 => Plan::copy(geometry.crop),
-            _ => Plan::black(geometry.crop),
-        };
-        let mut buffer_renderer = BufferRenderer {
-            element: controls.element,
-            renderer,
-            plan: &plan,
-            info: &input.info,
-            geometry: &geometry,
-        };
-        buffer_renderer.render(&sources, output)?;
-        let active = renderer.active();
+        let active = stream.renderer.active();
         drop(guard);
         controls.set_active(active);
-        Ok(())
+        drawn
+    }
+
+    fn with_stream<T>(&self, work: impl FnOnce(&mut Stream) -> T) -> Option<T> {
+        self.stream.lock().unwrap().as_mut().map(work)
     }
 
     fn offset(&self, pad: &gst::Pad) -> &Offset {
@@ -109,11 +94,12 @@ impl Mix {
         ends.collect::<Option<Vec<_>>>()?.into_iter().max()
     }
 
-    fn inputs(&self) -> Option<[Option<Input>; 2]> {
-        let inputs = inputs::of(self.obj().upcast_ref());
-        inputs
+    /// Posts the error if the inputs cannot be mixed.
+    fn model(&self) -> Option<Arc<VideoCaps>> {
+        let model = negotiation::model(self.obj().upcast_ref());
+        model
             .map_err(|message| self.post_error_message(message))
-            .ok()
+            .ok()?
     }
 }
 
@@ -165,12 +151,13 @@ impl ElementImpl for Mix {
     fn pad_templates() -> &'static [gst::PadTemplate] {
         use gst::{PadDirection, PadPresence};
         static TEMPLATES: Lazy<[gst::PadTemplate; 2]> = Lazy::new(|| {
+            MixPad::static_type().mark_as_plugin_api(gst::PluginAPIFlags::empty());
             let pads = [
                 (
                     "sink_%u",
                     PadDirection::Sink,
                     PadPresence::Request,
-                    gst_video::VideoAggregatorPad::static_type(),
+                    MixPad::static_type(),
                 ),
                 (
                     "src",
@@ -180,11 +167,19 @@ impl ElementImpl for Mix {
                 ),
             ];
             pads.map(|(name, direction, presence, kind)| {
-                gst::PadTemplate::with_gtype(name, direction, presence, &inputs::template(), kind)
+                gst::PadTemplate::with_gtype(name, direction, presence, &template(), kind)
                     .expect("the names and caps are constants")
             })
         });
         &*TEMPLATES
+    }
+
+    fn change_state(
+        &self,
+        change: gst::StateChange,
+    ) -> Result<gst::StateChangeSuccess, gst::StateChangeError> {
+        self.shared.note_state_change(change);
+        self.parent_change_state(change)
     }
 
     fn request_new_pad(
@@ -205,7 +200,8 @@ impl ElementImpl for Mix {
     }
 
     fn release_pad(&self, pad: &gst::Pad) {
-        self.offset(pad).remember(pad);
+        self.offset(pad)
+            .remember(pad, self.obj().current_state() == gst::State::Null);
         self.obj().child_removed(pad, &pad.name());
         self.parent_release_pad(pad);
     }
@@ -229,34 +225,128 @@ impl ChildProxyImpl for Mix {
 impl AggregatorImpl for Mix {
     fn start(&self) -> Result<(), gst::ErrorMessage> {
         self.offsets.iter().for_each(Offset::reset);
-        *self.stream.lock().unwrap() = Some((
-            self.with_controls(|controls| controls.start_renderer())?,
-            BufferAnimator::default(),
-        ));
+        let renderer = self.with_controls(|controls| controls.start_renderer())?;
+        *self.stream.lock().unwrap() = Some(Stream::new(renderer));
         self.parent_start()
     }
 
     fn stop(&self) -> Result<(), gst::ErrorMessage> {
         self.with_controls(|controls| controls.stop());
         *self.stream.lock().unwrap() = None;
+        MixPad::both(&*self.obj())
+            .iter()
+            .flatten()
+            .for_each(MixPad::reset);
         self.parent_stop()
     }
 
     fn flush(&self) -> Result<gst::FlowSuccess, gst::FlowError> {
-        if let Some((_, animation)) = &mut *self.stream.lock().unwrap() {
-            animation.flush();
-        }
+        self.with_stream(|stream| stream.animation.flush());
         self.parent_flush()
+    }
+
+    fn sink_event(&self, pad: &AggregatorPad, mut event: gst::Event) -> bool {
+        if let (gst::EventView::Caps(caps), Some(pad)) =
+            (event.view(), pad.downcast_ref::<MixPad>())
+        {
+            let Ok(video) = VideoCaps::new(&caps.caps_owned()) else {
+                return false;
+            };
+            event = gst::event::Caps::new(&negotiation::for_base_class(
+                self.obj().upcast_ref(),
+                &video,
+            ));
+            pad.set_video(video);
+        }
+        self.parent_sink_event(pad, event)
+    }
+
+    /// The base class calls this once for each buffer, after the events that came before it.
+    fn clip(&self, pad: &AggregatorPad, buffer: gst::Buffer) -> Option<gst::Buffer> {
+        let buffer = self.parent_clip(pad, buffer)?;
+        pad.downcast_ref::<MixPad>()?.receive(&buffer);
+        Some(buffer)
+    }
+
+    fn negotiated_src_caps(&self, caps: &gst::Caps) -> Result<(), gst::LoggableError> {
+        let output = Output::new(VideoCaps::new(caps)?);
+        self.with_stream(|stream| stream.output = Some(output));
+        self.parent_negotiated_src_caps(caps)
+    }
+
+    fn propose_allocation(
+        &self,
+        pad: &AggregatorPad,
+        decided: Option<&gst::query::Allocation>,
+        query: &mut gst::query::Allocation,
+    ) -> Result<(), gst::LoggableError> {
+        self.parent_propose_allocation(pad, decided, query)?;
+        let caps = query
+            .get_owned()
+            .0
+            .ok_or_else(|| gst::loggable_error!(CAT, "No caps"))?;
+        // A pad holds the frame that it shows, and the next.
+        let size = VideoCaps::new(&caps)?.info.size() as u32;
+        query.add_allocation_pool(gst::BufferPool::NONE, size, 2 + MAX_HELD, 0);
+        // Inputs ask before the output is negotiated, so downstream is asked here.
+        let mut downstream = gst::query::Allocation::new(Some(&caps), false);
+        let feature = gst_video::CAPS_FEATURE_META_GST_VIDEO_OVERLAY_COMPOSITION;
+        if caps
+            .features(0)
+            .is_some_and(|features| features.contains(feature))
+            && self.obj().src_pad().peer_query(&mut downstream)
+        {
+            metas::offer_overlays(&downstream, query);
+        }
+        Ok(())
+    }
+
+    fn decide_allocation(
+        &self,
+        query: &mut gst::query::Allocation,
+    ) -> Result<(), gst::LoggableError> {
+        let downstream = Downstream {
+            reads_meta: query
+                .find_allocation_meta::<gst_video::VideoMeta>()
+                .is_some(),
+            takes_overlays: metas::takes_overlays(query),
+            held_buffers: query.allocation_pools().next().map_or(0, |pool| pool.2),
+        };
+        let before =
+            self.with_stream(|stream| std::mem::replace(&mut stream.downstream, downstream));
+        // A filter downstream could not say so before it had caps.
+        if metas::takes_overlays(query) && before.is_some_and(|before| !before.takes_overlays) {
+            for pad in self.obj().sink_pads() {
+                pad.push_event(gst::event::Reconfigure::new());
+            }
+        }
+        self.parent_decide_allocation(query)
+    }
+
+    fn finish_buffer(&self, output: gst::Buffer) -> Result<gst::FlowSuccess, gst::FlowError> {
+        let Some(input) = self.with_stream(|stream| stream.passing.take()).flatten() else {
+            return self.parent_finish_buffer(output);
+        };
+        let mut copy = input.copy();
+        let buffer = copy.make_mut();
+        // The memory is shared, so the input must not go back to its pool yet.
+        gst::ParentBufferMeta::add(buffer, &input);
+        let timing = gst::BufferCopyFlags::FLAGS | gst::BufferCopyFlags::TIMESTAMPS;
+        output
+            .copy_into(buffer, timing, ..)
+            .map_err(|_| gst::FlowError::Error)?;
+        drop((input, output));
+        self.parent_finish_buffer(copy)
     }
 
     fn sink_query(&self, pad: &AggregatorPad, query: &mut gst::QueryRef) -> bool {
         match query.view_mut() {
             gst::QueryViewMut::Caps(query) => {
-                let mut caps = inputs::at_any_rate(
-                    self.obj()
-                        .src_pad()
-                        .peer_query_caps(Some(&inputs::template())),
-                );
+                let mut caps = at_any_rate(self.obj().src_pad().peer_query_caps(Some(&template())));
+                if pad.name() == PAD_NAMES[1] {
+                    // It is converted.
+                    caps.merge(template());
+                }
                 if let Some(filter) = query.filter() {
                     caps = filter.intersect_with_mode(&caps, gst::CapsIntersectMode::First);
                 }
@@ -265,7 +355,7 @@ impl AggregatorImpl for Mix {
             }
             // Whether it suits the other input is judged later, with a message.
             gst::QueryViewMut::AcceptCaps(query) => {
-                let suits = query.caps().can_intersect(&inputs::template());
+                let suits = query.caps().can_intersect(&template());
                 query.set_result(suits && !caps::are_too_large(query.caps()));
             }
             _ => return self.parent_sink_query(pad, query),
@@ -311,6 +401,9 @@ impl AggregatorImpl for Mix {
         event: gst::Event,
     ) -> Result<gst::FlowSuccess, gst::FlowError> {
         let offset = self.offset(pad.upcast_ref());
+        if event.type_() == gst::EventType::Caps {
+            (self.offsets.iter()).for_each(|other| other.wait_for_pad(pad.upcast_ref()));
+        }
         self.parent_sink_event_pre_queue(pad, offset.correct(event))
     }
 }
@@ -318,9 +411,18 @@ impl AggregatorImpl for Mix {
 impl VideoAggregatorImpl for Mix {
     /// The base class then picks the faster input's rate.
     fn update_caps(&self, wanted: &gst::Caps) -> Result<gst::Caps, gst::LoggableError> {
-        let input = self.inputs().into_iter().flatten().flatten().next();
-        let input = input.ok_or_else(|| gst::loggable_error!(CAT, "The inputs cannot be mixed"))?;
-        Ok(inputs::at_any_rate(input.caps).intersect(wanted))
+        let model = self
+            .model()
+            .ok_or_else(|| gst::loggable_error!(CAT, "The inputs cannot be mixed"))?;
+        let mut caps = at_any_rate(model.caps.clone()).intersect(wanted);
+        if caps.is_empty() {
+            // While only `sink_1` has caps, they need not suit downstream.
+            let mut mode = template();
+            mode.make_mut()
+                .set("interlace-mode", model.info.interlace_mode().to_str());
+            caps = wanted.intersect(&mode);
+        }
+        Ok(caps)
     }
 
     fn aggregate_frames(
@@ -328,21 +430,14 @@ impl VideoAggregatorImpl for Mix {
         token: &AggregateFramesToken,
         output: &mut gst::BufferRef,
     ) -> Result<gst::FlowSuccess, gst::FlowError> {
-        let inputs = self.inputs().ok_or(gst::FlowError::NotNegotiated)?;
-        let frames = inputs.each_ref().map(|input| {
-            let frame = input.as_ref()?.pad.current_buffer(token);
-            frame.filter(|frame| frame.size() > 0)
-        });
-        let input = inputs
-            .iter()
-            .flatten()
-            .next()
-            .ok_or(gst::FlowError::NotNegotiated)?;
-        self.with_controls(|controls| self.draw(controls, input, frames, output))
-            .or_else(|error| {
-                self.post_error_message(error.into_message()?);
-                Err(gst::FlowError::Error)
-            })?;
+        self.model().ok_or(gst::FlowError::NotNegotiated)?;
+        let (element, pads) = (self.obj(), MixPad::both(&*self.obj()));
+        for error in pads.iter().flatten().flat_map(MixPad::take_errors) {
+            ProcessError::Input(error).report(&*element)?;
+        }
+        let inputs = pads.map(|pad| pad?.current_frame(token));
+        let drawn = self.with_controls(|controls| self.draw(controls, inputs, output));
+        drawn.or_else(|error| error.report(&*element))?;
         Ok(gst::FlowSuccess::Ok)
     }
 }

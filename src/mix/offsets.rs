@@ -3,18 +3,24 @@
 //! The base class sends each input to the same position, and the pad then delays it by the whole
 //! offset again.
 
-use std::sync::atomic::{AtomicI64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
+use std::time::{Duration, Instant};
 
 use gst::prelude::*;
 use gst::{ClockTime, GenericFormattedValue};
+
+/// How long one input waits for the decoder of the other to be linked.
+const LINK_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub struct Offset {
     /// Nanoseconds of running time that the last seek has taken off the pad's offset.
     passed: AtomicI64,
-    /// That of a pad which was released unused. A launch line sets it on a pad that it only tries, and
+    /// The offset of a pad which was released unused. A launch line sets it on a pad that it only tries, and
     /// asks for another once a decoder is ready.
     unused: AtomicI64,
+    /// Whether that other pad is still to come.
+    is_awaited: AtomicBool,
 }
 
 fn offset(pad: &gst::Pad) -> ClockTime {
@@ -30,7 +36,11 @@ pub fn end(pad: &gst::Pad) -> Option<ClockTime> {
 }
 
 impl Offset {
-    pub fn remember(&self, released: &gst::Pad) {
+    pub fn remember(&self, released: &gst::Pad, is_before_start: bool) {
+        (self.is_awaited).store(
+            is_before_start && !released.has_current_caps(),
+            Ordering::Relaxed,
+        );
         let offset = if released.has_current_caps() {
             0
         } else {
@@ -41,6 +51,19 @@ impl Offset {
 
     pub fn adopt(&self, new: &gst::Pad) {
         new.set_offset(self.unused.swap(0, Ordering::Relaxed));
+        self.is_awaited.store(false, Ordering::Relaxed);
+    }
+
+    /// Holds up the input of `other`, or the base class would begin with that one alone.
+    pub fn wait_for_pad(&self, other: &gst::Pad) {
+        let start = Instant::now();
+        while self.is_awaited.load(Ordering::Relaxed)
+            && !other.pad_flags().contains(gst::PadFlags::FLUSHING)
+        {
+            self.is_awaited
+                .fetch_and(start.elapsed() < LINK_TIMEOUT, Ordering::Relaxed);
+            std::thread::sleep(Duration::from_millis(2));
+        }
     }
 
     pub fn reset(&self) {

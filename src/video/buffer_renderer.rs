@@ -4,21 +4,12 @@ use arrayvec::ArrayVec;
 use gst::BufferRef;
 use gst_video::prelude::*;
 use gst_video::{VideoBufferFlags, VideoCropMeta, VideoInfo};
-use screenwarp_engine::animation::keyframes::KeyframesError;
 use screenwarp_engine::picture::frame::{Frame, FrameMut, Planes, PlanesMut};
 use screenwarp_engine::render::{BackendError, Renderer};
 use screenwarp_engine::warp::plan::{MAX_SOURCES, Plan};
 
-use super::frames::FrameError;
+use super::error::ProcessError;
 use super::geometry::{BufferGeometry, Part};
-
-pub enum ProcessError {
-    Flow(gst::FlowError),
-    Keyframes(KeyframesError),
-    Input(FrameError),
-    Output(FrameError),
-    Backend(BackendError),
-}
 
 pub struct BufferRenderer<'a> {
     pub element: &'a gst::Element,
@@ -101,7 +92,7 @@ impl BufferRenderer<'_> {
 }
 
 /// Tells those downstream of the output's crop and fields.
-fn describe(output: &mut gst::BufferRef, geometry: &BufferGeometry) {
+pub fn describe(output: &mut gst::BufferRef, geometry: &BufferGeometry) {
     if let Some(rect) = geometry.output_crop() {
         match output.meta_mut::<VideoCropMeta>() {
             Some(mut meta) => meta.set_rect(rect),
@@ -112,19 +103,5 @@ fn describe(output: &mut gst::BufferRef, geometry: &BufferGeometry) {
         Some(true) => output.set_video_flags(VideoBufferFlags::TFF),
         Some(false) => output.unset_video_flags(VideoBufferFlags::TFF),
         None => {}
-    }
-}
-
-impl ProcessError {
-    /// A flow error is not ours to explain.
-    pub fn into_message(self) -> Result<gst::ErrorMessage, gst::FlowError> {
-        use gst::{LibraryError, ResourceError, StreamError, error_msg};
-        Ok(match self {
-            Self::Flow(flow) => return Err(flow),
-            Self::Keyframes(error) => error_msg!(LibraryError::Settings, ("{error}")),
-            Self::Input(error) => error_msg!(StreamError::Format, ("Bad input buffer: {error}")),
-            Self::Output(error) => error_msg!(ResourceError::Write, ("Bad output buffer: {error}")),
-            Self::Backend(error) => error_msg!(ResourceError::Failed, ("{error}")),
-        })
     }
 }

@@ -24,6 +24,8 @@ pub enum FrameError {
     NotWritable,
     #[error("its memory cannot be mapped")]
     Unmappable,
+    #[error("it cannot be converted to the output's format")]
+    Inconvertible,
 }
 
 /// What is to be mapped of a buffer.
@@ -35,6 +37,28 @@ pub struct Storage {
 }
 
 impl Storage {
+    /// Checks that `buffer` has every row. A whole one is not mapped, which could download it from a GPU.
+    pub fn verify(&self, buffer: &BufferRef, info: &VideoInfo) -> Result<(), FrameError> {
+        let (id, _) = self.check(buffer, info)?;
+        let fits = |meta: gst::MetaRef<VideoMeta>| {
+            let places = meta.offset().iter().zip(meta.stride());
+            places
+                .zip(&self.layout.planes)
+                .all(|((&top, &stride), shape)| {
+                    Span::bounds(top, stride, shape).is_some_and(|bytes| bytes.end <= buffer.size())
+                })
+        };
+        // A meta with its own way of mapping need not describe the buffer's bytes.
+        match buffer
+            .iter_meta::<VideoMeta>()
+            .find(|meta| meta.id() == id)
+            .is_none_or(fits)
+        {
+            true => Ok(()),
+            false => self.read(buffer, info, |_| ()),
+        }
+    }
+
     /// Calls `read` with the planes in `buffer`.
     pub fn read<T>(
         &self,
@@ -114,6 +138,11 @@ impl Storage {
     }
 }
 
+/// Whether a buffer only says that there is no frame.
+pub fn is_gap(buffer: &BufferRef) -> bool {
+    buffer.flags().contains(gst::BufferFlags::GAP) && buffer.size() == 0
+}
+
 /// Whether an element that reads `buffer` by its caps, and by its video meta if `reads_meta`,
 /// sees the right picture.
 pub fn has_usual_layout(buffer: &BufferRef, info: &VideoInfo, reads_meta: bool) -> bool {
@@ -134,6 +163,15 @@ struct Span {
 }
 
 impl Span {
+    /// The addresses of a plane whose top row is at `top`. `None` if its rows overlap, or it is absurdly large.
+    fn bounds(top: usize, stride: i32, shape: &PlaneShape) -> Option<Range<usize>> {
+        let bottom =
+            top.checked_add_signed((shape.rows as isize - 1).checked_mul(stride as isize)?)?;
+        let bytes = top.min(bottom)..top.max(bottom).checked_add(shape.row_bytes)?;
+        (stride.unsigned_abs() as usize >= shape.row_bytes && u32::try_from(bytes.len()).is_ok())
+            .then_some(bytes)
+    }
+
     fn new<T>(
         frame: &VideoFrameRef<T>,
         index: usize,
@@ -141,21 +179,21 @@ impl Span {
     ) -> Result<Self, FrameError> {
         // SAFETY: the pointer is to the struct that `frame` owns.
         let raw = unsafe { &*frame.as_ptr() };
-        let stride = i128::from(raw.info.stride[index]);
-        let top = raw.data[index].addr() as i128;
-        let bottom = top + (shape.rows as i128 - 1) * stride;
-        let (start, end) = (top.min(bottom), top.max(bottom) + shape.row_bytes as i128);
+        let (top, stride) = (raw.data[index].addr(), raw.info.stride[index]);
 
         // A meta with its own way of mapping fills in no map, and answers for its planes itself.
         let map = &raw.map[if raw.meta.is_null() { 0 } else { index }];
-        let first = map.data.addr() as i128;
-        let inside = map.data.is_null() || (start >= first && end <= first + map.size as i128);
-        let len = u32::try_from(end - start).ok();
-        let len = len.filter(|_| inside && stride.abs() >= shape.row_bytes as i128);
+        let first = map.data.addr();
+        let is_inside = |bytes: &Range<usize>| {
+            map.data.is_null() || (bytes.start >= first && bytes.end <= first + map.size)
+        };
+        let bytes = Self::bounds(top, stride, shape)
+            .filter(is_inside)
+            .ok_or(FrameError::PlaneOutside(index))?;
         Ok(Self {
-            start: raw.data[index].cast::<u8>().with_addr(start as usize),
-            len: len.ok_or(FrameError::PlaneOutside(index))? as usize,
-            top: (top - start) as usize,
+            start: raw.data[index].cast::<u8>().with_addr(bytes.start),
+            len: bytes.len(),
+            top: top - bytes.start,
             stride: stride as isize,
         })
     }

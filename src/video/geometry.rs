@@ -3,11 +3,10 @@
 use arrayvec::ArrayVec;
 use gst::BufferRef;
 use gst_video::prelude::*;
-use gst_video::{
-    VideoBufferFlags, VideoCropMeta, VideoFieldOrder, VideoInfo, VideoInterlaceMode, VideoMeta,
-};
+use gst_video::{VideoBufferFlags, VideoCropMeta, VideoFieldOrder, VideoInterlaceMode, VideoMeta};
 use screenwarp_engine::picture::layout::{Layout, Picture, Placement, Scan};
 
+use super::caps::VideoCaps;
 use super::frames::{FrameError, Storage};
 
 /// Sizes and corners are in pixels, of both fields together.
@@ -17,8 +16,9 @@ pub struct BufferGeometry {
     whole: Picture,
     /// The part that is warped.
     pub crop: Picture,
-    /// Of that part, in the output.
-    corner: [usize; 2],
+    /// That part's corner in the input, and in the output.
+    origin: [usize; 2],
+    pub corner: [usize; 2],
     /// Where the output's top left corner lies in the input. A crop is moved only as far as it
     /// takes to fit the caps.
     shift: [usize; 2],
@@ -42,8 +42,8 @@ enum Fields {
 pub struct Part {
     pub input: Storage,
     pub output: Storage,
-    /// The input's fields, or its whole frame. The output's bottom field is first, as in a tiny frame it has no chroma of its
-    /// own, and writes that of the top one.
+    /// The input's fields, or its whole frame. The output's bottom field is first, as in a tiny frame it
+    /// has no chroma of its own, and writes that of the top one.
     pub scans: ArrayVec<Scan, 2>,
 }
 
@@ -54,12 +54,17 @@ pub struct LayoutPair {
 }
 
 impl BufferGeometry {
-    pub fn new(
-        buffer: &BufferRef,
-        info: &VideoInfo,
-        mut whole: Picture,
-    ) -> Result<Self, FrameError> {
-        let flags = buffer.video_flags();
+    /// Fails unless the buffer has all of its picture.
+    pub fn new(buffer: &BufferRef, video: &VideoCaps) -> Result<Self, FrameError> {
+        let geometry = Self::stated(buffer, video)?;
+        geometry
+            .parts()
+            .try_for_each(|part| part.input.verify(buffer, &video.info))?;
+        Ok(geometry)
+    }
+
+    fn stated(buffer: &BufferRef, video: &VideoCaps) -> Result<Self, FrameError> {
+        let (flags, info, mut whole) = (buffer.video_flags(), &video.info, video.picture);
         let fields = match info.interlace_mode() {
             VideoInterlaceMode::Mixed if flags.contains(VideoBufferFlags::INTERLACED) => {
                 Fields::Woven
@@ -104,6 +109,7 @@ impl BufferGeometry {
         Ok(Self {
             whole,
             crop,
+            origin: offset.map(|side| side as usize),
             corner,
             shift,
             stored,
@@ -147,13 +153,13 @@ impl BufferGeometry {
 
     /// `None` if the crop has no line of this field.
     pub fn crop_layouts(&self, scan: Scan) -> Option<LayoutPair> {
-        self.layouts(self.crop, self.corner, scan)
+        self.layouts(self.crop, [self.origin, self.corner], scan)
     }
 
     /// The whole frame, if there is more to it than the crop.
     pub fn surround_layouts(&self, scan: Scan) -> Option<LayoutPair> {
         self.output_crop()?;
-        self.layouts(self.whole, [0, 0], scan)
+        self.layouts(self.whole, [self.shift, [0, 0]], scan)
     }
 
     /// As a crop meta has it.
@@ -164,7 +170,7 @@ impl BufferGeometry {
     }
 
     pub fn is_moved(&self) -> bool {
-        self.shift != [0, 0]
+        self.origin != self.corner
     }
 
     pub fn has_fields_apart(&self) -> bool {
@@ -178,7 +184,7 @@ impl BufferGeometry {
 
     /// A move by an odd number of lines makes the top field the bottom one.
     fn swaps_fields(&self) -> bool {
-        self.fields != Fields::None && self.shift[1] % 2 == 1
+        self.fields != Fields::None && self.origin[1] % 2 != self.corner[1] % 2
     }
 
     fn in_output(&self, scan: Scan) -> Scan {
@@ -189,10 +195,15 @@ impl BufferGeometry {
         }
     }
 
-    fn layouts(&self, picture: Picture, corner: [usize; 2], scan: Scan) -> Option<LayoutPair> {
+    fn layouts(
+        &self,
+        picture: Picture,
+        [origin, corner]: [[usize; 2]; 2],
+        scan: Scan,
+    ) -> Option<LayoutPair> {
         let source = Placement {
             stored: self.stored,
-            corner: [0, 1].map(|axis| corner[axis] + self.shift[axis]),
+            corner: origin,
             scan,
         };
         let target = Placement {

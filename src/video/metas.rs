@@ -19,6 +19,41 @@ pub fn holds_after_warp(meta: &gst::MetaRef<gst::Meta>) -> bool {
     of_the_frame.contains(&meta.api()) || tags.all(|tag| POSITION_FREE_TAGS.contains(&tag.as_str()))
 }
 
+/// Gives `output` those metas of `input` that hold after a warp.
+pub fn copy(input: &gst::BufferRef, output: &mut gst::BufferRef) {
+    for meta in input.iter_meta::<gst::Meta>().filter(holds_after_warp) {
+        // A meta that cannot be copied is left out.
+        let _ = meta.transform(output, &gst::meta::MetaTransformCopy::new(..));
+    }
+}
+
+/// Offers overlays as metas in `query` if `downstream` does, so that they are not burnt in and warped.
+pub fn offer_overlays(downstream: &gst::query::Allocation, query: &mut gst::query::Allocation) {
+    let api = VideoOverlayCompositionMeta::meta_api();
+    let offer = downstream.allocation_metas().find(|meta| meta.0 == api);
+    if let (Some((_, parameters)), false) = (offer, takes_overlays(query)) {
+        query.add_allocation_meta::<VideoOverlayCompositionMeta>(parameters);
+    }
+}
+
+pub fn takes_overlays(query: &gst::query::Allocation) -> bool {
+    query
+        .find_allocation_meta::<VideoOverlayCompositionMeta>()
+        .is_some()
+}
+
+/// A filter's base class removes every meta from the `query` that it decides on. This keeps that of overlays.
+pub fn keeping_overlays<T>(
+    query: &mut gst::query::Allocation,
+    decide: impl FnOnce(&mut gst::query::Allocation) -> T,
+) -> T {
+    let mut saved = gst::query::Allocation::new(None, false);
+    offer_overlays(query, &mut saved);
+    let result = decide(query);
+    offer_overlays(&saved, query);
+    result
+}
+
 /// A buffer to write to that is laid out like `input`, for layouts that no pool has.
 pub fn twin_of(input: &gst::BufferRef) -> Option<gst::Buffer> {
     let mut twin = input.copy_deep().ok()?;

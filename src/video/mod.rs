@@ -2,6 +2,7 @@
 
 pub mod buffer_renderer;
 pub mod caps;
+pub mod error;
 pub mod frames;
 pub mod geometry;
 pub mod metas;

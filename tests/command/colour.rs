@@ -183,3 +183,29 @@ fn inks_are_converted_by_their_profile() {
         );
     }
 }
+
+#[test]
+fn a_fade_in_pq_has_the_colour_that_zscale_gives() {
+    let sandbox = Sandbox::new();
+    let to_pq = "format=gbrp,zscale=tin=iec61966-2-1:pin=bt709:t=smpte2084:p=bt2020:m=bt2020nc:r=tv:npl=203,format=yuv444p10le";
+    for (name, colour) in [("black", "black"), ("orange", "0xc83c28")] {
+        sandbox.ffmpeg(&format!("-f lavfi -i color={colour}:size=16x16,format=rgb24 -frames 1 -vf {to_pq} -c:v ffv1 {name}.mkv"));
+    }
+    sandbox
+        .screenwarp("render black.mkv -o out.mkv --fade 1 --color #c83c28")
+        .ends(0, &[]);
+    let [output, expected] = ["out.mkv", "orange.mkv"].map(|file| {
+        let bytes = sandbox.pixels(file, "crop=1:1", "yuv444p10le");
+        Vec::from_iter(
+            bytes
+                .as_chunks()
+                .0
+                .iter()
+                .map(|&word| u16::from_le_bytes(word)),
+        )
+    });
+    assert!(
+        (0..3).all(|index| output[index].abs_diff(expected[index]) <= 2),
+        "{output:?}, not {expected:?}"
+    );
+}

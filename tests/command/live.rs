@@ -46,3 +46,35 @@ fn what_is_missing_is_named() {
         .ends(1, &["plain"]);
     assert_eq!(sandbox.list(""), ["plain"]);
 }
+
+#[test]
+fn each_writer_of_a_named_pipe_is_obeyed_and_the_number_keys_stay() {
+    let sandbox = Sandbox::new();
+    let script = "screenwarp presets save aaa --zoom 2
+        mkfifo orders
+        screenwarp live --source test --size 64x --no-window -o out.mkv --duration 60 <orders 2>log &
+        order() { echo $1 >orders; until grep -q \"$2\" log; do kill -0 $!; sleep 0.1; done; sleep 0.2; }
+        order 1 'preset daydream'; order 9 'preset teleport-in'; order 'reset preset' 'preset is reset'
+        echo q >orders; wait $!";
+    sandbox.shell(script).ends(0, &[]);
+}
+
+#[test]
+fn the_duration_counts_from_the_first_frame_and_hdr_stays_hdr() {
+    let sandbox = Sandbox::new();
+    let tags = "-color_primaries bt2020 -color_trc arib-std-b67 -colorspace bt2020nc";
+    sandbox.ffmpeg(&format!("-f lavfi -i color=size=64x48:rate=5:duration=3 -c:v libx264 -pix_fmt yuv420p10le {tags} hlg.mkv"));
+    let line = "(sleep 2; cat hlg.mkv) | screenwarp live --uri fd://3 3<&0 </dev/null \
+        --no-window --duration 1 --fade 1 --color '#ffffff' --codec ffv1 -o out.mkv";
+    sandbox.shell(line).succeeds_quietly();
+    let video = sandbox.stream("out.mkv", "v:0");
+    assert_eq!(
+        (&video["color_transfer"], &video["color_primaries"]),
+        (&"arib-std-b67".into(), &"bt2020".into())
+    );
+    assert_eq!(sandbox.frames("out.mkv").len(), 5);
+    assert_eq!(
+        sandbox.pixels("out.mkv", "null", "yuv420p10le")[..2],
+        721_u16.to_le_bytes()
+    );
+}

@@ -60,6 +60,21 @@ fn every_command_that_needs_no_hardware_succeeds() {
 }
 
 #[test]
+fn each_elements_header_has_a_pipeline_that_runs() {
+    for element in ["filter", "mix", "gl_filter"] {
+        let source = std::fs::read_to_string(format!("{ROOT}/src/{element}/imp.rs")).unwrap();
+        let header = source.replace("//! ", "");
+        let (sandbox, block) = (Sandbox::new(), shell_blocks(&header).next().unwrap());
+        Run::of(
+            sandbox
+                .installed("xvfb-run", "--auto-servernum bash -e -c")
+                .arg(block),
+        )
+        .ends(0, &[]);
+    }
+}
+
+#[test]
 fn the_examples_trigger_a_swirl() {
     let built = Path::new(env!("CARGO_BIN_EXE_screenwarp")).with_file_name("examples/trigger");
     let script = Path::new(ROOT).join("examples/trigger.py");

@@ -90,3 +90,13 @@ fn a_damaged_file_that_is_not_the_users_is_named_and_stops_nothing() {
         .ends(0, &["shared/GstScreenWarp.prs"]);
     assert!(list.stdout.contains("mine") && list.stdout.contains("daydream"));
 }
+
+#[test]
+fn an_element_that_saves_over_its_preset_has_the_new_values() {
+    let script = "\
+warp = Gst.parse_launch('screenwarp preset=dream radius=3')
+assert warp.save_preset('dream')
+warp.emit('reset', 'radius')
+assert warp.get_property('radius') == 3";
+    python(&Sandbox::new(), script);
+}

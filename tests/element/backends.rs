@@ -152,3 +152,9 @@ fn properties_set_from_another_thread_never_tear_a_frame() {
         }
     }
 }
+
+/// A formula that llvmpipe compiles in about a tenth of a second for each of the `steps`.
+pub fn formula_of(steps: usize) -> String {
+    let steps = "let a = acos(tanh(acos(tanh(a))));".repeat(steps);
+    format!("let a = vec3f(p, p.x * p.y); {steps} p + 0.01 * (a.xy + a.z)")
+}

@@ -1,11 +1,11 @@
-//! Memory layouts, metas, passthrough and buffers that lie.
+//! Memory layouts, metas and passthrough.
 
 use gst::prelude::*;
-use gst_video::{VideoCropMeta, VideoFormat, VideoMeta};
+use gst_video::{VideoFormat, VideoMeta};
 
 use crate::support::picture::{Packing, Picture, add_unchecked_meta, caps};
 use crate::support::reference::Warp;
-use crate::support::rig::{BACKENDS, CPU, Rig, element, faults, seconds};
+use crate::support::rig::{BACKENDS, CPU, Rig, element, seconds};
 
 pub const PADDED: Packing = Packing {
     padding: 44,
@@ -209,48 +209,59 @@ fn gaps_pass_through() {
     assert!(events.any(|event| event.type_() == gst::EventType::Gap));
 }
 
+/// Its video meta maps it, as with a decoder's surface, and that fails. So it gets through only unmapped.
+pub fn unmappable(picture: &Picture) -> gst::Buffer {
+    use gst_video::ffi::GstVideoMeta;
+    unsafe extern "C" fn refuse(
+        _: *mut GstVideoMeta,
+        _: u32,
+        _: *mut gst::ffi::GstMapInfo,
+        _: *mut glib::ffi::gpointer,
+        _: *mut i32,
+        _: u32,
+    ) -> i32 {
+        0
+    }
+    let mut buffer = picture.packed(Packing::default());
+    let mut meta = buffer.make_mut().meta_mut::<VideoMeta>().unwrap();
+    // SAFETY: the meta is ours.
+    unsafe { (*meta.as_mut_ptr()).map = Some(refuse) };
+    buffer
+}
+
 #[test]
-fn a_buffer_that_lacks_part_of_its_picture_is_one_bus_error() {
-    let caps = caps("GRAY8", 64, 64, "");
-    let zeros = |size| gst::Buffer::from_mut_slice(vec![0; size]);
-    let with_meta = |format, side, offset, stride| {
-        let mut buffer = zeros(4096);
-        add_unchecked_meta(
-            buffer.make_mut(),
-            format,
-            [side, side],
-            &[offset],
-            &[stride],
-        );
-        buffer
-    };
-    let mut cropped = zeros(4096);
-    VideoCropMeta::add(cropped.make_mut(), (8, 8, 64, 64));
-    for (buffer, cause) in [
-        (zeros(4095), "4095 bytes"),
-        (gst::Buffer::new(), "0 bytes"),
-        (cropped, "crop"),
-        (with_meta(VideoFormat::Gray8, 32, 0, 64), "smaller picture"),
-        (with_meta(VideoFormat::Rgba, 64, 0, 64), "another format"),
-        (with_meta(VideoFormat::Gray8, 64, 1, 64), "plane 0"),
-        (with_meta(VideoFormat::Gray8, 64, 0, i32::MAX), "plane 0"),
-        (with_meta(VideoFormat::Gray8, 64, 0, -64), "plane 0"),
-        (with_meta(VideoFormat::Gray8, 64, 0, 0), "plane 0"),
-        (with_meta(VideoFormat::Gray8, 64, 9999, 64), "mapped"),
+fn a_frame_outside_a_cue_is_not_mapped() {
+    let input = Picture::random(&caps("NV12", 48, 30, ""), 2);
+    let mut rig = Rig::new("cues=manual", &input.caps);
+    let buffer = unmappable(&input);
+    assert_eq!(rig.pass(buffer.clone()).as_ptr(), buffer.as_ptr());
+    rig.set("cues= rotation=1");
+    rig.harness.push(buffer).unwrap();
+    assert!(crate::support::rig::faults(&rig.bus)[0].contains("cannot be mapped"));
+}
+
+#[test]
+fn text_stays_an_overlay_where_downstream_takes_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = "videotestsrc num-buffers=3 ! video/x-raw,format=I420,width=64,height=48 ! textoverlay text=A";
+    for element in [
+        "screenwarp rotation=1",
+        "screenwarpmix",
+        &format!("screenwarpmix name=m progress=0.4 {source} ! m. m."),
     ] {
-        for properties in [
-            "backend=cpu rotation=1",
-            "backend=gpu rotation=1",
-            "rotation=0",
-        ] {
-            let mut rig = Rig::new(properties, &caps);
-            assert_eq!(rig.harness.push(buffer.clone()), Err(gst::FlowError::Error));
-            assert_eq!(rig.harness.buffers_received(), 0);
-            let faults = faults(&rig.bus);
-            assert!(
-                matches!(&faults[..], [one] if one.starts_with("error") && one.contains(cause)),
-                "{faults:?}"
-            );
+        for (sink, expected) in [("fakevideosink", 3), ("fakesink", 0)] {
+            let line =
+                format!("-v {source} ! {element} ! identity silent=false ! {sink} sync=false");
+            let output = crate::pipelines::tool("gst-launch-1.0", folder.path())
+                .args(line.split(' '))
+                .output()
+                .unwrap();
+            let log = String::from_utf8_lossy(&output.stdout);
+            let frames = log
+                .lines()
+                .filter(|line| line.contains("chain ") && line.contains("OverlayComposition"));
+            assert!(output.status.success(), "{output:?}");
+            assert_eq!(frames.count().min(3), expected, "{line}: {log}");
         }
     }
 }

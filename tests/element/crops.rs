@@ -14,12 +14,12 @@ use crate::support::rig::{BACKENDS, Rig, faults};
 
 const WOVEN: &str = ",interlace-mode=interleaved";
 
-fn cropped(mut buffer: gst::Buffer, crop: [usize; 4]) -> gst::Buffer {
+pub fn cropped(mut buffer: gst::Buffer, crop: [usize; 4]) -> gst::Buffer {
     VideoCropMeta::add(buffer.make_mut(), crop.map(|side| side as u32).into());
     buffer
 }
 
-fn crop_of(buffer: &gst::Buffer) -> Option<[usize; 4]> {
+pub fn crop_of(buffer: &gst::Buffer) -> Option<[usize; 4]> {
     let rect = buffer.meta::<VideoCropMeta>()?.rect();
     Some(<[u32; 4]>::from(rect).map(|side| side as usize))
 }

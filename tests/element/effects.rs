@@ -8,7 +8,7 @@ use gst::prelude::*;
 use image::{DynamicImage, ImageBuffer, Rgb};
 
 use crate::support::picture::{Picture, caps};
-use crate::support::reference::Warp;
+use crate::support::reference::{Warp, offsets_in};
 use crate::support::rig::{
     BACKENDS, CPU, ENGINES, GPU, Rig, element, faults, next_warning, start_error,
 };
@@ -110,7 +110,7 @@ fn save_map(path: &Path, convert: Conversion) -> image::Rgb32FImage {
     convert(DynamicImage::ImageRgb16(pixels))
         .save(path)
         .unwrap();
-    image::open(path).unwrap().into_rgb32f()
+    offsets_in(&image::open(path).unwrap())
 }
 
 #[test]

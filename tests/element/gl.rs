@@ -8,14 +8,14 @@ use gst_gl::{GLContext, GLDisplay};
 
 use crate::host::is_own_process;
 use crate::support::picture::{Picture, caps};
-use crate::support::reference::{EDGES, INTERPOLATIONS, MODES, Warp};
+use crate::support::reference::{EDGES, INTERPOLATIONS, MODES, Warp, offsets_in};
 use crate::support::rig::{CPU, Rig, faults, seconds, set};
 
 const EGL: (&str, &str) = ("GST_GL_PLATFORM", "egl");
 const GLES: (&str, &str) = ("GST_GL_API", "gles2");
 
-/// GLX, EGL with OpenGL 3.3, OpenGL ES 3.0, and no display.
-const KINDS: [&[(&str, &str)]; 4] = [
+/// GLX, EGL with OpenGL 3.3, OpenGL ES 3.0, no display, and a Raspberry Pi's OpenGL 3.1.
+pub const KINDS: [&[(&str, &str)]; 5] = [
     &[("GST_GL_PLATFORM", "glx")],
     &[
         EGL,
@@ -24,10 +24,15 @@ const KINDS: [&[(&str, &str)]; 4] = [
     ],
     &[EGL, GLES, ("MESA_GLES_VERSION_OVERRIDE", "3.0")],
     &[("GST_GL_WINDOW", "egl-device"), ("DISPLAY", "")],
+    &[
+        EGL,
+        ("MESA_GL_VERSION_OVERRIDE", "3.1"),
+        ("MESA_GLSL_VERSION_OVERRIDE", "140"),
+    ],
 ];
 
 /// Whether this is the process for one of `kinds`. `scripts/latest` has a GStreamer without OpenGL ES.
-fn runs_on(kinds: &[&[(&str, &str)]]) -> bool {
+pub fn runs_on(kinds: &[&[(&str, &str)]]) -> bool {
     let has_gles = std::env::var_os("GSTREAMER_LACKS_GLES").is_none();
     let kinds = kinds
         .iter()
@@ -83,7 +88,7 @@ fn it_matches_the_reference_on_every_kind_of_gl() {
             color: 0x80c0_4020,
             zoom: 1.1,
             formula: (index > 5).then_some(|[x, y]| [x.abs() - 0.1, y + 0.1 * (9.0 * x).sin()]),
-            map: (index > 8).then(|| (image::DynamicImage::from(map.clone()).into_rgb32f(), 0.1)),
+            map: (index > 8).then(|| (offsets_in(&map.clone().into()), 0.1)),
             ..Warp::by(2.0)
         };
         set(&chain.warp, &warp.properties());
@@ -109,7 +114,7 @@ fn it_matches_the_reference_on_every_kind_of_gl() {
 
 #[test]
 fn every_preset_and_warp_on_a_cue_is_as_on_the_cpu() {
-    if !runs_on(&[KINDS[0], KINDS[2]]) {
+    if !runs_on(&[KINDS[0], KINDS[2], KINDS[4]]) {
         return;
     }
     let input = crate::blur::ordinary("RGBA", 0.0);
@@ -282,7 +287,7 @@ fn too_old_a_gl_is_named() {
     pipeline.set_state(gst::State::Null).unwrap();
     let error = faults(&found).remove(0);
     assert!(
-        error.contains("needs OpenGL 3.3 or OpenGL ES 3.0, and this is OpenGL"),
+        error.contains("needs OpenGL 3.1 or OpenGL ES 3.0, and this is OpenGL"),
         "{error}"
     );
 }

@@ -4,6 +4,7 @@
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+use gst::prelude::*;
 use gst_gl::prelude::*;
 use gst_gl::{GLContext, GLDisplay};
 
@@ -29,7 +30,7 @@ pub fn is_own_process(cases: &[&[(&str, &str)]]) -> bool {
             .unwrap();
         let report = String::from_utf8_lossy(&output.stdout);
         assert!(
-            report.contains("1 passed"),
+            report.contains("1 passed") && output.status.success(),
             "{variables:?}: {report} {output:?}"
         );
     }
@@ -96,5 +97,28 @@ fn softpipe_is_software() {
             matches!(adapters[..], [(name, false)] if name.contains("softpipe")),
             "{adapters:?}"
         );
+    }
+}
+
+/// Each process also has to exit cleanly, while the driver is still compiling.
+#[test]
+fn a_stop_does_not_wait_for_a_shader_and_other_elements_survive_it() {
+    let uncached = ("MESA_SHADER_CACHE_DISABLE", "true");
+    if !is_own_process(&[&[uncached], &[uncached, ("WGPU_BACKEND", "gl")]]) {
+        return;
+    }
+    let input = Picture::random(&caps("RGBx", 40, 30, ""), 1);
+    let mut other = Rig::new(&format!("{GPU} rotation=2"), &input.caps);
+    for (steps, is_last) in [(70, false), (20, true)] {
+        let element = element(GPU);
+        element.set_property("formula", crate::backends::formula_of(steps));
+        let (mut rig, buffer) = (Rig::around(element.clone(), &input.caps), input.buffer());
+        let frame = std::thread::spawn(move || rig.harness.push(buffer));
+        std::thread::sleep(Duration::from_millis(300));
+        element.set_state(gst::State::Ready).unwrap();
+        assert_eq!(frame.join().unwrap(), Err(gst::FlowError::Flushing));
+        if !is_last {
+            Warp::by(2.0).check(&input, &other.warp(&input), "beside a compiler");
+        }
     }
 }

@@ -4,6 +4,7 @@
 mod support;
 
 mod backends;
+mod bad_frames;
 mod blur;
 mod buffers;
 mod crops;
@@ -14,10 +15,15 @@ mod formulas;
 mod geometry;
 #[cfg(feature = "gl")]
 mod gl;
+#[cfg(feature = "gl")]
+mod gl_inputs;
+mod hdr;
 mod host;
 mod keyframes;
 mod manual;
+mod maps;
 mod mix;
+mod mix_inputs;
 mod pipelines;
 mod presets;
 mod released;

@@ -7,7 +7,7 @@ use gst_controller::prelude::*;
 use crate::blur::{assert_near, ordinary};
 use crate::support::picture::{Picture, caps};
 use crate::support::reference::{Warp, smoothstep};
-use crate::support::rig::{BACKENDS, CPU, element, faults, seconds, set, start_error};
+use crate::support::rig::{BACKENDS, CPU, element, seconds, set, start_error};
 
 fn mix(properties: &str) -> gst::Element {
     crate::support::init();
@@ -17,16 +17,18 @@ fn mix(properties: &str) -> gst::Element {
 }
 
 /// Feeds both inputs a frame at a time, at 30 a second.
-struct MixRig {
-    mix: gst::Element,
-    inputs: [Harness; 2],
+pub struct MixRig {
+    pub mix: gst::Element,
+    pub bus: gst::Bus,
+    pub inputs: [Harness; 2],
     pictures: [Picture; 2],
     frame: u64,
 }
 
 impl MixRig {
-    fn new(properties: &str, pictures: [Picture; 2]) -> Self {
-        let mix = mix(properties);
+    pub fn new(properties: &str, pictures: [Picture; 2]) -> Self {
+        let (mix, bus) = (mix(properties), gst::Bus::new());
+        mix.set_bus(Some(&bus));
         let mut inputs = [("sink_0", Some("src")), ("sink_1", None)].map(|(sink, src)| {
             let mut harness = Harness::with_element(&mix, Some(sink), src);
             harness.set_live(false);
@@ -37,6 +39,7 @@ impl MixRig {
         }
         Self {
             mix,
+            bus,
             inputs,
             pictures,
             frame: 0,
@@ -49,15 +52,19 @@ impl MixRig {
         Self::new(&format!("{CPU} fade=0 {properties}"), [flat(0), flat(255)])
     }
 
-    fn next(&mut self) -> Picture {
-        for (input, picture) in self.inputs.iter_mut().zip(&self.pictures) {
-            let mut buffer = picture.buffer();
+    pub fn next(&mut self) -> Picture {
+        let output = self.pass(self.pictures.each_ref().map(Picture::buffer));
+        Picture::from_buffer(&self.pictures[0].caps, &output)
+    }
+
+    pub fn pass(&mut self, buffers: [gst::Buffer; 2]) -> gst::Buffer {
+        for (input, mut buffer) in buffers.into_iter().enumerate() {
             buffer.make_mut().set_pts(seconds(self.frame as f64 / 30.0));
             buffer.make_mut().set_duration(seconds(1.0 / 30.0));
-            input.push(buffer).unwrap();
+            self.inputs[input].push(buffer).unwrap();
         }
         self.frame += 1;
-        Picture::from_buffer(&self.pictures[0].caps, &self.inputs[0].pull().unwrap())
+        self.inputs[0].pull().unwrap()
     }
 
     #[track_caller]
@@ -190,6 +197,10 @@ fn cues_and_triggers_run_the_progress_and_turn_it_back() {
     rig.assert_progress_after(10, 0.8);
     set(&rig.mix, "progress=0.45");
     rig.assert_progress_after(2, 0.45);
+
+    let mut rig = MixRig::meter("");
+    (0..2).for_each(|_| rig.mix.emit_by_name::<()>("trigger", &[]));
+    rig.assert_progress_after(10, 0.0);
 }
 
 #[test]
@@ -241,14 +252,14 @@ fn its_defaults_are_the_teleports_until_another_preset_replaces_them() {
 }
 
 /// A pipeline whose frames can be read as levels of grey, each with its time.
-struct MixPipeline {
-    pipeline: gst::Pipeline,
+pub struct MixPipeline {
+    pub pipeline: gst::Pipeline,
     frames: std::sync::mpsc::Receiver<Option<(f64, u8)>>,
 }
 
 impl MixPipeline {
     /// `inputs` are linked to `mix.sink_0` and `mix.sink_1`.
-    fn new(properties: &str, [first, second]: [&str; 2]) -> Self {
+    pub fn new(properties: &str, [first, second]: [&str; 2]) -> Self {
         crate::support::init();
         let line = format!(
             "screenwarpmix name=mix {CPU} fade=0 {properties} ! fakesink  {first} ! mix.sink_0  {second} ! mix.sink_1"
@@ -282,7 +293,7 @@ impl MixPipeline {
             .unwrap()
     }
 
-    fn play(&self) -> Vec<(f64, u8)> {
+    pub fn play(&self) -> Vec<(f64, u8)> {
         self.pipeline.set_state(gst::State::Playing).unwrap();
         std::iter::from_fn(|| self.next()).collect()
     }
@@ -295,7 +306,7 @@ impl Drop for MixPipeline {
 }
 
 /// A file whose frame n is n codes above `first`.
-fn counting(folder: &std::path::Path, first: u8, frames: u8, rate: u8) -> String {
+pub fn counting(folder: &std::path::Path, first: u8, frames: u8, rate: u8) -> String {
     let path = folder.join(first.to_string());
     std::fs::write(
         &path,
@@ -416,29 +427,4 @@ fn a_live_input_that_stalls_holds_its_last_frame() {
         .unwrap()
         .emit_by_name::<()>("trigger", &[]);
     while playing.next().unwrap().1 > 20 {}
-}
-
-#[test]
-fn the_error_says_what_differs() {
-    let source = |fields| format!("videotestsrc num-buffers=5 ! video/x-raw,height=8,{fields}");
-    let playing = MixPipeline::new(
-        "",
-        [
-            &source("format=I420,width=8,colorimetry=bt601"),
-            &source("format=NV12,width=16,colorimetry=bt709"),
-        ],
-    );
-    let (bus, found) = (playing.pipeline.bus().unwrap(), gst::Bus::new());
-    let _ = playing.pipeline.set_state(gst::State::Playing);
-    found
-        .post(
-            bus.timed_pop_filtered(seconds(60.0), &[gst::MessageType::Error])
-                .unwrap(),
-        )
-        .unwrap();
-    let error = faults(&found).remove(0);
-    assert!(
-        error.contains("size (8x8 and 16x8), format (I420 and NV12), matrix (bt601 and bt709)"),
-        "{error}"
-    );
 }

@@ -250,3 +250,17 @@ fn keyframes_work_as_typed_in_an_editing_timeline() {
         "{levels:?}"
     );
 }
+
+#[test]
+fn enums_and_pads_are_marked_for_the_documentation() {
+    crate::support::init();
+    let mix = gst::ElementFactory::make("screenwarpmix").build().unwrap();
+    let specs = mix.list_properties();
+    let own = specs
+        .iter()
+        .filter(|spec| spec.owner_type() == mix.type_())
+        .map(|spec| spec.value_type());
+    let pad = mix.pad_template("sink_%u").unwrap().gtype();
+    let types = Vec::from_iter(own.filter(|kind| kind.is_a(glib::Type::ENUM)).chain([pad]));
+    assert!(types.len() > 10 && types.iter().all(|kind| kind.plugin_api_flags().is_some()));
+}

@@ -2,16 +2,20 @@
 
 use gst_video::{VideoFormat, VideoFrameFlags, VideoInfo, VideoMeta};
 
-pub const FORMATS: [&str; 37] = [
+pub const FORMATS: [&str; 41] = [
     "I420",
     "YV12",
     "NV12",
     "NV21",
     "Y42B",
     "NV16",
+    "NV61",
+    "NV24",
     "Y444",
     "YUY2",
     "UYVY",
+    "YVYU",
+    "VYUY",
     "A420",
     "AYUV",
     "GRAY8",

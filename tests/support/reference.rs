@@ -36,7 +36,7 @@ pub struct Warp {
     pub formula: Option<fn([f64; 2]) -> [f64; 2]>,
     /// Left, top, width and height of the crop meta.
     pub crop: Option<[usize; 4]>,
-    /// The map's pixels, and `displacement`.
+    /// The map's offsets from -1 to 1, and `displacement`.
     pub map: Option<(image::Rgb32FImage, f64)>,
 }
 
@@ -171,7 +171,7 @@ impl Warp {
                 green += across * down * f64::from(map[(x, y)][1]);
             }
         }
-        [strength * (2.0 * red - 1.0), strength * (1.0 - 2.0 * green)]
+        [strength * red, -strength * green]
     }
 
     /// Panics unless every sample of `output` is exact filtering, rounded, at a position within
@@ -300,6 +300,23 @@ impl Warp {
             code.round().min(input.max_code())
         })
     }
+}
+
+/// For a map of 8 or 16 bits.
+pub fn offsets_in(map: &image::DynamicImage) -> image::Rgb32FImage {
+    let is_deep = map.color().bytes_per_pixel() > map.color().channel_count();
+    let (max, neutral) = if is_deep {
+        (65535.0, 32768.0)
+    } else {
+        (255.0, 128.0)
+    };
+    let values = map.to_rgba32f();
+    image::Rgb32FImage::from_fn(map.width(), map.height(), |x, y| {
+        let [red, green, blue, alpha] = values[(x, y)].0;
+        [red, green, blue]
+            .map(|value| alpha * ((value * max - neutral) / (neutral - 1.0)).max(-1.0))
+            .into()
+    })
 }
 
 pub fn smoothstep(x: f64) -> f64 {

@@ -6,6 +6,7 @@ use screenwarp_engine::params::{Param, Settings, Value};
 use screenwarp_engine::render::{BackendOptions, Renderer};
 use screenwarp_engine::warp::plan::Plan;
 
+use crate::interrupt;
 use crate::log::Log;
 use crate::stream::StreamInfo;
 use crate::time::{Length, Nanos, Rate, SECOND, seconds};
@@ -37,10 +38,12 @@ impl FrameRenderer {
             .warnings()
             .iter()
             .for_each(|warning| log.warn(warning));
+        let mut renderer = Renderer::new(&BackendOptions::of(settings))?;
+        renderer.interrupt = interrupt::REQUESTED.clone();
         Ok(Self {
             settings: settings.clone(),
             animator: Animator::default(),
-            renderer: Renderer::new(&BackendOptions::of(settings))?,
+            renderer,
             rate: info.rate,
             length: info.length.clone(),
             converter: Converter::default(),

@@ -77,7 +77,7 @@ impl Animator {
         if event == AnimationEvent::Flush {
             (self.timeline, self.last_position, self.origin) = Default::default();
             self.cues.forget_triggers();
-        } else if !self.pending.contains(&event) {
+        } else {
             self.pending.push(event);
         }
     }
@@ -189,7 +189,11 @@ impl Animator {
             self.cues.forget_triggers();
         }
         if has(AnimationEvent::Trigger) && takes_cues {
-            self.cues.trigger(position);
+            let triggers = self
+                .pending
+                .iter()
+                .filter(|event| **event == AnimationEvent::Trigger);
+            self.cues.trigger(position, triggers.count());
         }
         self.pending.clear();
     }

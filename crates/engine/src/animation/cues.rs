@@ -16,6 +16,9 @@ impl FromStr for Cues {
     type Err = KeyframesError;
 
     fn from_str(text: &str) -> Result<Self, KeyframesError> {
+        if let Some(timecode) = text.split([',', '\n']).find(|part| has_timecode(part)) {
+            return Err(Problem::Timecode.at(timecode).in_cues());
+        }
         let mut cues = Self::default();
         let parts = text.split([',', ';', '\n']).map(str::trim);
         for part in parts.filter(|part| !part.is_empty() && !part.eq_ignore_ascii_case("manual")) {
@@ -29,6 +32,16 @@ impl FromStr for Cues {
         }
         Ok(cues)
     }
+}
+
+/// Drop-frame timecode, as in 00;00;04;12 or 00:00:04;12, would pass for a list of cues.
+fn has_timecode(text: &str) -> bool {
+    let is_field = |part: &str| part.len() == 2 && part.bytes().all(|byte| byte.is_ascii_digit());
+    let parts = text.split(';').map(str::trim);
+    parts.clone().zip(parts.skip(1)).any(|(first, second)| {
+        let is_padded = is_field(first) && (first.starts_with('0') || second.starts_with('0'));
+        is_field(second) && (is_padded || first.matches(':').count() == 2)
+    })
 }
 
 impl Cues {
@@ -82,8 +95,9 @@ impl CueMode {
             (Some(own), 0) => (own.longest, 1.0),
             (Some(own), length) if own.first > 0 => (length, own.first as f64 / length as f64),
             (None, 0) => (
-                off.map_or(Nanos::MAX, |off| {
-                    off.saturating_sub(start).saturating_add(self.ramp)
+                off.map_or(Nanos::MAX, |off| match off.saturating_sub(start) {
+                    0 => 0,
+                    on => on.saturating_add(self.ramp),
                 }),
                 1.0,
             ),
@@ -137,10 +151,10 @@ impl CueList {
         &self.listed
     }
 
-    pub fn trigger(&mut self, position: Nanos) {
-        if let Err(index) = self.all.binary_search(&position) {
-            self.all.insert(index, position);
-        }
+    /// Each of several triggers at one position counts, so two switch an effect on and off again.
+    pub fn trigger(&mut self, position: Nanos, count: usize) {
+        let index = self.up_to(position).len();
+        (self.all).splice(index..index, std::iter::repeat_n(position, count));
     }
 
     pub fn forget_triggers(&mut self) {

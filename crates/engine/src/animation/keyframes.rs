@@ -112,8 +112,14 @@ pub enum Problem {
     SecondTrack(&'static str),
     #[error("the track has no keys")]
     NoKeys,
-    #[error("its column has no name")]
+    #[error("the row has more cells than the header")]
     NoColumn,
+    #[error("this row does not part its cells with {0:?}, as the header does")]
+    OtherDelimiter(char),
+    #[error(
+        "this looks like a timecode; write a time such as 0:00:04.4, and part cues with commas"
+    )]
+    Timecode,
     #[error("a key is TIME=VALUE, with a comma between keys")]
     NotAKey,
     #[error("a time is written as 1.5, 1.5s, 500ms, 1:30, 0:01:30.5, 50%, end or end-1.5")]
@@ -213,7 +219,7 @@ impl Keyframes {
 }
 
 pub(super) fn animated_param(name: &str) -> Option<&'static Param> {
-    let wanted = normalise(name).replace(['_', '-'], "");
+    let wanted = normalise(name).replace(['_', '-', '.'], "");
     animated().find(|param| param.name.replace('-', "") == wanted)
 }
 

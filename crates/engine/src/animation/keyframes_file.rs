@@ -1,6 +1,7 @@
 //! Keyframes from a file: their text over several lines, or a table as a spreadsheet saves it.
 
-use super::keyframes::{self, Keyframes, KeyframesError, Problem};
+use super::keyframes::{self, Keyframes, KeyframesError, Problem, Time};
+use crate::params::table::Param;
 
 const DELIMITERS: [char; 3] = [',', ';', '\t'];
 
@@ -84,7 +85,10 @@ fn find_header(text: &str) -> Option<(usize, char)> {
 enum Column {
     Time,
     Track(usize),
+    /// Such as the index that pandas and R write.
     Nameless,
+    /// Remarks, unless a cell shows that the name is a mistyped track's.
+    Unknown(String),
 }
 
 fn read_table(text: &str, delimiter: char) -> Result<Keyframes, (usize, KeyframesError)> {
@@ -100,11 +104,9 @@ fn read_table(text: &str, delimiter: char) -> Result<Keyframes, (usize, Keyframe
             true => read_header(&row, &mut keyframes).map(|found| columns = found),
             false => read_row(&row, &columns, delimiter, &mut keyframes),
         };
-        result.map_err(|error| {
-            (
-                row.position().map_or(1, |position| line_of(position, text)),
-                error,
-            )
+        result.map_err(|error| match (&error.problem, row.position()) {
+            (Problem::UnknownTrack, _) | (_, None) => (1, error),
+            (_, Some(position)) => (line_of(position, text), error),
         })?;
     }
     keyframes.tracks.retain(|track| !track.keys.is_empty());
@@ -125,6 +127,11 @@ fn read_header(
     let column = |cell: &str| match cell.trim().trim_matches('"') {
         "" => Ok(Column::Nameless),
         name if is_time(name) && !std::mem::replace(&mut has_time, true) => Ok(Column::Time),
+        name if keyframes::animated_param(name).is_none()
+            && Param::find(&name.to_lowercase().replace(['_', ' '], "-")).is_none() =>
+        {
+            Ok(Column::Unknown(name.into()))
+        }
         name => keyframes.open_track(Some(name)).map(Column::Track),
     };
     row.iter().map(column).collect()
@@ -148,23 +155,43 @@ fn read_row(
             cell.replace(',', ".")
         }
     };
-    let cells = row
+    // R writes NA for an empty cell.
+    let cells = (row
         .iter()
         .map(|cell| cell.trim().trim_matches('"'))
-        .enumerate();
-    let cells = cells.map(|(index, cell)| (columns.get(index).unwrap_or(&Column::Nameless), cell));
+        .enumerate())
+    .filter(|(_, cell)| !matches!(*cell, "" | "NA"))
+    .map(|(index, cell)| (columns.get(index), cell));
+    if let (Some((_, only)), 1) = (cells.clone().next(), cells.clone().count()) {
+        // Where the row has its delimiters, a comma is a decimal mark.
+        let parts = |c: char| c.is_whitespace() || ";|".contains(c) || c == ',' && row.len() == 1;
+        let first = only
+            .split_once(parts)
+            .map(|(first, _)| number(first).parse::<Time>());
+        if matches!(first, Some(Ok(_))) && only.parse::<Time>().is_err() {
+            return Err(Problem::OtherDelimiter(delimiter).at(only));
+        }
+    }
     let time = cells
         .clone()
-        .find(|(column, _)| matches!(column, Column::Time));
+        .find(|(column, _)| matches!(column, Some(Column::Time)));
     let time = number(time.map_or("", |(_, cell)| cell));
-    for (column, cell) in cells.filter(|(_, cell)| !cell.is_empty()) {
+    for (column, cell) in cells {
         match column {
-            Column::Time => {}
-            Column::Track(track) => {
+            Some(Column::Track(track)) => {
                 keyframes.add_key(*track, &format!("{time}={}", number(cell)))?
             }
-            Column::Nameless => return Err(Problem::NoColumn.at(cell)),
+            Some(Column::Unknown(name)) if begins_with_number(cell) => {
+                return Err(Problem::UnknownTrack.at(name));
+            }
+            None if begins_with_number(cell) => return Err(Problem::NoColumn.at(cell)),
+            _ => {}
         }
     }
     Ok(())
+}
+
+fn begins_with_number(cell: &str) -> bool {
+    let digits = cell.trim_start_matches(['+', '-', '.', ',']);
+    digits.starts_with(|c: char| c.is_ascii_digit())
 }

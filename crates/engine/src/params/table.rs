@@ -195,7 +195,7 @@ params! {
         "fade-shape" => fade_shape: FadeShape = FadeShape::Flat, choice::<FadeShape>(), [],
             "Where the fade begins";
         "color" => color: u32 = 0xff00_0000, Kind::Color, [],
-            "The colour for edge=color and fade, as 0xAARRGGBB";
+            "The sRGB colour for edge=color and fade, as 0xAARRGGBB";
     }
     Sampling "Sampling" {
         "interpolation" => interpolation: Interpolation = Interpolation::Bilinear, choice::<Interpolation>(), [],

@@ -1,17 +1,21 @@
 //! Turns the `color` property into a stream's own code values.
 
 use super::format::{COMPONENTS, Format};
+use super::hdr::Hdr;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Colorimetry {
     /// The shares of red and of blue in luma.
     pub kr_kb: (f64, f64),
     pub full_range: bool,
+    /// `None` in SDR video, where `color` is used as it is.
+    pub hdr: Option<Hdr>,
 }
 
-/// The code of each component of `argb`, which is 8-bit, full-range and not premultiplied.
+/// The code of each component of `argb`, which is 8-bit sRGB and not premultiplied.
 pub fn codes(argb: u32, format: &Format, colorimetry: Colorimetry) -> [u16; COMPONENTS] {
-    let [alpha, red, green, blue] = argb.to_be_bytes().map(|byte| f64::from(byte) / 255.0);
+    let [alpha, srgb @ ..] = argb.to_be_bytes().map(|byte| f64::from(byte) / 255.0);
+    let [red, green, blue] = colorimetry.hdr.map_or(srgb, |hdr| hdr.encode(srgb));
     let max = f64::from(format.sample.max_code());
     // Limited ranges are defined for 8 bits, and grow by powers of two.
     let scale = (max + 1.0) / 256.0;

@@ -52,6 +52,7 @@ impl Picture {
             colorimetry: Colorimetry {
                 kr_kb: (0.2126, 0.0722),
                 full_range: false,
+                hdr: None,
             },
         }
     }
@@ -83,7 +84,7 @@ pub enum Scan {
 pub struct Layout {
     pub picture: Picture,
     pub planes: ArrayVec<PlaneShape, MAX_PLANES>,
-    /// The full-size grid, then the chroma grid if chroma is subsampled.
+    /// The full-size grid, then the chroma grid if chroma is subsampled or is packed unlike luma.
     pub grids: ArrayVec<Grid, MAX_GRIDS>,
 }
 
@@ -197,7 +198,9 @@ impl Layout {
                     origin: first_column as f64,
                     step: 1.0,
                 };
-                let grid = layout.grid_like(Grid {
+                // A run of YUYV holds two texels of luma, and one of chroma.
+                let channels = run.len() * spacing[0] / run_spacing[0];
+                let new = Grid {
                     size: [right.div_ceil(spacing[0]) - first_column, rows.count],
                     lead: left / spacing[0] - first_column,
                     spacing,
@@ -206,10 +209,9 @@ impl Layout {
                         rows.in_frame.then(spacing[1] as f64, site(1) - top as f64),
                     ],
                     views: ArrayVec::new(),
-                });
+                };
+                let grid = layout.grid_like(new, channels);
                 if grid.views.iter().all(|view| view.plane != plane) {
-                    // A run of YUYV holds two texels of luma, and one of chroma.
-                    let channels = run.len() * spacing[0] / run_spacing[0];
                     let mut letters = run.chars().take(channels);
                     let components = std::array::from_fn(|_| {
                         let ours = letters.next().filter(|&c| format.spacing(c) == spacing);
@@ -223,14 +225,17 @@ impl Layout {
                 }
             }
         }
-        layout.grids.sort_unstable_by_key(|grid| grid.spacing);
+        layout
+            .grids
+            .sort_unstable_by_key(|grid| (grid.spacing, grid.views[0].channels));
         Some(layout)
     }
 
-    /// The grid that has the spacing of `new`, which is added if there is none.
-    fn grid_like(&mut self, new: Grid) -> &mut Grid {
+    /// The grid with the spacing of `new` and views of so many channels. If there is none, `new` is added.
+    fn grid_like(&mut self, new: Grid, channels: usize) -> &mut Grid {
         let mut grids = self.grids.iter();
-        let index = grids.position(|grid| grid.spacing == new.spacing);
+        let index = grids
+            .position(|grid| grid.spacing == new.spacing && grid.views[0].channels == channels);
         let index = index.unwrap_or_else(|| {
             self.grids.push(new);
             self.grids.len() - 1

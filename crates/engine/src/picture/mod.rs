@@ -3,6 +3,7 @@
 pub mod color;
 pub mod format;
 pub mod frame;
+pub mod hdr;
 pub mod image;
 pub mod layout;
 pub mod line;

@@ -10,7 +10,7 @@ use super::calibration::{Calibration, Outcome, Rules};
 use super::options::{BackendError, BackendOptions, Warn};
 use super::selector::{Selector, Side, Times};
 use crate::picture::frame::{Frame, FrameMut};
-use crate::render::cpu::{Cpu, OutOfMemory};
+use crate::render::cpu::{Cpu, CpuError};
 use crate::render::wgpu::{Adapter, Gpu, GpuError};
 use crate::shader::key::ShaderKey;
 use crate::warp::plan::Plan;
@@ -83,7 +83,7 @@ impl Auto {
         sources: &[Frame],
         target: &mut FrameMut,
         warn: Warn,
-    ) -> Result<(), OutOfMemory> {
+    ) -> Result<(), CpuError> {
         if self.is_cpu_only {
             return cpu.render(plan, sources, target);
         }
@@ -141,8 +141,8 @@ impl Auto {
         let name = gpu.adapter.name();
         match gpu.render(plan, sources, target) {
             Ok(()) => return true,
-            Err(GpuError::TooLarge { .. }) => self.forget_workload(),
-            Err(error) => self.give_up(BackendError::Gpu(name, error), warn),
+            Err(error @ GpuError::Failed(_)) => self.give_up(BackendError::Gpu(name, error), warn),
+            Err(_) => self.forget_workload(),
         }
         false
     }
@@ -226,7 +226,7 @@ impl Auto {
 }
 
 impl Drop for Auto {
-    /// A process that exits while a thread is inside a driver may crash.
+    /// A process that exits while a thread is inside a driver may crash. A cancelled calibration ends soon.
     fn drop(&mut self) {
         self.forget_workload();
         drop(

@@ -1,5 +1,6 @@
 //! Finds a GPU, and learns whether it draws a plan right and how fast. All of it may take seconds.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
@@ -52,7 +53,7 @@ pub enum Outcome {
 
 impl Calibration {
     /// `gpu` is the one from an earlier calibration. With `cancelled` set, the time is of no use.
-    pub fn run(&self, gpu: Option<Gpu>, cancelled: &AtomicBool) -> Outcome {
+    pub fn run(&self, gpu: Option<Gpu>, cancelled: &Arc<AtomicBool>) -> Outcome {
         let Ok(adapter) = self.options.find_adapter() else {
             return Outcome::NoAdapter;
         };
@@ -65,10 +66,12 @@ impl Calibration {
             {
                 gpu.tamper = self.rules.tamper;
             }
+            gpu.interrupt = cancelled.clone();
             let seconds = match self.time(&mut gpu, cancelled) {
-                Err(GpuError::TooLarge { .. }) => f64::INFINITY,
-                result => result?,
+                Err(error @ GpuError::Failed(_)) => return Err(error),
+                result => result.unwrap_or(f64::INFINITY),
             };
+            gpu.interrupt = Arc::default();
             Ok(Outcome::Timed(Box::new(gpu), seconds))
         });
         outcome.unwrap_or_else(|error| Outcome::Faulty(BackendError::Gpu(adapter.name(), error)))

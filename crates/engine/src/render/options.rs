@@ -8,7 +8,7 @@ use crate::params::choices::InstructionSet;
 use crate::params::settings::Settings;
 use crate::params::table::Param;
 use crate::params::value::Value;
-use crate::render::cpu::OutOfMemory;
+use crate::render::cpu::CpuError;
 use crate::render::wgpu::{Adapter, GpuError, adapters};
 
 /// Each field is the parameter of the same name.
@@ -42,8 +42,10 @@ pub enum BackendError {
     NoMatch(String),
     #[error("The GPU ({0}) cannot warp the video: {1}")]
     Gpu(&'static str, GpuError),
+    #[error("interrupted")]
+    Interrupted,
     #[error(transparent)]
-    Cpu(#[from] OutOfMemory),
+    Cpu(#[from] CpuError),
 }
 
 fn adapter_names() -> String {

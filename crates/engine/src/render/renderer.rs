@@ -1,5 +1,8 @@
 //! Hands each plan to the back end that the settings ask for.
 
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
 use arrayvec::ArrayVec;
 
 use super::auto::Auto;
@@ -8,7 +11,7 @@ use crate::params::choices::Backend;
 use crate::picture::frame::{Frame, FrameMut, Planes, PlanesMut};
 use crate::picture::layout::{Layout, Placement, Scan};
 use crate::render::cpu::Cpu;
-use crate::render::wgpu::Gpu;
+use crate::render::wgpu::{Gpu, GpuError};
 use crate::warp::plan::{MAX_SOURCES, Plan};
 
 pub struct Renderer {
@@ -18,6 +21,8 @@ pub struct Renderer {
     gpu: Option<Gpu>,
     /// It stays when another back end is chosen, as dropping it waits for its calibration.
     auto: Auto,
+    /// Another thread sets this to end a wait for the GPU, such as for a shader that compiles.
+    pub interrupt: Arc<AtomicBool>,
 }
 
 impl Renderer {
@@ -28,6 +33,7 @@ impl Renderer {
             options: plain,
             gpu: None,
             auto: Auto::default(),
+            interrupt: Arc::default(),
         };
         renderer.update(options)?;
         Ok(renderer)
@@ -112,8 +118,12 @@ impl Renderer {
         if plan.is_identity() || self.options.backend == Backend::Cpu {
             self.cpu.render(plan, sources, target)?;
         } else if let Some(gpu) = &mut self.gpu {
-            let result = gpu.render(plan, sources, target);
-            result.map_err(|error| BackendError::Gpu(gpu.adapter.name(), error))?;
+            gpu.interrupt.clone_from(&self.interrupt);
+            gpu.render(plan, sources, target)
+                .map_err(|error| match error {
+                    GpuError::Interrupted => BackendError::Interrupted,
+                    error => BackendError::Gpu(gpu.adapter.name(), error),
+                })?;
         } else {
             self.auto
                 .render(&self.options, &mut self.cpu, plan, sources, target, warn)?;

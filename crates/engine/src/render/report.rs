@@ -1,6 +1,6 @@
 //! What `backend=auto` makes of this machine, for `screenwarp devices`.
 
-use std::sync::atomic::AtomicBool;
+use std::sync::Arc;
 use std::time::Instant;
 
 use super::calibration::{Calibration, Outcome, Rules};
@@ -33,7 +33,7 @@ pub fn choice_and_reason() -> (Active, String) {
         calibration.options.n_threads,
     );
     let on_cpu = Active::Cpu(cpu.instruction_set());
-    let (gpu, gpu_seconds) = match calibration.run(None, &AtomicBool::new(false)) {
+    let (gpu, gpu_seconds) = match calibration.run(None, &Arc::default()) {
         Outcome::Timed(gpu, seconds) => (gpu, seconds),
         Outcome::NoAdapter => return (on_cpu, "no GPU adapter was found".into()),
         Outcome::Software => {

@@ -1,13 +1,16 @@
 //! Whether a GPU draws what the CPU does.
 
 use crate::formula::graph::Input;
-use crate::params::choices::InstructionSet;
-use crate::params::choices::{FadeShape, Interpolation};
+use crate::params::choices::{Edge, FadeShape, InstructionSet, Interpolation, Mode};
+use crate::params::table::Params;
+use crate::picture::format::Format;
+use crate::picture::frame::Frame;
 use crate::picture::image::Image;
-use crate::picture::layout::Layout;
+use crate::picture::layout::{Layout, Picture};
 use crate::render::cpu::Cpu;
 use crate::render::wgpu::{Gpu, GpuError};
-use crate::shader::key::ShaderKey;
+use crate::shader::key::{ShaderKey, Step};
+use crate::warp::assets::Assets;
 use crate::warp::distortion::Distortion;
 use crate::warp::fade::Fade;
 use crate::warp::layer::Layer;
@@ -26,6 +29,7 @@ const TOLERANCE: f64 = 3.0 / 255.0;
 /// was right. Only with a formula, which can be too chaotic for any two processors to agree on, is
 /// a wrong one no fault of the GPU.
 pub fn check(gpu: &mut Gpu, plan: &Plan, sources: usize) -> Result<bool, GpuError> {
+    check_positions(gpu, plan)?;
     let plan = test_plan(plan);
     let layout = Layout::whole(plan.picture);
     let max = f64::from(plan.picture.format.sample.max_code());
@@ -35,21 +39,7 @@ pub fn check(gpu: &mut Gpu, plan: &Plan, sources: usize) -> Result<bool, GpuErro
         let phase = 0.2 * column as f64 + 1.3 * channel as f64;
         (max * (0.5 + 0.2 * phase.sin() + 0.2 * (0.23 * y as f64).sin())) as u32
     });
-    let sources = vec![picture.frame(); sources];
-    let [mut expected, mut drawn] = [(); 2].map(|()| Image::zeroed(layout.clone()));
-    let mut cpu = Cpu::new(InstructionSet::Auto, 1);
-    cpu.render(&plan, &sources, &mut expected.frame_mut())
-        .map_err(GpuError::failed)?;
-    gpu.render(&plan, &sources, &mut drawn.frame_mut())?;
-
-    let errors = expected
-        .codes()
-        .zip(drawn.codes())
-        .map(|(a, b)| a.abs_diff(b));
-    let wrong = errors
-        .filter(|&error| f64::from(error) > TOLERANCE * max)
-        .count();
-    let percent = 100.0 * wrong as f64 / expected.codes().count() as f64;
+    let percent = percent_wrong(gpu, &plan, &vec![picture.frame(); sources], TOLERANCE * max)?;
     // Near a jump, such as an edge or any step of `nearest`, rounding may pick the other side.
     let allowed = match plan.filter.interpolation {
         Interpolation::Nearest => 5.0,
@@ -62,6 +52,68 @@ pub fn check(gpu: &mut Gpu, plan: &Plan, sources: usize) -> Result<bool, GpuErro
             "it drew {percent:.0}% of a test picture wrong"
         ))),
     }
+}
+
+/// Strips as long as a 4K frame show errors that grow with the size, as when a driver reorders sums.
+fn check_positions(gpu: &mut Gpu, plan: &Plan) -> Result<(), GpuError> {
+    const LENGTH: usize = 3840;
+    /// The picture's waves, in codes and in radians per pixel.
+    const AMPLITUDE: f64 = 30_000.0;
+    const FREQUENCY: f64 = 0.2;
+    /// Pixels. Each back end is within 1/32 of the true position.
+    const TOLERANCE: f64 = 1.0 / 12.0;
+    let mode = ShaderKey::of(plan)
+        .steps
+        .iter()
+        .find_map(|step| match step {
+            Step::Rotation(mode) => Some(*mode),
+            _ => None,
+        });
+    let params = Params {
+        rotation: 29.0,
+        mode: mode.unwrap_or(Mode::Spiral),
+        x_center: 0.27,
+        y_center: 0.31,
+        radius: 1.0,
+        edge: Edge::Mirror,
+        ..Params::default()
+    };
+    let format = Format::by_name("GRAY16_LE").expect("it is in the table");
+    for (axis, size) in [[LENGTH, 16], [16, LENGTH]].into_iter().enumerate() {
+        let plan = Plan::still(Picture::plain(format, size), params, &Assets::default());
+        let waves = Image::from_fn(Layout::whole(plan.picture), |_, x, y| {
+            (AMPLITUDE * (1.0 + (FREQUENCY * [x, y][axis] as f64).sin())) as u32
+        });
+        if percent_wrong(
+            gpu,
+            &plan,
+            &[waves.frame()],
+            TOLERANCE * AMPLITUDE * FREQUENCY,
+        )? > 0.5
+        {
+            return Err(GpuError::failed(
+                "it drew a test picture wrong, as its positions are not exact enough for 4K",
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// The share of samples in which the GPU is more than `tolerance` codes from the CPU.
+fn percent_wrong(
+    gpu: &mut Gpu,
+    plan: &Plan,
+    sources: &[Frame],
+    tolerance: f64,
+) -> Result<f64, GpuError> {
+    let [mut expected, mut drawn] = [(); 2].map(|()| Image::zeroed(sources[0].layout.clone()));
+    let mut cpu = Cpu::new(InstructionSet::Auto, 1);
+    cpu.render(plan, sources, &mut expected.frame_mut())
+        .map_err(GpuError::failed)?;
+    gpu.render(plan, sources, &mut drawn.frame_mut())?;
+    let pairs = expected.codes().zip(drawn.codes());
+    let wrong = pairs.filter(|(a, b)| f64::from(a.abs_diff(*b)) > tolerance);
+    Ok(100.0 * wrong.count() as f64 / expected.codes().count() as f64)
 }
 
 /// A small plan of the same shape, in which no stage is idle.

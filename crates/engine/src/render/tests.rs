@@ -1,7 +1,7 @@
 //! The self-test that a GPU must pass, and `backend=auto` with the software adapter standing in for
 //! hardware.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::calibration::Rules;
@@ -15,7 +15,7 @@ use crate::params::table::Params;
 use crate::picture::format::{FORMATS, Format};
 use crate::picture::image::Image;
 use crate::picture::layout::{Layout, Picture};
-use crate::render::wgpu::Gpu;
+use crate::render::wgpu::{Gpu, GpuError};
 use crate::warp::assets::Assets;
 use crate::warp::plan::Plan;
 use crate::warp::program::Program;
@@ -37,6 +37,7 @@ fn a_working_gpu_passes_the_self_test_in_every_format_and_with_every_warp() {
             edge: Edge::from_index(index % 4).unwrap(),
             antialias: index % 5 < 2,
             rotation: 1.0,
+            mode: Mode::from_index(index % 7).unwrap(),
             noise: 0.02,
             streak: f64::from(index % 7 < 2),
             ..Params::default()
@@ -70,6 +71,7 @@ struct Host {
     renderer: Renderer,
     picture: Picture,
     mode: Mode,
+    assets: Assets,
     active: Active,
     /// How often `active` has changed.
     changes: usize,
@@ -98,6 +100,7 @@ impl Host {
             renderer,
             picture: small(),
             mode: Mode::Spiral,
+            assets: Assets::default(),
             changes: 0,
             warnings: Vec::new(),
             _lock: lock,
@@ -110,7 +113,7 @@ impl Host {
             mode: self.mode,
             ..Params::default()
         };
-        let plan = Plan::still(self.picture, params, &Assets::default());
+        let plan = Plan::still(self.picture, params, &self.assets);
         let layout = Layout::whole(self.picture);
         let source = Image::from_fn(layout.clone(), |_, x, y| (16 * y + x.min(15)) as u32);
         let mut target = Image::zeroed(layout);
@@ -191,6 +194,24 @@ fn a_gpu_that_draws_wrong_or_cannot_compile_is_one_warning() {
         |text| text.replace("return unmoved +", "return unmoved + 0.5 +");
     for (tamper, cause) in [
         (shifts, "test picture wrong"),
+        (
+            |text| {
+                text.replace(
+                    "+ trace.offset *",
+                    "+ (trace.offset + vec2f(0.125 / 3840, 0)) *",
+                )
+            },
+            "4K",
+        ),
+        (
+            |text| {
+                text.replace(
+                    "+ trace.offset *",
+                    "+ (trace.offset + vec2f(0, 0.125 / 2160)) *",
+                )
+            },
+            "4K",
+        ),
         (|text| text + "!", "cannot warp"),
     ] {
         let mut host = Host::new(
@@ -226,6 +247,52 @@ fn frames_flow_while_a_shader_compiles() {
     drop(stuck);
     host.settle();
     assert_eq!(host.state().0, "gpu");
+}
+
+#[test]
+fn neither_a_stop_nor_an_interrupted_frame_waits_for_a_shader_to_compile() {
+    static COMPILER: Mutex<()> = Mutex::new(());
+    let tamper: fn(String) -> String = |text| COMPILER.lock().map(|_| text).unwrap();
+    let mut host = Host::new(
+        Backend::Auto,
+        Rules {
+            tamper,
+            ..fast_gpu()
+        },
+    );
+    let stuck = COMPILER.lock().unwrap();
+    while !host.renderer.is_calibrating() {
+        host.frame().unwrap();
+    }
+    host.renderer = Renderer::new(&options(Backend::Cpu)).unwrap();
+
+    let mut gpu = Gpu::open(BackendOptions::default().find_adapter().unwrap()).unwrap();
+    (gpu.tamper, gpu.interrupt) = (tamper, Arc::new(true.into()));
+    let plan = Plan::black(small());
+    assert!(matches!(
+        self_test::check(&mut gpu, &plan, 1),
+        Err(GpuError::Interrupted)
+    ));
+    drop(stuck);
+    gpu.interrupt = Arc::default();
+    assert!(matches!(self_test::check(&mut gpu, &plan, 1), Ok(true)));
+}
+
+#[test]
+fn a_formula_that_is_too_costly_to_compile_stays_on_the_cpu_in_silence() {
+    let steps = "let a = acos(tanh(acos(tanh(a))));".repeat(240);
+    let formula = format!("let a = vec3f(p, 0.3); {steps} p + 0.1 * a.xy * a.z");
+    let mut host = Host::new(Backend::Auto, fast_gpu());
+    host.assets.program = Some(Program::new([&formula.parse().unwrap()]).into());
+    host.settle();
+    assert_eq!((host.state(), host.warnings.len()), (("cpu", 0), 0));
+    host.renderer.update(&options(Backend::Gpu)).unwrap();
+    assert!(
+        host.frame()
+            .unwrap_err()
+            .to_string()
+            .contains("too long to compile")
+    );
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use arrayvec::ArrayVec;
 
+use super::program;
 use crate::params::choices::{Interpolation, Mode};
 use crate::picture::format::Format;
 use crate::picture::layout::Layout;
@@ -16,6 +17,16 @@ use crate::warp::subframe::MAX_STAGES;
 /// The most texels that one submission may load. Drivers reset a GPU that is busy with one for
 /// about two seconds; at a billion loads a second, which is slow, this takes a seventh of one.
 const LOADS_PER_BAND: u64 = 1 << 27;
+
+/// Mesa's llvmpipe takes about ten seconds to compile formulas of this cost.
+const MAX_COMPILE_COST: usize = 45_000;
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "the formula would take too long to compile: it is {0:.1} times the limit. Simplify it, \
+     or leave out antialias and blur. With backend=auto or backend=cpu, screenwarp draws it on the CPU"
+)]
+pub struct TooCostly(f64);
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct ShaderKey {
@@ -61,6 +72,17 @@ impl ShaderKey {
             Step::Distortion(program) => Some(&**program),
             _ => None,
         })
+    }
+
+    /// Refuses a formula that drivers would take very long to compile, once for each of the `grids`.
+    pub fn check_compile_cost(&self, grids: usize) -> Result<(), TooCostly> {
+        // Drivers inline the formula at each place that traces a position.
+        let copies =
+            1 + 3 * usize::from(self.filter.antialias) + 2 * usize::from(self.filter.blurs);
+        match grids * copies * self.program().map_or(0, program::compile_cost) {
+            ..=MAX_COMPILE_COST => Ok(()),
+            cost => Err(TooCostly(cost as f64 / MAX_COMPILE_COST as f64)),
+        }
     }
 
     /// How many submissions a frame should take.

@@ -63,6 +63,18 @@ pub fn write(text: &mut String, program: &Program) -> fmt::Result {
     )
 }
 
+/// In additions, by the time that llvmpipe takes to compile each operation.
+pub fn compile_cost(program: &Program) -> usize {
+    let cost = |instruction: &Instruction| match instruction {
+        Instruction::Apply(Op::Atan2, ..) => 45,
+        Instruction::Apply(Op::Exp2 | Op::Log2, ..) => 20,
+        Instruction::Apply(Op::Sine, ..) => 10,
+        Instruction::Apply(Op::Divide, ..) => 5,
+        _ => 1,
+    };
+    program.instructions.iter().map(cost).sum()
+}
+
 fn expression(op: Op, [a, b, c]: [String; 3]) -> String {
     match op {
         Op::Add => format!("{a} + {b}"),

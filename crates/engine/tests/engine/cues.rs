@@ -95,3 +95,35 @@ fn a_presets_tracks_and_the_users_each_keep_their_own_span_in_a_cue() {
     player.expect("strength", &[(101.5, 0.5), (103.0, 1.0)]);
     player.expect("zoom", &[(103.0, 3.0), (106.0, 5.0)]);
 }
+
+#[test]
+fn a_timecode_is_not_taken_for_a_list() {
+    let set = |text| Player::new("").settings.set_text("cues", text);
+    for text in [
+        "00;00;04;12",
+        "1, 01;10;04;12",
+        "00:00:04;12",
+        "00:00:04:12",
+    ] {
+        assert!(set(text).unwrap_err().to_string().contains("04"), "{text}");
+    }
+    for text in ["0;10;20;30", "10; 20;0.5", "0:00:04;0:00:12", "1:30;45"] {
+        assert_eq!(set(text), Ok(()), "{text}");
+    }
+}
+
+#[test]
+fn each_of_several_triggers_within_a_frame_counts() {
+    for (count, expected) in [(1, 1.0), (2, 0.0), (3, 1.0)] {
+        let (mut filter, mut mix) = (Player::new("cues=manual"), Player::mix(""));
+        for player in [&mut filter, &mut mix] {
+            (0..count).for_each(|_| player.animator.send(AnimationEvent::Trigger));
+            player.at(1.0);
+        }
+        assert_eq!(filter.at(1.15).strength > 0.0, expected > 0.0);
+        assert_eq!(
+            (filter.at(5.0).strength, mix.frame(5.0).progress()),
+            (expected, expected)
+        );
+    }
+}

@@ -4,11 +4,13 @@ use std::slice::{self, Chunks};
 
 use anyhow::{Context, Result};
 use ffmpeg::chroma::Location;
-use ffmpeg::color::Space;
+use ffmpeg::color::{Primaries, Space, TransferCharacteristic as Transfer};
+use ffmpeg::ffi;
 use ffmpeg::format::Pixel;
 use screenwarp_engine::picture::color::Colorimetry;
 use screenwarp_engine::picture::format::Format;
 use screenwarp_engine::picture::frame::{Plane, PlaneMut, Planes, PlanesMut};
+use screenwarp_engine::picture::hdr::Hdr;
 use screenwarp_engine::picture::layout::{Picture, SD_LINES, pixel_aspect};
 
 use super::format::{VideoFormat, range};
@@ -88,25 +90,55 @@ impl VideoFrame {
             colorimetry: Colorimetry {
                 kr_kb: matrix.unwrap_or(&MATRICES[0]).1,
                 full_range: own.is_full_range(),
+                hdr: Hdr::from_h273(
+                    ffi::AVColorTransferCharacteristic::from(own.transfer) as u32,
+                    ffi::AVColorPrimaries::from(own.primaries) as u32,
+                ),
             },
         })
     }
 
-    /// A copy of the rows of another host's frame. `kr_kb` is its matrix.
-    pub fn from_i420(
+    /// A copy of the rows of another host's frame. Its colours are described by ITU-T H.273's code points.
+    pub fn from_yuv420(
         size: [u32; 2],
         aspect: Rate,
-        kr_kb: Option<(f64, f64)>,
+        is_10_bit: bool,
+        [primaries, transfer, matrix]: [u32; 3],
         is_full_range: bool,
         planes: [Chunks<u8>; 3],
     ) -> Result<Self> {
-        let mut format = VideoFormat::plain(Pixel::YUV420P, size);
-        let matrix = MATRICES.iter().find(|matrix| Some(matrix.1) == kr_kb);
-        (format.aspect, format.space) = (aspect, matrix.map_or(format.space, |matrix| matrix.0));
+        let mut format = VideoFormat::plain(
+            if is_10_bit {
+                Pixel::YUV420P10LE
+            } else {
+                Pixel::YUV420P
+            },
+            size,
+        );
+        format.aspect = aspect;
+        let mut spaces = MATRICES
+            .map(|matrix| matrix.0)
+            .into_iter()
+            .chain([Space::SMPTE170M]);
+        format.space = spaces
+            .find(|&space| ffi::AVColorSpace::from(space) as u32 == matrix)
+            .unwrap_or(format.space);
+        // A camera's SDR tags are seldom true, and players do better without them.
+        format.primaries = match primaries {
+            9 => Primaries::BT2020,
+            12 => Primaries::SMPTE432,
+            _ => format.primaries,
+        };
+        format.transfer = match transfer {
+            16 => Transfer::SMPTE2084,
+            18 => Transfer::ARIB_STD_B67,
+            _ => format.transfer,
+        };
         format.range = range(is_full_range);
         let mut frame = Self::blank(&format)?;
         for (index, (rows, mut plane)) in planes.into_iter().zip(frame.planes_mut()).enumerate() {
             let [width, height] = size.map(|side| side.div_ceil(1 + u32::from(index > 0)) as usize);
+            let width = width << u8::from(is_10_bit);
             (rows.take(height).enumerate())
                 .for_each(|(y, row)| plane.row(y, width).copy_from_slice(&row[..width]));
         }
@@ -118,8 +150,7 @@ impl VideoFrame {
         let (raw, pixel) = (self.raw(), self.inner.format().into());
         (0..self.inner.planes()).map_while(move |index| {
             // SAFETY: it takes any format, and any of its planes.
-            let row_bytes =
-                unsafe { ffmpeg::ffi::av_image_get_linesize(pixel, raw.width, index as i32) };
+            let row_bytes = unsafe { ffi::av_image_get_linesize(pixel, raw.width, index as i32) };
             let stride = raw.linesize[index] as isize;
             let span =
                 (self.inner.plane_height(index) as usize).checked_sub(1)? * stride.unsigned_abs();

@@ -5,13 +5,13 @@ use std::io::Write;
 use anyhow::Result;
 use screenwarp_engine::render::{self, Adapter, BackendOptions, Renderer};
 
-use super::live::{camera, pipeline};
+use super::live::{devices, pipeline};
 
 pub fn run() -> Result<()> {
     pipeline::init()?;
-    let cameras = camera::devices(camera::CAMERAS)
+    let cameras = devices::cameras()
         .iter()
-        .map(camera::describe)
+        .map(devices::Device::describe)
         .collect();
     let describe = |adapter: &Adapter| {
         let kind = if adapter.is_hardware() {

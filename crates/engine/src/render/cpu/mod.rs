@@ -15,4 +15,4 @@ mod source;
 mod tests;
 mod threads;
 
-pub use renderer::{Cpu, OutOfMemory};
+pub use renderer::{Cpu, CpuError};

@@ -9,7 +9,7 @@ use super::band::{self, Band};
 use super::fast_path::FastPath;
 use super::simd::isa::Isa;
 use super::source::padded::PaddedSource;
-use super::threads::{End, Threads};
+use super::threads::{End, Panicked, Threads};
 use crate::params::choices::{Edge, InstructionSet};
 use crate::picture::frame::{Frame, FrameMut};
 use crate::picture::layout::{Grid, MAX_GRIDS};
@@ -24,8 +24,18 @@ const MAX_PADDED: usize = MAX_SOURCES * MAX_GRIDS;
 const NEARLY_COARSE: f32 = 0.5;
 
 #[derive(Debug, thiserror::Error)]
-#[error("There is no memory for a working copy of the frame: {0}")]
-pub struct OutOfMemory(std::io::Error);
+pub enum CpuError {
+    #[error("There is no memory for a working copy of the frame: {0}")]
+    OutOfMemory(std::io::Error),
+    #[error("A thread failed while it drew the frame, which is a bug in screenwarp")]
+    Panicked,
+}
+
+impl From<Panicked> for CpuError {
+    fn from(_: Panicked) -> Self {
+        Self::Panicked
+    }
+}
 
 pub struct Cpu {
     isa: Isa,
@@ -69,7 +79,7 @@ impl Cpu {
         plan: &Plan,
         sources: &[Frame],
         target: &mut FrameMut,
-    ) -> Result<(), OutOfMemory> {
+    ) -> Result<(), CpuError> {
         let is_aligned = target.is_aligned_with(&sources[0]);
         if is_aligned && plan.is_identity() {
             target.copy_from(&sources[0]);
@@ -78,7 +88,9 @@ impl Cpu {
         for (frame, padded_sources) in sources.iter().zip(&mut self.padded_sources) {
             for (grid, padded) in frame.layout.grids.iter().zip(padded_sources) {
                 let region = [0, 1].map(|axis| read_region(plan, grid, axis, is_aligned));
-                padded.arrange(plan, grid, region).map_err(OutOfMemory)?;
+                padded
+                    .arrange(plan, grid, region)
+                    .map_err(CpuError::OutOfMemory)?;
             }
         }
 
@@ -88,22 +100,27 @@ impl Cpu {
         } else {
             width * height
         };
-        self.fill(sources, 0..1, pixels);
+        self.fill(sources, 0..1, pixels)?;
         // Anti-aliasing mostly needs no pyramid. A frame that unexpectedly does is begun again.
         let is_expected = plan.filter.blurs || self.coarseness > NEARLY_COARSE;
         if is_expected {
             FastPath::ForeseenPyramid.note();
-        } else if self.draw(plan, sources, target, false) {
+        } else if self.draw(plan, sources, target, false)? {
             FastPath::NoPyramid.note();
             return Ok(());
         }
-        self.fill(sources, 1..plan.filter.levels(), pixels);
-        self.draw(plan, sources, target, true);
+        self.fill(sources, 1..plan.filter.levels(), pixels)?;
+        self.draw(plan, sources, target, true)?;
         Ok(())
     }
 
     /// For a plan that changes so many `pixels`.
-    fn fill(&mut self, sources: &[Frame], levels: Range<usize>, pixels: usize) {
+    fn fill(
+        &mut self,
+        sources: &[Frame],
+        levels: Range<usize>,
+        pixels: usize,
+    ) -> Result<(), Panicked> {
         let [width, height] = sources[0].layout.grids[0].size;
         for level in levels {
             let count = self.threads_for(pixels.min((width * height) >> (2 * level)));
@@ -123,8 +140,9 @@ impl Cpu {
                 for (frame, grid, chunk) in job {
                     chunk.fill(self.isa, frame, grid);
                 }
-            });
+            })?;
         }
+        Ok(())
     }
 
     /// Gives up, and returns false, if the plan calls for a pyramid that it does not have.
@@ -134,7 +152,7 @@ impl Cpu {
         sources: &[Frame],
         target: &mut FrameMut,
         has_pyramid: bool,
-    ) -> bool {
+    ) -> Result<bool, Panicked> {
         let count = self.threads_for(target.layout.grids[0].size.iter().product());
         // The bits of positive numbers are in the same order as they.
         let greatest = AtomicU32::new(0);
@@ -144,9 +162,9 @@ impl Cpu {
         self.threads.for_each(count, take, |band| {
             let coarseness = band.render(self.isa, plan, sources, &self.padded_sources);
             greatest.fetch_max(coarseness.to_bits(), Relaxed);
-        });
+        })?;
         self.coarseness = f32::from_bits(greatest.load(Relaxed));
-        can_finish()
+        Ok(can_finish())
     }
 
     fn threads_for(&self, pixels: usize) -> usize {

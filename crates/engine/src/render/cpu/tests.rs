@@ -143,7 +143,7 @@ fn rendered(set: InstructionSet, source: &Image, params: Params) -> Vec<u32> {
 #[test]
 fn packed_texels_are_those_of_the_general_way() {
     /// The formats whose texels no kernel finishes.
-    const UNPACKED: &str = "Y444 YUY2 UYVY RGB BGR GBR Y444_10LE Y444_12LE GRAY16_BE";
+    const UNPACKED: &str = "Y444 YUY2 UYVY YVYU VYUY RGB BGR GBR Y444_10LE Y444_12LE GRAY16_BE";
     let turned = rotated(2.0);
     // Any fade takes the general way, and this one changes no code.
     let faded = Params {
@@ -321,6 +321,21 @@ fn no_byte_beside_a_row_is_read_or_written() {
 }
 
 #[test]
+fn a_panic_on_any_thread_is_an_error_and_the_next_frame_is_drawn() {
+    let mut threads = Threads::default();
+    // The caller takes jobs from the top, and helpers take them from the bottom.
+    for (bad, expected) in [(0, false), (39, false), (40, true)] {
+        let mut jobs = 0..40;
+        let work = |job| {
+            std::thread::sleep(Duration::from_millis(1));
+            assert_ne!(job, bad);
+        };
+        let result = threads.for_each(4, |end| end.of(&mut jobs), work);
+        assert_eq!(result.is_ok(), expected);
+    }
+}
+
+#[test]
 fn work_never_waits_for_helpers_that_are_busy_elsewhere() {
     let cores = std::thread::available_parallelism().unwrap().get();
     let count_to = |count: usize| {
@@ -335,7 +350,7 @@ fn work_never_waits_for_helpers_that_are_busy_elsewhere() {
             Threads::default().for_each(cores, count_to(cores), |_| {
                 begun.send(()).unwrap();
                 drop(gate.read());
-            });
+            })
         });
         // A helper stays away while other tests keep the cores busy.
         (0..cores)

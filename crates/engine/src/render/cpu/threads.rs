@@ -2,7 +2,8 @@
 //!
 //! A frame never waits for a helper to arrive: only for one that has taken some of its work.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, RwLock, Weak};
 
 use once_cell::sync::Lazy;
@@ -36,6 +37,9 @@ impl End {
     }
 }
 
+#[derive(Debug)]
+pub struct Panicked;
+
 /// An element's share in the pool, taken when it first needs help.
 #[derive(Default)]
 pub struct Threads {
@@ -46,12 +50,18 @@ pub struct Threads {
 
 impl Threads {
     /// Works through the jobs that `take` gives, on up to `count` threads, of which the caller is one.
+    /// A panic on any of them is an error, as it leaves a job undone.
     pub fn for_each<J>(
         &mut self,
         count: usize,
         take: impl FnMut(End) -> Option<J> + Send,
         work: impl Fn(J) + Sync,
-    ) {
+    ) -> Result<(), Panicked> {
+        let has_panicked = AtomicBool::new(false);
+        let run = |jobs: &mut dyn Iterator<Item = J>| {
+            let result = catch_unwind(AssertUnwindSafe(|| jobs.for_each(&work)));
+            has_panicked.fetch_or(result.is_err(), Ordering::Relaxed);
+        };
         let take = Mutex::new(take);
         let next = |end| take.lock().unwrap()(end);
         let _working = Working::begin();
@@ -60,11 +70,18 @@ impl Threads {
         let help = || {
             let _working = Working::begin();
             let has_core = || WORKING.load(Ordering::Relaxed) <= *CORES;
-            std::iter::from_fn(|| has_core().then(|| next(End::Bottom))?).for_each(&work);
+            run(&mut std::iter::from_fn(|| {
+                has_core().then(|| next(End::Bottom))?
+            }));
         };
         let idle_cores = CORES.saturating_sub(WORKING.load(Ordering::Relaxed));
-        let _offer = self.call_helpers(count.saturating_sub(1).min(idle_cores), &help);
-        std::iter::from_fn(|| next(End::Top)).for_each(&work);
+        let offer = self.call_helpers(count.saturating_sub(1).min(idle_cores), &help);
+        run(&mut std::iter::from_fn(|| next(End::Top)));
+        drop(offer);
+        match has_panicked.into_inner() {
+            true => Err(Panicked),
+            false => Ok(()),
+        }
     }
 
     /// The result must be dropped.
@@ -119,9 +136,7 @@ fn shared_pool() -> Option<Arc<ThreadPool>> {
     shared.upgrade().or_else(|| {
         let builder = ThreadPoolBuilder::new()
             .num_threads(*CORES - 1)
-            .thread_name(|index| format!("screenwarp-{index}"))
-            // The default aborts the process.
-            .panic_handler(drop);
+            .thread_name(|index| format!("screenwarp-{index}"));
         let pool = Arc::new(builder.build().ok()?);
         *shared = Arc::downgrade(&pool);
         Some(pool)

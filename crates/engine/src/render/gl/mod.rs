@@ -2,9 +2,11 @@
 //!
 //! Every `unsafe` function here has one contract: that context is current on the calling thread.
 
+mod copy;
 mod program;
 mod renderer;
 mod state;
 mod textures;
 
+pub use copy::Region;
 pub use renderer::GlRenderer;

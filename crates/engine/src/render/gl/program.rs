@@ -23,15 +23,12 @@ pub unsafe fn compile(
     gl: &glow::Context,
     key: &ShaderKey,
 ) -> Result<glow::Program, Box<dyn Error>> {
+    key.check_compile_cost(1)?;
     let module = naga::front::wgsl::parse_str(&source::fragment(key))?;
     let info = naga::valid::Validator::new(naga::valid::ValidationFlags::all(), Default::default())
         .validate(&module)?;
-    let version = match gl.version().is_embedded {
-        true => glsl::Version::new_gles(300),
-        false => glsl::Version::Desktop(330),
-    };
     let options = glsl::Options {
-        version,
+        version: version(gl),
         ..Default::default()
     };
     let entry = glsl::PipelineOptions {
@@ -50,16 +47,10 @@ pub unsafe fn compile(
     )?
     .write()?;
 
-    let vertices = format!("#version {version}\n{VERTICES}");
+    let (_version_line, fragments) = fragments.split_once('\n').unwrap_or_default();
     // SAFETY: by the contract.
     unsafe {
-        let program = link(
-            gl,
-            [
-                (glow::VERTEX_SHADER, &vertices),
-                (glow::FRAGMENT_SHADER, &fragments),
-            ],
-        )?;
+        let program = link(gl, fragments)?;
         // These versions cannot state bindings in the text.
         gl.use_program(Some(program));
         for block in names
@@ -80,13 +71,35 @@ pub unsafe fn compile(
     }
 }
 
-unsafe fn link(gl: &glow::Context, stages: [(u32, &str); 2]) -> Result<glow::Program, String> {
+fn version(gl: &glow::Context) -> glsl::Version {
+    match gl.version() {
+        own if own.is_embedded => glsl::Version::new_gles(300),
+        own if (own.major, own.minor) < (3, 3) => glsl::Version::Desktop(140),
+        _ => glsl::Version::Desktop(330),
+    }
+}
+
+/// `fragments` has no `#version` line.
+///
+/// # Safety
+///
+/// See the module.
+pub unsafe fn link(gl: &glow::Context, fragments: &str) -> Result<glow::Program, String> {
+    let header = match version(gl) {
+        // OpenGL 3.1 has no profiles, and reads the bits of a float only with this extension.
+        glsl::Version::Desktop(140) => "140\n#extension GL_ARB_shader_bit_encoding : enable".into(),
+        version => version.to_string(),
+    };
+    let stages = [
+        (glow::VERTEX_SHADER, VERTICES),
+        (glow::FRAGMENT_SHADER, fragments),
+    ];
     // SAFETY: by the contract. A shader lives for as long as its program.
     unsafe {
         let (program, mut log) = (gl.create_program()?, String::new());
         for (stage, text) in stages {
             let shader = gl.create_shader(stage)?;
-            gl.shader_source(shader, text);
+            gl.shader_source(shader, &format!("#version {header}\n{text}"));
             gl.compile_shader(shader);
             log += &gl.get_shader_info_log(shader);
             gl.attach_shader(program, shader);

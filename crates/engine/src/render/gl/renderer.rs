@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use glow::HasContext;
 
+use super::copy::{CopyProgram, Region};
 use super::program::{self, UNIFORMS_BINDING, UNITS};
 use super::state;
 use super::textures::{self, CachedTexture};
@@ -18,40 +19,52 @@ use crate::warp::plan::Plan;
 /// Programs. Enough for every preset, and their pyramids.
 const REMEMBERED: usize = 24;
 
+type Failure = Box<dyn Error>;
+
 pub struct GlRenderer {
-    gl: glow::Context,
+    gl: Arc<glow::Context>,
     vertices: glow::VertexArray,
     frame: glow::Framebuffer,
     uniforms: glow::Buffer,
-    /// Last used last.
+    copy: CopyProgram,
+    /// The one that was used last comes last.
     programs: Vec<(ShaderKey, glow::Program)>,
-    /// A copy of the source with its levels below it, by the source's size.
-    pyramid: CachedTexture<[usize; 2]>,
+    /// A copy of the source with room for its pyramid, and a stand-in for the target. Their keys are their sizes.
+    source_copy: CachedTexture<[usize; 2]>,
+    target_copy: CachedTexture<[usize; 2]>,
     map: CachedTexture<Arc<DisplacementMap>>,
 }
 
 impl GlRenderer {
     /// # Safety
     ///
-    /// See the module. It is OpenGL 3.3 or OpenGL ES 3.0 at least.
+    /// See the module.
     pub unsafe fn new(gl: glow::Context) -> Result<Self, String> {
-        // SAFETY: by the contract.
-        let (vertices, frame, uniforms) = unsafe {
-            (
-                gl.create_vertex_array()?,
-                gl.create_framebuffer()?,
-                gl.create_buffer()?,
-            )
+        let version = gl.version();
+        let (name, least) = match version.is_embedded {
+            true => ("OpenGL ES", (3, 0)),
+            false => ("OpenGL", (3, 1)),
         };
-        Ok(Self {
-            gl,
-            vertices,
-            frame,
-            uniforms,
-            programs: Vec::new(),
-            pyramid: CachedTexture::default(),
-            map: CachedTexture::default(),
-        })
+        if (version.major, version.minor) < least {
+            return Err(format!(
+                "it needs OpenGL 3.1 or OpenGL ES 3.0, and this is {name} {}.{}; screenwarp needs neither",
+                version.major, version.minor
+            ));
+        }
+        // SAFETY: by the contract.
+        unsafe {
+            Ok(Self {
+                copy: CopyProgram::new(&gl)?,
+                vertices: gl.create_vertex_array()?,
+                frame: gl.create_framebuffer()?,
+                uniforms: gl.create_buffer()?,
+                programs: Vec::new(),
+                source_copy: CachedTexture::default(),
+                target_copy: CachedTexture::default(),
+                map: CachedTexture::default(),
+                gl: gl.into(),
+            })
+        }
     }
 
     /// # Safety
@@ -64,87 +77,86 @@ impl GlRenderer {
             gl.delete_vertex_array(self.vertices);
             gl.delete_framebuffer(self.frame);
             gl.delete_buffer(self.uniforms);
+            gl.delete_program(self.copy.0);
             self.programs
                 .iter()
                 .for_each(|(_, program)| gl.delete_program(*program));
-            self.pyramid.clear(gl);
+            self.source_copy.clear(gl);
+            self.target_copy.clear(gl);
             self.map.clear(gl);
         }
     }
 
+    /// Whether a texture of this size can exist.
+    ///
     /// # Safety
     ///
-    /// See the module. Both textures are 2D and 8-bit RGBA, of the size of the plan's picture.
-    pub unsafe fn draw(
-        &mut self,
-        plan: &Plan,
-        [source, target]: [glow::Texture; 2],
-    ) -> Result<(), Box<dyn Error>> {
-        let Self {
-            gl,
-            vertices,
-            frame,
-            uniforms,
-            programs,
-            pyramid,
-            map,
-        } = self;
-        let (layout, key) = (Layout::whole(plan.picture), ShaderKey::of(plan));
-        let (grid, mut calls) = (&layout.grids[0], DrawCalls { gl, programs });
+    /// See the module.
+    pub unsafe fn check_size(&self, size: [usize; 2]) -> Result<(), String> {
+        // SAFETY: by the contract.
+        unsafe { textures::check_size(&self.gl, size) }
+    }
+
+    /// # Safety
+    ///
+    /// See the module.
+    pub unsafe fn copy(&mut self, source: Region, target: Region) -> Result<(), Failure> {
         // SAFETY: by the contract.
         unsafe {
-            state::borrowed(gl, || {
-                gl.bind_vertex_array(Some(*vertices));
-                gl.bind_framebuffer(glow::FRAMEBUFFER, Some(*frame));
-                gl.bind_buffer_base(glow::UNIFORM_BUFFER, UNIFORMS_BINDING, Some(*uniforms));
-                if let Some(own) = plan.map() {
-                    gl.active_texture(glow::TEXTURE0 + UNITS[1]);
-                    map.bind(gl, own.clone(), textures::MAP, own.size, Some(&own.texels))?;
-                }
-                gl.active_texture(glow::TEXTURE0 + UNITS[0]);
-                let halving = key.halving();
-                match halving {
-                    Some(_) => drop(pyramid.bind(
-                        gl,
-                        grid.size,
-                        textures::RGBA,
-                        pyramid::room_for(grid.size),
-                        None,
-                    )?),
-                    None => gl.bind_texture(glow::TEXTURE_2D, Some(source)),
-                }
-                let result = (|| {
-                    if let Some(halving) = halving {
-                        calls.draw_pyramid(
-                            plan,
-                            &halving,
-                            LevelRect::of(grid, 0),
-                            [source, target],
-                        )?;
-                    }
-                    calls.attach(Some(target));
-                    let uniforms = Uniforms::new(plan, |_| (grid, 0), grid, 0);
-                    calls.draw(&key, &uniforms, grid.size, key.bands(plan, &layout))
-                })();
-                // Or it would keep the texture alive.
-                calls.attach(None);
-                result
+            self.in_own_state(|own| {
+                own.draw_copy(source, target);
+                Ok(())
             })
         }
     }
-}
 
-/// It works on what [`GlRenderer::draw`] has bound.
-struct DrawCalls<'a> {
-    gl: &'a glow::Context,
-    programs: &'a mut Vec<(ShaderKey, glow::Program)>,
-}
+    /// The textures and the layouts are the source's, and then the target's.
+    ///
+    /// # Safety
+    ///
+    /// See the module.
+    pub unsafe fn draw(
+        &mut self,
+        plan: &Plan,
+        textures: [glow::Texture; 2],
+        layouts: [&Layout; 2],
+    ) -> Result<(), Failure> {
+        // SAFETY: by the contract.
+        unsafe { self.in_own_state(|own| own.draw_plan(plan, textures, layouts)) }
+    }
 
-impl DrawCalls<'_> {
+    /// Binds our objects for `work`, and reports any error that OpenGL noted meanwhile.
+    unsafe fn in_own_state(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        let gl = self.gl.clone();
+        // SAFETY: by the contract.
+        let (result, error) = unsafe {
+            state::borrowed(&gl, || {
+                // Earlier errors are not ours. A context that is lost never stops giving them.
+                (0..8).find(|_| gl.get_error() == glow::NO_ERROR);
+                gl.bind_vertex_array(Some(self.vertices));
+                gl.bind_framebuffer(glow::FRAMEBUFFER, Some(self.frame));
+                gl.bind_buffer_base(glow::UNIFORM_BUFFER, UNIFORMS_BINDING, Some(self.uniforms));
+                gl.active_texture(glow::TEXTURE0 + UNITS[0]);
+                let result = work(self);
+                // Or it would keep the texture alive.
+                self.attach(None);
+                (result, gl.get_error())
+            })
+        };
+        result.and(match error {
+            glow::NO_ERROR => Ok(()),
+            glow::OUT_OF_MEMORY => Err("the GPU has run out of memory".into()),
+            code => Err(format!("the driver reports the error {code:#06x}").into()),
+        })
+    }
+
     unsafe fn attach(&self, texture: Option<glow::Texture>) {
         // SAFETY: by the contract.
         unsafe {
-            self.gl.framebuffer_texture_2d(
+            (self.gl).framebuffer_texture_2d(
                 glow::FRAMEBUFFER,
                 glow::COLOR_ATTACHMENT0,
                 glow::TEXTURE_2D,
@@ -154,29 +166,84 @@ impl DrawCalls<'_> {
         };
     }
 
-    /// Each level goes by way of the target, as a shader cannot write the texture that it reads.
+    unsafe fn draw_copy(&self, source: Region, target: Region) {
+        // SAFETY: by the contract.
+        unsafe {
+            self.attach(Some(target.texture));
+            self.copy.draw(&self.gl, source, target);
+        }
+    }
+
+    unsafe fn draw_plan(
+        &mut self,
+        plan: &Plan,
+        textures: [glow::Texture; 2],
+        layouts: [&Layout; 2],
+    ) -> Result<(), Failure> {
+        let [mut source, target] = [0, 1].map(|side| Region::new(textures[side], layouts[side]));
+        let ([from, to], key) = (layouts.map(|layout| &layout.grids[0]), ShaderKey::of(plan));
+        // Both fields of a frame fit in this.
+        let size = plan.picture.size;
+        // SAFETY: by the contract.
+        unsafe {
+            if let Some(map) = plan.map() {
+                self.gl.active_texture(glow::TEXTURE0 + UNITS[1]);
+                (self.map).bind(
+                    &self.gl,
+                    map.clone(),
+                    textures::MAP,
+                    map.size,
+                    Some(&map.texels),
+                )?;
+                self.gl.active_texture(glow::TEXTURE0 + UNITS[0]);
+            }
+            if plan.filter.has_pyramid() || !source.is_in_corner() {
+                let room = if plan.filter.has_pyramid() {
+                    pyramid::room_for(size)
+                } else {
+                    size
+                };
+                let copy = (self.source_copy).bind(&self.gl, room, textures::RGBA, room, None)?;
+                self.draw_copy(source, source.in_corner_of(copy));
+                source = source.in_corner_of(copy);
+            }
+            let drawn = match target.is_in_corner() {
+                true => target.texture,
+                false => (self.target_copy).bind(&self.gl, size, textures::RGBA, size, None)?,
+            };
+            self.gl.bind_texture(glow::TEXTURE_2D, Some(source.texture));
+            self.attach(Some(drawn));
+            if let Some(halving) = key.halving() {
+                self.draw_pyramid(plan, &halving, LevelRect::of(from, 0))?;
+            }
+            let uniforms = Uniforms::new(plan, |_| (from, 0), to, 0);
+            self.run(&key, &uniforms, to.size, key.bands(plan, layouts[1]))?;
+            if !target.is_in_corner() {
+                self.draw_copy(target.in_corner_of(drawn), target);
+            }
+        }
+        Ok(())
+    }
+
+    /// Each level goes by way of the attached texture, as a shader cannot write the one that it reads.
     unsafe fn draw_pyramid(
         &mut self,
         plan: &Plan,
         halving: &ShaderKey,
         finest: LevelRect,
-        [source, target]: [glow::Texture; 2],
-    ) -> Result<(), Box<dyn Error>> {
-        for level in 0..plan.filter.levels() {
+    ) -> Result<(), Failure> {
+        for level in 1..plan.filter.levels() {
             let place = finest.level(level);
             let [[x, y], [width, height]] =
                 [place.first, place.size].map(|pair| pair.map(|side| side as i32));
             // SAFETY: by the contract.
             unsafe {
-                self.attach(Some(if level == 0 { source } else { target }));
-                if level > 0 {
-                    self.draw(
-                        halving,
-                        &Uniforms::halving(plan, finest, level, 0),
-                        place.size,
-                        1,
-                    )?;
-                }
+                self.run(
+                    halving,
+                    &Uniforms::halving(plan, finest, level, 0),
+                    place.size,
+                    1,
+                )?;
                 self.gl
                     .copy_tex_sub_image_2d(glow::TEXTURE_2D, 0, x, y, 0, 0, width, height);
             }
@@ -184,14 +251,15 @@ impl DrawCalls<'_> {
         Ok(())
     }
 
-    unsafe fn draw(
+    /// Draws with the shader for `key`, from the bound texture to the attached one.
+    unsafe fn run(
         &mut self,
         key: &ShaderKey,
         uniforms: &Uniforms,
         [width, height]: [usize; 2],
         bands: usize,
-    ) -> Result<(), Box<dyn Error>> {
-        let gl = self.gl;
+    ) -> Result<(), Failure> {
+        let gl = &self.gl;
         // SAFETY: by the contract.
         unsafe {
             let known = self.programs.iter().rposition(|(own, _)| own.covers(key));

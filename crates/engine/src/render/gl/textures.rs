@@ -10,6 +10,19 @@ pub type TextureFormat = [u32; 3];
 pub const RGBA: TextureFormat = [glow::RGBA8, glow::RGBA, glow::UNSIGNED_BYTE];
 pub const MAP: TextureFormat = [glow::RG16UI, glow::RG_INTEGER, glow::UNSIGNED_SHORT];
 
+/// # Safety
+///
+/// See the module.
+pub unsafe fn check_size(gl: &glow::Context, [width, height]: [usize; 2]) -> Result<(), String> {
+    // SAFETY: by the contract.
+    match unsafe { gl.get_parameter_i32(glow::MAX_TEXTURE_SIZE) } {
+        limit if width.max(height) > limit as usize => Err(format!(
+            "it needs a texture of {width}x{height}, and the limit is {limit} a side"
+        )),
+        _ => Ok(()),
+    }
+}
+
 impl<Key> Default for CachedTexture<Key> {
     fn default() -> Self {
         Self(None)
@@ -39,15 +52,8 @@ impl<Key: PartialEq> CachedTexture<Key> {
                 return Ok(*texture);
             }
             self.clear(gl);
-            let ([width, height], limit) = (
-                size.map(|side| side as i32),
-                gl.get_parameter_i32(glow::MAX_TEXTURE_SIZE),
-            );
-            if width.max(height) > limit {
-                return Err(format!(
-                    "it needs a texture of {width}x{height}, and the limit is {limit} a side"
-                ));
-            }
+            check_size(gl, size)?;
+            let [width, height] = size.map(|side| side as i32);
             let (texture, [internal, format, kind]) = (gl.create_texture()?, texture_format);
             gl.bind_texture(glow::TEXTURE_2D, Some(texture));
             // Or it would not count as complete.

@@ -7,6 +7,7 @@ use wgpu::{Backends, DeviceType};
 
 use super::device::Device;
 use super::error::GpuError;
+use super::thread::GpuThread;
 
 pub struct Adapter {
     name: String,
@@ -14,6 +15,7 @@ pub struct Adapter {
     info: wgpu::AdapterInfo,
     /// Weak, so that the device closes when the last element stops.
     device: Mutex<Weak<Device>>,
+    thread: Mutex<Weak<GpuThread>>,
 }
 
 /// Every adapter that runs compute shaders, best first.
@@ -45,12 +47,13 @@ fn enumerate() -> Vec<Adapter> {
             info,
             wgpu,
             device: Mutex::default(),
+            thread: Mutex::default(),
         })
         .collect();
     adapters.sort_by_key(|adapter| {
         (
             !adapter.is_hardware(),
-            adapter.info.backend == wgpu::Backend::Gl,
+            adapter.is_gl(),
             adapter.info.device_type != DeviceType::DiscreteGpu,
         )
     });
@@ -66,6 +69,22 @@ impl Adapter {
     pub fn is_hardware(&self) -> bool {
         // Mesa's softpipe does not say what it is.
         self.info.device_type != DeviceType::Cpu && !self.info.name.contains("softpipe")
+    }
+
+    pub(super) fn is_gl(&self) -> bool {
+        self.info.backend == wgpu::Backend::Gl
+    }
+
+    /// Through OpenGL, all elements share one thread. wgpu panics if a second thread has to wait
+    /// more than a few seconds for the context, as it does while a shader compiles.
+    pub(super) fn thread(&self) -> Result<Arc<GpuThread>, GpuError> {
+        let mut shared = self.thread.lock().unwrap();
+        if let Some(thread) = shared.upgrade().filter(|_| self.is_gl()) {
+            return Ok(thread);
+        }
+        let thread = Arc::new(GpuThread::new()?);
+        *shared = Arc::downgrade(&thread);
+        Ok(thread)
     }
 
     /// The device that other elements use, or a new one if there is none or it was lost.

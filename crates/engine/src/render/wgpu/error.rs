@@ -1,5 +1,7 @@
 //! What can go wrong on a GPU.
 
+use crate::shader::key::TooCostly;
+
 #[derive(Debug, thiserror::Error)]
 pub enum GpuError {
     #[error("{what} needs {needed}, and the GPU's limit is {limit}")]
@@ -8,6 +10,10 @@ pub enum GpuError {
         needed: u64,
         limit: u64,
     },
+    #[error(transparent)]
+    TooCostly(#[from] TooCostly),
+    #[error("it was interrupted")]
+    Interrupted,
     #[error("{0}")]
     Failed(String),
 }

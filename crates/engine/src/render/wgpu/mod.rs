@@ -7,6 +7,7 @@ mod error;
 mod pipelines;
 mod resources;
 mod session;
+mod thread;
 mod transfer;
 
 pub use adapter::{Adapter, adapters};

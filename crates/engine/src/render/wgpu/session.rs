@@ -1,28 +1,29 @@
 //! One element's use of a GPU.
 
 use std::sync::Arc;
-
-use rayon_core::{ThreadPool, ThreadPoolBuilder};
+use std::sync::atomic::AtomicBool;
 
 use super::adapter::Adapter;
 use super::capacity::Capacity;
 use super::device::Device;
 use super::error::GpuError;
 use super::resources::{MapTexture, Resources};
+use super::thread::{GpuThread, Pending};
 use super::transfer::{Shaders, Transfer};
 use crate::picture::frame::{Frame, FrameMut};
-use crate::picture::layout::Layout;
+use crate::picture::layout::{Grid, Layout};
 use crate::shader::key::ShaderKey;
 use crate::shader::source;
 use crate::warp::plan::Plan;
 
 pub struct Gpu {
     pub adapter: &'static Adapter,
-    /// Every call to wgpu is made here, since its GL backend takes over the calling thread's
-    /// current context.
-    thread: ThreadPool,
-    /// `None` only while it is dropped.
+    /// While it is set, any long wait ends with [`GpuError::Interrupted`].
+    pub interrupt: Arc<AtomicBool>,
+    thread: Arc<GpuThread>,
+    /// `None` while the thread prepares it.
     session: Option<Session>,
+    preparing: Option<Pending<(Session, Result<(), GpuError>)>>,
     /// Stands in for a driver whose compiler is faulty or slow.
     #[cfg(test)]
     pub tamper: fn(String) -> String,
@@ -37,19 +38,19 @@ struct Session {
 
 impl Gpu {
     pub fn open(adapter: &'static Adapter) -> Result<Self, GpuError> {
-        let builder = ThreadPoolBuilder::new().num_threads(1);
-        let thread = builder.thread_name(|_| "screenwarp-gpu".into()).build();
-        let thread = thread.map_err(GpuError::failed)?;
+        let thread = adapter.thread()?;
         let session = Session {
-            device: thread.install(|| adapter.shared_device())?,
+            device: thread.run(|| adapter.shared_device())?,
             shaders: None,
             resources: None,
             map: None,
         };
         Ok(Self {
             adapter,
+            interrupt: Arc::default(),
             thread,
             session: Some(session),
+            preparing: None,
             #[cfg(test)]
             tamper: |text| text,
         })
@@ -63,17 +64,60 @@ impl Gpu {
         sources: &[Frame],
         target: &mut FrameMut,
     ) -> Result<(), GpuError> {
-        let session = self.session.as_mut().expect("not dropped");
-        let write = |key: &ShaderKey, layout: &Layout, grid: usize| {
-            let text = source::compute(key, &layout.grids[grid]);
+        // This one was for an earlier frame, whose errors no longer count.
+        self.finish_preparing()?.ok();
+        let needed = Capacity::of(plan, sources, target.layout);
+        // A thread that is shared may be busy, and only this wait for it can be interrupted.
+        let is_shared = self.adapter.is_gl();
+        if let Some(session) =
+            (self.session).take_if(|session| is_shared || !session.suits(plan, &needed))
+        {
+            self.start_preparing(session, plan.clone(), target.layout.clone(), needed);
+            self.finish_preparing()??;
+        }
+        let (session, interrupt) = (
+            self.session.as_mut().expect("it is prepared"),
+            &*self.interrupt,
+        );
+        self.thread.run(|| {
+            let transfer = session.transfer(interrupt).expect("it is prepared");
+            let result = (session.device).guarded(|| transfer.round_trip(plan, sources, target));
+            // Their buffers may be half way through being mapped.
+            session.resources.take_if(|_| result.is_err());
+            result
+        })
+    }
+
+    fn start_preparing(
+        &mut self,
+        mut session: Session,
+        plan: Plan,
+        layout: Layout,
+        needed: Capacity,
+    ) {
+        #[cfg(test)]
+        let tamper = self.tamper;
+        let write = move |key: &ShaderKey, grid: &Grid| {
+            let text = source::compute(key, grid);
             #[cfg(test)]
-            let text = (self.tamper)(text);
+            let text = tamper(text);
             text
         };
-        self.thread.install(|| {
+        self.preparing = Some(self.thread.start(move || {
             let device = session.device.clone();
-            device.guarded(|| session.render(plan, sources, target, write))
-        })
+            let result = device.guarded(|| session.prepare(&plan, &layout, needed, write));
+            (session, result)
+        }));
+    }
+
+    /// The outer error is that of the wait, and the inner one that of the preparation.
+    fn finish_preparing(&mut self) -> Result<Result<(), GpuError>, GpuError> {
+        let Some(preparing) = &self.preparing else {
+            return Ok(Ok(()));
+        };
+        let (session, result) = preparing.wait(&self.interrupt)?;
+        (self.session, self.preparing) = (Some(session), None);
+        Ok(result)
     }
 
     #[cfg(test)]
@@ -84,58 +128,66 @@ impl Gpu {
 
 impl Drop for Gpu {
     fn drop(&mut self) {
-        let session = self.session.take();
-        self.thread.install(|| drop(session));
+        self.thread
+            .dispose((self.session.take(), self.preparing.take()));
     }
 }
 
 impl Session {
-    fn render(
+    fn suits(&self, plan: &Plan, needed: &Capacity) -> bool {
+        (self.shaders.as_ref()).is_some_and(|shaders| shaders.key.covers(&ShaderKey::of(plan)))
+            && (self.resources.as_ref()).is_some_and(|resources| resources.capacity.suits(needed))
+            && self.map.as_ref().is_some_and(|map| map.suits(plan))
+    }
+
+    /// Does all that can take long, so that a frame does not.
+    fn prepare(
         &mut self,
         plan: &Plan,
-        sources: &[Frame],
-        target: &mut FrameMut,
-        write: impl Fn(&ShaderKey, &Layout, usize) -> String,
+        layout: &Layout,
+        needed: Capacity,
+        write: impl Fn(&ShaderKey, &Grid) -> String,
     ) -> Result<(), GpuError> {
-        let (device, layout) = (&*self.device, target.layout);
-        let needed = Capacity::of(plan, sources, layout);
-        let resources = match self.resources.take() {
+        if self.suits(plan, &needed) {
+            return Ok(());
+        }
+        let (device, key) = (&*self.device, ShaderKey::of(plan));
+        key.check_compile_cost(layout.grids.len())?;
+        self.resources = Some(match self.resources.take() {
             Some(old) if old.capacity.suits(&needed) => old,
-            old => {
-                let capacity = needed.beside(old.map(|old| old.capacity));
-                Resources::new(device, layout, capacity)?
-            }
-        };
-        let resources = self.resources.insert(resources);
-
-        let map = match self.map.take().filter(|old| old.suits(plan)) {
+            old => Resources::new(device, layout, needed.beside(old.map(|old| old.capacity)))?,
+        });
+        self.map = Some(match self.map.take().filter(|old| old.suits(plan)) {
             Some(map) => map,
             None => MapTexture::new(device, plan)?,
-        };
-        let map = self.map.insert(map);
-
-        let key = ShaderKey::of(plan);
+        });
         let compile = |key: &ShaderKey| {
-            let grids = layout.grids.iter().enumerate();
-            grids
-                .map(|(index, grid)| device.pipeline(write(key, layout, index), grid.views.len()))
+            (layout.grids.iter())
+                .map(|grid| device.pipeline(write(key, grid), grid.views.len()))
                 .collect::<Result<_, _>>()
         };
-        let shaders = match self.shaders.take().filter(|old| old.key.covers(&key)) {
-            Some(shaders) => shaders,
-            None => Shaders {
-                warp: compile(&key)?,
-                halve: key.halving().as_ref().map(compile).transpose()?,
-                key,
+        self.shaders = Some(
+            match self.shaders.take().filter(|old| old.key.covers(&key)) {
+                Some(shaders) => shaders,
+                None => Shaders {
+                    warp: compile(&key)?,
+                    halve: key.halving().as_ref().map(compile).transpose()?,
+                    key,
+                },
             },
-        };
-        let shaders = self.shaders.insert(shaders);
-        let transfer = Transfer {
-            device,
-            shaders,
-            resources,
-            map,
-        };
-        transfer.round_trip(plan, sources, target)
+        );
+        let never = AtomicBool::new(false);
+        self.transfer(&never)
+            .map_or(Ok(()), |transfer| transfer.warm_up())
+    }
+
+    fn transfer<'a>(&'a self, interrupt: &'a AtomicBool) -> Option<Transfer<'a>> {
+        Some(Transfer {
+            device: &self.device,
+            shaders: self.shaders.as_ref()?,
+            resources: self.resources.as_ref()?,
+            map: self.map.as_ref()?,
+            interrupt,
+        })
     }
 }

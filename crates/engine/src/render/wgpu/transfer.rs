@@ -1,8 +1,9 @@
 //! A frame's way to the GPU and back: one copy in, a submission for each band, one copy out.
 
 use std::mem::offset_of;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use arrayvec::ArrayVec;
 use wgpu::{CommandEncoder, ComputePipeline, MapMode};
@@ -10,6 +11,7 @@ use wgpu::{CommandEncoder, ComputePipeline, MapMode};
 use super::device::Device;
 use super::error::GpuError;
 use super::resources::{MapTexture, Resources, UNIFORMS_STRIDE};
+use super::thread::POLL;
 use crate::picture::frame::{Frame, FrameMut};
 use crate::picture::layout::{Grid, Layout, MAX_GRIDS};
 use crate::shader::key::ShaderKey;
@@ -38,9 +40,20 @@ pub struct Transfer<'a> {
     pub shaders: &'a Shaders,
     pub resources: &'a Resources,
     pub map: &'a MapTexture,
+    pub interrupt: &'a AtomicBool,
 }
 
 impl Transfer<'_> {
+    /// Runs one workgroup of each warp, since some drivers compile a shader only when it first runs.
+    pub fn warm_up(&self) -> Result<(), GpuError> {
+        let mut encoder = self.device.wgpu.create_command_encoder(&Default::default());
+        for (grid, pipeline) in self.shaders.warp.iter().enumerate() {
+            let mut compute = encoder.begin_compute_pass(&Default::default());
+            self.dispatch(&mut compute, pipeline, grid, [1, 1]);
+        }
+        self.submit_and_wait(encoder)
+    }
+
     pub fn round_trip(
         &self,
         plan: &Plan,
@@ -279,13 +292,19 @@ impl Transfer<'_> {
             submission_index: Some(
                 submission.ok_or_else(|| GpuError::failed("the work was refused"))?,
             ),
-            timeout: Some(TIMEOUT),
+            timeout: Some(POLL),
         };
-        self.device
-            .wgpu
-            .poll(wait)
-            .map(drop)
-            .map_err(GpuError::failed)
+        // In steps, also because wgpu's GL backend ends any wait after about two seconds.
+        let start = Instant::now();
+        loop {
+            match self.device.wgpu.poll(wait.clone()) {
+                Err(wgpu::PollError::Timeout) if self.interrupt.load(Ordering::Relaxed) => {
+                    return Err(GpuError::Interrupted);
+                }
+                Err(wgpu::PollError::Timeout) if start.elapsed() < TIMEOUT => {}
+                result => return result.map(drop).map_err(GpuError::failed),
+            }
+        }
     }
 
     /// Returns with `download` mapped, and `upload` mapped again for the next frame.
@@ -302,7 +321,7 @@ impl Transfer<'_> {
         }
         drop(sender);
         self.submit_and_wait(encoder)?;
-        // Another element's poll may be the one that runs our callbacks, a now from now.
+        // Another element's poll may be the one that runs our callbacks, a moment from now.
         for _ in staging {
             let result = mapped.recv_timeout(TIMEOUT).map_err(GpuError::failed)?;
             result.map_err(GpuError::failed)?;

@@ -9,9 +9,8 @@ use screenwarp_engine::params::{Flag, Kind, Param, Settings, Value};
 use screenwarp_engine::render::{BackendOptions, Renderer};
 use screenwarp_media::check_times;
 
-use super::keys::{Command, tell};
+use super::keys::{Command, PRESETS, tell, warn};
 use super::pipeline::nanos;
-use crate::effect::preset_store;
 
 /// Radians a second.
 const SPEED_STEP: f64 = 0.25;
@@ -81,7 +80,7 @@ impl Controller {
             Command::Key(key) => self.press(key.to_ascii_lowercase()),
             Command::Line(line) => self.run_line(&line),
         };
-        result.unwrap_or_else(|error| tell(&format!("warning: {error:#}")));
+        result.unwrap_or_else(|error| warn(format!("{error:#}")));
         self.show_state();
         false
     }
@@ -95,11 +94,7 @@ impl Controller {
             'm' => self.next_choice(const { Param::named("mode") })?,
             'w' => self.next_choice(WARP)?,
             'b' => self.toggle_bypass()?,
-            '1'..='9' => {
-                if let Some(name) = preset_store().names().get(key as usize - '1' as usize) {
-                    self.pick(name)?;
-                }
-            }
+            '1'..='9' => self.pick(PRESETS[key as usize - '1' as usize])?,
             _ => {}
         }
         Ok(())
@@ -114,18 +109,22 @@ impl Controller {
         match (verb.as_str(), first_word(&rest)) {
             ("trigger", _) if rest.is_empty() => self.press(' ')?,
             ("preset", _) if !rest.is_empty() => self.pick(&rest)?,
+            ("reset", (name, value)) if !name.is_empty() && value.is_empty() => {
+                self.reset(self.settings.param(&name)?)?;
+                tell(&format!("{name} is reset"));
+            }
             ("set", (name, value)) if !name.is_empty() => {
                 let param = self.settings.param(&name)?;
                 ensure!(
                     param.has(Flag::TrackMultiplies) || !self.settings.has_own_track(param),
-                    "keyframes drive {name}; `set keyframes` with no value removes them"
+                    "keyframes drive {name}; `reset keyframes` removes them"
                 );
                 self.set(param, value.trim_matches('"'))?;
                 self.bypassed.take_if(|_| param == STRENGTH);
                 tell(&format!("{name} {value}"));
             }
             _ => bail!(
-                "\"{line}\" is not a command; they are trigger, preset NAME and set NAME VALUE"
+                "\"{line}\" is not a command; they are trigger, preset NAME, set NAME VALUE and reset NAME"
             ),
         }
         Ok(())
@@ -151,6 +150,15 @@ impl Controller {
         if self.text(PRESET) != preset {
             self.set_property(PRESET);
         }
+        Ok(())
+    }
+
+    fn reset(&mut self, param: &Param) -> Result<()> {
+        let mut changed = self.chosen.clone();
+        changed.reset(param);
+        self.accept(changed)?;
+        self.element.emit_by_name::<()>("reset", &[&param.name]);
+        self.set_property(PRESET);
         Ok(())
     }
 

@@ -6,10 +6,24 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use gst::prelude::*;
 use gst_video::NavigationEvent;
 
+use super::pipeline::POLL;
 use crate::console::say;
 
 pub const HELP: &str = "Keys: space triggers, 1 to 9 pick a preset, b bypasses, + and - change the speed, \
                         m the mode, w the warp, r restarts, q quits";
+
+/// What the keys 1 to 9 pick. The list is fixed, so that a key keeps its meaning.
+pub const PRESETS: [&str; 9] = [
+    "daydream",
+    "dizzy",
+    "dream",
+    "flashback",
+    "heat-haze",
+    "memory",
+    "shockwave",
+    "teleport",
+    "teleport-in",
+];
 
 pub enum Command {
     Key(char),
@@ -56,15 +70,19 @@ impl Drop for Keys {
     }
 }
 
-/// A line of one character is that key. The end of the input means nothing.
+/// A line of one character is that key. The input's end is not final, as a named pipe can get a new writer.
 fn read_lines(commands: &Sender<Command>) {
-    for line in std::io::stdin().lock().split(b'\n').map_while(Result::ok) {
-        let line = String::from_utf8_lossy(&line).replace(['\r', '\u{feff}', '\0'], "");
-        let _ = match line.parse().or_else(|_| line.trim().parse()) {
-            Ok(key) => commands.send(Command::Key(key)),
-            Err(_) if line.trim().is_empty() => continue,
-            Err(_) => commands.send(Command::Line(line.trim().into())),
-        };
+    loop {
+        for line in std::io::stdin().lock().split(b'\n') {
+            let Ok(line) = line else { return };
+            let line = String::from_utf8_lossy(&line).replace(['\r', '\u{feff}', '\0'], "");
+            let _ = match line.parse().or_else(|_| line.trim().parse()) {
+                Ok(key) => commands.send(Command::Key(key)),
+                Err(_) if line.trim().is_empty() => continue,
+                Err(_) => commands.send(Command::Line(line.trim().into())),
+            };
+        }
+        std::thread::sleep(POLL.into());
     }
 }
 
@@ -92,4 +110,8 @@ fn read_terminal(keys: &Sender<Command>) {
 pub fn tell(line: &str) {
     let end = std::io::stderr().is_terminal().then_some("\r");
     say!("{line}{}", end.unwrap_or_default());
+}
+
+pub fn warn(warning: String) {
+    tell(&format!("warning: {warning}"));
 }

@@ -1,16 +1,16 @@
 //! `screenwarp live`.
 
-pub mod camera;
+mod camera;
 mod controller;
+pub mod devices;
 mod keys;
+mod loopback;
 pub mod pipeline;
 mod recording;
 mod source;
+mod watchdog;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
-use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use gst::prelude::*;
@@ -21,15 +21,13 @@ use screenwarp_media::{Container, Size, Target, check_times, destination, interr
 use crate::console::say;
 use crate::effect::Effect;
 use crate::flags::{self, Encoding};
+use camera::Camera;
 use controller::Controller;
-use keys::{Keys, tell};
-use pipeline::Pipeline;
+use keys::{Keys, warn};
+use pipeline::{POLL, Pipeline};
 use recording::Recording;
 use source::NEWEST;
-
-const POLL: gst::ClockTime = gst::ClockTime::from_mseconds(50);
-/// Seconds without a frame. They are counted in polls, which stand still while the process does.
-const PATIENCE: u32 = 60;
+use watchdog::Watchdog;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -52,7 +50,7 @@ pub struct Arguments {
     /// Where the picture comes from
     #[arg(long, default_value = "camera")]
     source: Source,
-    /// Part of the camera's name or path (see `screenwarp devices`)
+    /// The camera's path, or part of its name (see `screenwarp devices`)
     #[arg(long)]
     device: Option<String>,
     /// Play this file or stream in place of a camera
@@ -73,7 +71,7 @@ pub struct Arguments {
     /// Open no window
     #[arg(long)]
     no_window: bool,
-    /// Stop after this many seconds
+    /// Stop this many seconds after the first frame
     #[arg(long, value_name = "SECONDS", value_parser = flags::duration)]
     duration: Option<Nanos>,
     /// Replace the recording if it exists
@@ -98,17 +96,27 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let (pipeline, tee) = (Pipeline::new(), pipeline::element("tee")?);
     let warp = pipeline::element("screenwarp")?;
     let controller = Controller::new(&warp, settings)?;
-    let mut chain = match (&arguments.uri, arguments.source) {
-        (Some(uri), _) => source::of_uri(uri)?,
-        (None, Source::Camera) => source::of_camera(camera::open(arguments.device.as_deref())?)?,
-        (None, Source::Test) => source::of_camera(camera::test_source()?)?,
+    let stream = arguments.uri.as_deref().map(source::of_uri).transpose()?;
+    let cameras = match (&stream, arguments.source) {
+        (Some(_), _) => Vec::new(),
+        (None, Source::Camera) => {
+            Camera::candidates(arguments.device.as_deref(), arguments.to.as_deref())?
+        }
+        (None, Source::Test) => vec![Camera::test()?],
     };
+    let microphone = arguments.audio.then(|| match arguments.source {
+        Source::Camera => devices::microphone(),
+        Source::Test => pipeline::element("audiotestsrc is-live=true"),
+    });
+    let microphone = microphone.transpose()?;
+    let mut watchdog = Watchdog::new(&warp, microphone.as_ref(), arguments.duration)?;
+    let mut chain = stream.unwrap_or_default();
     chain.extend(source::sized(arguments.size)?);
     chain.extend([warp.clone(), tee.clone()]);
     pipeline.add(&chain)?;
 
     let window = window(arguments)?;
-    let loopback = arguments.to.as_deref().map(loopback).transpose()?;
+    let loopback = arguments.to.as_deref().map(loopback::open).transpose()?;
     for sink in window
         .iter()
         .cloned()
@@ -121,29 +129,22 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
     let recording = arguments.output.as_deref();
     let recording = recording
-        .map(|path| record(&pipeline, &tee, path, arguments))
+        .map(|path| record(&pipeline, &tee, microphone, path, arguments))
         .transpose()?;
 
-    let (what, hint) = match arguments.uri {
-        Some(_) => ("stream", ""),
-        None => ("camera", " (is the camera busy or unplugged?)"),
-    };
-    pipeline
-        .start(gst::State::Playing)
-        .with_context(|| format!("cannot start the {what} or its outputs"))?;
+    match arguments.uri {
+        Some(_) => pipeline
+            .start(gst::State::Playing)
+            .context("cannot start the stream or its outputs")?,
+        None => start_camera(&pipeline, &cameras, &chain[0], &mut watchdog)?,
+    }
     let result = play(
         &pipeline,
         (&warp, controller),
-        arguments.duration,
+        &watchdog,
         recording.as_ref(),
     );
-    let result = result.with_context(|| format!("the video stopped{hint}"));
-    // A decoder has more frames waiting. With `Drop`, GStreamer 1.22 would log a critical for each.
-    if let Some(pad) = warp.static_pad("sink") {
-        pad.add_probe(gst::PadProbeType::BUFFER, |_, _| {
-            gst::PadProbeReturn::Handled
-        });
-    }
+    let result = result.context("the video stopped").and(watchdog.finish());
     // Whatever ended it, what has been recorded is kept.
     let saved = recording.map_or(Ok(()), |recording| recording.finish(pipeline));
     match (saved, result) {
@@ -152,34 +153,44 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
 }
 
+/// Starts the pipeline with the first of the cameras that gives frames, linked to `next`.
+fn start_camera(
+    pipeline: &Pipeline,
+    cameras: &[Camera],
+    next: &gst::Element,
+    watchdog: &mut Watchdog,
+) -> Result<()> {
+    for (index, camera) in cameras.iter().enumerate() {
+        say!("Camera: {}", camera.name);
+        let chain = source::of_camera(camera)?;
+        pipeline.add(&chain)?;
+        chain[chain.len() - 1].link(next)?;
+        watchdog.watch_camera(&camera.source)?;
+        let started = pipeline.start(gst::State::Playing);
+        if index + 1 == cameras.len() {
+            return started.context("cannot start the camera or its outputs");
+        }
+        match started.and_then(|()| watchdog.await_camera(&pipeline.bus)) {
+            Ok(()) => break,
+            Err(error) => warn(format!("{error:#}. The next camera is tried")),
+        }
+        pipeline.remove(&chain)?;
+    }
+    Ok(())
+}
+
 fn play(
     pipeline: &Pipeline,
     (warp, mut controller): (&gst::Element, Controller),
-    duration: Option<Nanos>,
+    watchdog: &Watchdog,
     recording: Option<&Recording>,
 ) -> Result<()> {
     say!("{}", keys::HELP);
-    let idle_polls = Arc::new(AtomicU32::new(0));
-    let shared = idle_polls.clone();
-    let pad = warp.static_pad("src").context("no source pad")?;
-    pad.add_probe(gst::PadProbeType::BUFFER, move |_, _| {
-        shared.store(0, Ordering::Relaxed);
-        gst::PadProbeReturn::Ok
-    });
-    let (keys, started) = (Keys::new(warp), Instant::now());
+    let keys = Keys::new(warp);
     let mut step = || -> Result<bool> {
-        let has_ended = pipeline::poll(&pipeline.bus, POLL, &mut |warning| {
-            tell(&format!("warning: {warning}"))
-        })?;
-        let idle = POLL * u64::from(idle_polls.fetch_add(1, Ordering::Relaxed));
-        ensure!(
-            idle.seconds() < u64::from(PATIENCE),
-            "no frame has come for {PATIENCE} seconds"
-        );
-        let is_due = duration
-            .is_some_and(|duration| started.elapsed() >= Duration::from_nanos(duration as u64));
+        let has_ended = pipeline::poll(&pipeline.bus, POLL, &mut warn)?;
         Ok(has_ended
-            || is_due
+            || watchdog.poll()?
             || keys
                 .commands
                 .try_iter()
@@ -230,25 +241,10 @@ fn window(arguments: &Arguments) -> Result<Option<gst::Element>> {
     pipeline::element("autovideosink sync=false").map(Some)
 }
 
-fn loopback(device: &Path) -> Result<Vec<gst::Element>> {
-    ensure!(
-        device.exists(),
-        "{} does not exist; `modprobe v4l2loopback` makes such a device",
-        device.display()
-    );
-    // Browsers take YUY2, and the device's own few buffers are too few to lend upstream.
-    let chain = pipeline::elements(&[
-        "capsfilter caps=\"video/x-raw,format=YUY2\"",
-        "identity drop-allocation=true",
-        "v4l2sink sync=false",
-    ])?;
-    chain[2].set_property("device", device);
-    Ok(chain)
-}
-
 fn record(
     pipeline: &Pipeline,
     tee: &gst::Element,
+    microphone: Option<gst::Element>,
     path: &Path,
     arguments: &Arguments,
 ) -> Result<Recording> {
@@ -258,9 +254,5 @@ fn record(
     let target = Target::File(path.into());
     let mut output = (arguments.encoding).output(target, container, arguments.force)?;
     output.encoding.is_live = true;
-    let microphone = arguments.audio.then(|| match arguments.source {
-        Source::Camera => camera::microphone(),
-        Source::Test => pipeline::element("audiotestsrc is-live=true"),
-    });
-    Recording::start(pipeline, tee, microphone.transpose()?, path, &output)
+    Recording::start(pipeline, tee, microphone, path, &output)
 }

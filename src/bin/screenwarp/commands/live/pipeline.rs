@@ -4,6 +4,13 @@ use anyhow::{Result, anyhow, bail, ensure};
 use gst::prelude::*;
 use screenwarp_media::time::Nanos;
 
+/// The names of those elements, by which their errors are told from others.
+pub const CAMERA: &str = "camera";
+pub const MICROPHONE: &str = "microphone";
+
+/// How long one look at the bus waits.
+pub const POLL: gst::ClockTime = gst::ClockTime::from_mseconds(50);
+
 /// The elements built in here take the place of any that are installed.
 pub fn init() -> Result<()> {
     gst::init()?;
@@ -41,7 +48,7 @@ pub fn caps_filter(caps: &gst::Caps) -> Result<gst::Element> {
 /// As Debian and Ubuntu name it.
 fn package(element: &str) -> &'static str {
     match element {
-        "jpegdec" | "autovideosink" | "v4l2sink" => "gstreamer1.0-plugins-good",
+        "jpegdec" | "autovideosink" | "videoflip" => "gstreamer1.0-plugins-good",
         _ => "gstreamer1.0-plugins-base",
     }
 }
@@ -51,9 +58,15 @@ fn error_of(message: &gst::message::Error) -> anyhow::Error {
     // GStreamer's vaguest messages have their cause on the last line of the debug text.
     let is_vague =
         error.matches(gst::StreamError::Failed) || error.matches(gst::ResourceError::Write);
-    match message.debug().filter(|_| is_vague) {
+    let error = match message.debug().filter(|_| is_vague) {
         Some(debug) => anyhow!("{error} ({})", debug.lines().last().unwrap_or_default()),
         None => anyhow!(error),
+    };
+    match message.src().map(|source| source.name()) {
+        Some(name) if [CAMERA, MICROPHONE].contains(&name.as_str()) => {
+            error.context(format!("the {name} has failed; is it busy or unplugged?"))
+        }
+        _ => error,
     }
 }
 
@@ -84,6 +97,8 @@ pub struct Pipeline {
 impl Pipeline {
     pub fn new() -> Self {
         let inner = gst::Pipeline::new();
+        // A microphone's clock stops when the microphone does.
+        inner.use_clock(Some(&gst::SystemClock::obtain()));
         Self {
             bus: inner.bus().expect("a pipeline has a bus"),
             inner,
@@ -94,6 +109,13 @@ impl Pipeline {
     pub fn add(&self, chain: &[gst::Element]) -> Result<()> {
         self.inner.add_many(chain)?;
         Ok(gst::Element::link_many(chain)?)
+    }
+
+    /// Stops the pipeline, and takes the elements and all messages out.
+    pub fn remove(&self, chain: &[gst::Element]) -> Result<()> {
+        self.inner.set_state(gst::State::Null)?;
+        self.bus.iter().for_each(drop);
+        Ok(self.inner.remove_many(chain)?)
     }
 
     pub fn start(&self, state: gst::State) -> Result<()> {

@@ -20,7 +20,7 @@ use screenwarp_media::{
     Writer,
 };
 
-use super::keys::tell;
+use super::keys::warn;
 use super::pipeline::{self, Pipeline, nanos};
 
 /// Rides out a slow moment of the encoder or the disk, and never holds up the window.
@@ -35,7 +35,7 @@ pub struct Recording {
     /// Shared with the writer.
     file: File,
     is_ending: Arc<AtomicBool>,
-    /// It returns how much of the file plays, and how the writing went.
+    /// Returns how much of the file plays, and how the writing went.
     writer: JoinHandle<(u64, Result<()>)>,
 }
 
@@ -50,7 +50,10 @@ impl Recording {
         let (destination, file) = Destination::create(path, output.force)?;
         let (sender, samples) = mpsc::sync_channel(2);
         let mut video = pipeline::elements(&[BACKLOG, "videoconvert"])?;
-        video.push(sink("video/x-raw,format=I420".parse()?, sender.clone()));
+        video.push(sink(
+            "video/x-raw,format={I420,I420_10LE}".parse()?,
+            sender.clone(),
+        ));
         pipeline.add(&video)?;
         tee.link(&video[0])?;
         let has_audio = microphone.is_some();
@@ -59,6 +62,8 @@ impl Recording {
                 "audio/x-raw,format=F32LE,layout=interleaved,channels=2,rate={}",
                 MIX_RATE.0
             );
+            microphone.set_property("name", pipeline::MICROPHONE);
+            super::source::mend_timestamps(&microphone, false)?;
             let chain = pipeline::elements(&[
                 BACKLOG,
                 "audioconvert",
@@ -116,7 +121,7 @@ impl Recording {
     }
 }
 
-/// It sends `None` at the end.
+/// The sink sends `None` at the end.
 fn sink(caps: gst::Caps, sender: SyncSender<Option<gst::Sample>>) -> gst::Element {
     let at_end = sender.clone();
     // Sending fails once the writer has ended, and the recording then says why.
@@ -190,7 +195,7 @@ impl RecordingWriter {
                 info.tracks.extend(self.has_audio.then(Track::mixed_audio));
                 let file = Some(self.file.try_clone()?);
                 self.movie = Some((Movie::new(&info, &self.encoding, file, &log)?, time));
-                (log.take_warnings().iter()).for_each(|text| tell(&format!("warning: {text}")));
+                log.take_warnings().into_iter().for_each(warn);
             }
             Event::Frame(frame)
         } else {
@@ -213,11 +218,17 @@ impl RecordingWriter {
 fn copy(buffer: &gst::BufferRef, info: &VideoInfo) -> Result<VideoFrame> {
     let mapped = VideoFrameRef::from_buffer_ref_readable(buffer, info)?;
     let (planes, strides) = (mapped.planes_data(), mapped.plane_stride());
-    VideoFrame::from_i420(
+    let colorimetry = info.colorimetry();
+    VideoFrame::from_yuv420(
         [info.width(), info.height()],
         time::rate(info.par().numer(), info.par().denom()),
-        info.colorimetry().matrix().kr_kb().ok(),
-        info.colorimetry().range() == VideoColorRange::Range0_255,
+        info.comp_depth(0) > 8,
+        [
+            colorimetry.primaries().to_iso(),
+            colorimetry.transfer().to_iso(),
+            colorimetry.matrix().to_iso(),
+        ],
+        colorimetry.range() == VideoColorRange::Range0_255,
         [0, 1, 2].map(|index| planes[index].chunks(strides[index] as usize)),
     )
 }

@@ -1,32 +1,87 @@
 //! The elements that bring raw frames from a camera, a file or a stream.
 
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use anyhow::{Context, Result};
 use gst::prelude::*;
+use gst_video::{VideoInfo, VideoMeta};
 use screenwarp_media::Size;
 
-use super::camera;
+use super::camera::Camera;
+use super::keys::warn;
 use super::pipeline;
 
 /// Holds the newest frame only.
 pub const NEWEST: &str =
     "queue leaky=downstream max-size-buffers=1 max-size-bytes=0 max-size-time=0";
 
-pub fn of_camera((source, modes): (gst::Element, gst::Caps)) -> Result<Vec<gst::Element>> {
-    let mode = camera::best_mode(&modes)?;
-    let mut chain = vec![
-        source,
-        pipeline::caps_filter(&mode)?,
-        pipeline::element(NEWEST)?,
-    ];
-    if mode.iter().any(|fields| fields.name() == "image/jpeg") {
-        chain.push(pipeline::element("jpegdec")?);
-    }
-    Ok(chain)
+/// Phones and some cameras say which way is up in a tag.
+const UPRIGHT: [&str; 2] = ["videoconvert", "videoflip video-direction=auto"];
+
+pub fn of_camera(camera: &Camera) -> Result<Vec<gst::Element>> {
+    let filter = pipeline::caps_filter(&camera.mode)?;
+    mend_timestamps(&filter, true)?;
+    drop_short_frames(&filter)?;
+    // One damaged picture must not end the stream.
+    let decoder = camera.is_jpeg().then_some("jpegdec max-errors=-1");
+    let rest = Vec::from_iter([NEWEST].into_iter().chain(decoder).chain(UPRIGHT));
+    Ok([
+        vec![camera.source.clone(), filter],
+        pipeline::elements(&rest)?,
+    ]
+    .concat())
 }
 
-/// The file that it is, if it is one.
+/// Gives the time of its arrival to a buffer whose own does not advance, as happens with PipeWire.
+/// Audio needs that only once, and its samples then keep the time.
+pub fn mend_timestamps(element: &gst::Element, is_video: bool) -> Result<()> {
+    let (pad, last) = (
+        element.static_pad("src").context("no source pad")?,
+        Mutex::new(None),
+    );
+    pad.add_probe(gst::PadProbeType::BUFFER, move |pad, info| {
+        let mut last = last.lock().unwrap();
+        if let Some(buffer) = info.buffer_mut() {
+            let stated = buffer.pts();
+            if stated <= last.or(Some(gst::ClockTime::ZERO)) && (is_video || last.is_none()) {
+                let now = pad
+                    .parent_element()
+                    .and_then(|element| element.current_running_time());
+                buffer.make_mut().set_pts(now.unwrap_or_default());
+            }
+            *last = stated.max(*last).or(Some(gst::ClockTime::ZERO));
+        }
+        gst::PadProbeReturn::Ok
+    });
+    Ok(())
+}
+
+/// A converter would pass on a frame of junk in place of each.
+fn drop_short_frames(element: &gst::Element) -> Result<()> {
+    let pad = element.static_pad("src").context("no source pad")?;
+    pad.add_probe(gst::PadProbeType::BUFFER, |pad, info| {
+        let video = pad
+            .current_caps()
+            .and_then(|caps| VideoInfo::from_caps(&caps).ok());
+        let is_short = |buffer: &gst::Buffer| {
+            // A meta can describe rows that are packed more tightly than usual.
+            let is_tight = buffer.meta::<VideoMeta>().is_some()
+                && !buffer.flags().contains(gst::BufferFlags::CORRUPTED);
+            buffer.size() == 0
+                || !is_tight && video.is_some_and(|video| buffer.size() < video.size())
+        };
+        if !info.buffer().is_some_and(is_short) {
+            return gst::PadProbeReturn::Ok;
+        }
+        warn("the camera lost part of a frame, which was dropped".into());
+        info.take_buffer();
+        gst::PadProbeReturn::Handled
+    });
+    Ok(())
+}
+
+/// The file that a URI names, if it names one.
 pub fn as_path(uri: &Path) -> PathBuf {
     let path = uri
         .to_str()
@@ -34,7 +89,7 @@ pub fn as_path(uri: &Path) -> PathBuf {
     path.map_or(uri.into(), |(path, _)| path)
 }
 
-/// Or of a file's name. It plays at its own pace, and upright.
+/// `name` is a URI or a file's name. The video plays at its own pace.
 pub fn of_uri(name: &Path) -> Result<Vec<gst::Element>> {
     let uri = match name
         .to_str()
@@ -69,16 +124,11 @@ pub fn of_uri(name: &Path) -> Result<Vec<gst::Element>> {
             gst::element_error!(decoder, gst::StreamError::WrongType, ("it has no video"));
         }
     });
-    let rest = pipeline::elements(&[
-        "clocksync",
-        NEWEST,
-        "videoconvert",
-        "videoflip video-direction=auto",
-    ])?;
+    let rest = pipeline::elements(&[["clocksync", NEWEST], UPRIGHT].concat())?;
     Ok([vec![bin.upcast()], rest].concat())
 }
 
-/// It also converts them to a format that the element takes.
+/// The elements that scale frames, and convert them to a format that the warp takes.
 pub fn sized(size: Option<Size>) -> Result<Vec<gst::Element>> {
     let mut caps = gst::Caps::builder("video/x-raw");
     for (name, side) in ["width", "height"]
@@ -99,4 +149,46 @@ pub fn sized(size: Option<Size>) -> Result<Vec<gst::Element>> {
         .chain(scaler)
         .chain(rest)
         .collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cameras_frames_come_out_upright_and_timed_and_without_the_short_ones() {
+        gst::init().unwrap();
+        let mode = "video/x-raw,format=GRAY8,width=8,height=4,framerate=30/1"
+            .parse()
+            .unwrap();
+        let source = gst_app::AppSrc::builder()
+            .caps(&mode)
+            .is_live(true)
+            .format(gst::Format::Time)
+            .build();
+        let (pipeline, sink) = (
+            pipeline::Pipeline::new(),
+            gst_app::AppSink::builder().sync(false).build(),
+        );
+        let mut chain =
+            of_camera(&Camera::new(String::new(), source.clone().upcast(), &mode).unwrap())
+                .unwrap();
+        chain.push(sink.clone().upcast());
+        pipeline.add(&chain).unwrap();
+        pipeline.start(gst::State::Playing).unwrap();
+        let mut tags = gst::TagList::new();
+        tags.make_mut()
+            .add::<gst::tags::ImageOrientation>(&"rotate-90", gst::TagMergeMode::Replace);
+        source.send_event(gst::event::Tag::new(tags));
+
+        let mut last = None;
+        for _ in 0..3 {
+            for bytes in [vec![], vec![9; 31], Vec::from_iter(0..32_u8)] {
+                source.push_buffer(gst::Buffer::from_slice(bytes)).unwrap();
+            }
+            let frame = sink.pull_sample().unwrap().buffer_owned().unwrap();
+            assert_eq!(frame.map_readable().unwrap()[..5], [24, 16, 8, 0, 25]);
+            assert!(frame.pts() > std::mem::replace(&mut last, frame.pts()));
+        }
+    }
 }

@@ -24,8 +24,9 @@ pub fn add_offset<S: Simd>(
     let ([across, down], [width, height]) = (pass.on_map(map, picture), map.size);
     let texels = map.texels.as_chunks().0;
     // Green moves up, and y runs down.
-    let reach = [(0, 1.0), (1, -1.0)]
-        .map(|(axis, sign)| (sign * strength * pass.samples_per_unit[axis]) as f32);
+    let reach = [(0, 1.0), (1, -1.0)].map(|(axis, sign)| {
+        (sign * strength * pass.samples_per_unit[axis]) as f32 / DisplacementMap::SWING
+    });
     for column in vectors(WIDTH) {
         let x = along(simd, across, corner[0] + column).max(0.0);
         let (left, right_share) = (
@@ -53,8 +54,7 @@ pub fn add_offset<S: Simd>(
                 let code = (rows[1][axis] - rows[0][axis]).mul_add(y.fract() as f32, rows[0][axis]);
                 tile.store(
                     at,
-                    code.mul_sub(2.0 / 65535.0, 1.0)
-                        .mul_add(reach[axis], tile.load(simd, at)),
+                    (code - DisplacementMap::NEUTRAL).mul_add(reach[axis], tile.load(simd, at)),
                 );
             }
         }
