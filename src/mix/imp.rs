@@ -60,7 +60,7 @@ impl Mix {
             (stream.animation).advance(controls, || self.duration(), output, &segment, &video.info);
         let (settings, params) = advanced.map_err(ProcessError::Keyframes)?;
         (stream.renderer.update(&BackendOptions::of(settings))).map_err(ProcessError::Backend)?;
-        // Such a frame is the last of an input that has ended, and the output has changed since.
+        // The last frame of an input that has ended may no longer suit the output.
         for input in &mut inputs {
             input.take_if(|input| negotiation::conflict(&input.video, &video).is_some());
         }
@@ -92,14 +92,6 @@ impl Mix {
             .into_iter()
             .map(|pad| offsets::end(&pad));
         ends.collect::<Option<Vec<_>>>()?.into_iter().max()
-    }
-
-    /// Posts the error if the inputs cannot be mixed.
-    fn model(&self) -> Option<Arc<VideoCaps>> {
-        let model = negotiation::model(self.obj().upcast_ref());
-        model
-            .map_err(|message| self.post_error_message(message))
-            .ok()?
     }
 }
 
@@ -314,7 +306,7 @@ impl AggregatorImpl for Mix {
         };
         let before =
             self.with_stream(|stream| std::mem::replace(&mut stream.downstream, downstream));
-        // A filter downstream could not say so before it had caps.
+        // A filter downstream answers only once it has caps, so the inputs are made to ask again.
         if metas::takes_overlays(query) && before.is_some_and(|before| !before.takes_overlays) {
             for pad in self.obj().sink_pads() {
                 pad.push_event(gst::event::Reconfigure::new());
@@ -344,7 +336,7 @@ impl AggregatorImpl for Mix {
             gst::QueryViewMut::Caps(query) => {
                 let mut caps = at_any_rate(self.obj().src_pad().peer_query_caps(Some(&template())));
                 if pad.name() == PAD_NAMES[1] {
-                    // It is converted.
+                    // Any other caps will do too, as this input is converted.
                     caps.merge(template());
                 }
                 if let Some(filter) = query.filter() {
@@ -411,15 +403,19 @@ impl AggregatorImpl for Mix {
 impl VideoAggregatorImpl for Mix {
     /// The base class then picks the faster input's rate.
     fn update_caps(&self, wanted: &gst::Caps) -> Result<gst::Caps, gst::LoggableError> {
-        let model = self
-            .model()
-            .ok_or_else(|| gst::loggable_error!(CAT, "The inputs cannot be mixed"))?;
-        let mut caps = at_any_rate(model.caps.clone()).intersect(wanted);
+        let reference = negotiation::reference_caps(self.obj().upcast_ref());
+        let reference = reference
+            .map_err(|message| self.post_error_message(message))
+            .ok()
+            .flatten();
+        let reference =
+            reference.ok_or_else(|| gst::loggable_error!(CAT, "The inputs cannot be mixed"))?;
+        let mut caps = at_any_rate(reference.caps.clone()).intersect(wanted);
         if caps.is_empty() {
             // While only `sink_1` has caps, they need not suit downstream.
             let mut mode = template();
             mode.make_mut()
-                .set("interlace-mode", model.info.interlace_mode().to_str());
+                .set("interlace-mode", reference.info.interlace_mode().to_str());
             caps = wanted.intersect(&mode);
         }
         Ok(caps)
@@ -430,12 +426,20 @@ impl VideoAggregatorImpl for Mix {
         token: &AggregateFramesToken,
         output: &mut gst::BufferRef,
     ) -> Result<gst::FlowSuccess, gst::FlowError> {
-        self.model().ok_or(gst::FlowError::NotNegotiated)?;
         let (element, pads) = (self.obj(), MixPad::both(&*self.obj()));
         for error in pads.iter().flatten().flat_map(MixPad::take_errors) {
             ProcessError::Input(error).report(&*element)?;
         }
-        let inputs = pads.map(|pad| pad?.current_frame(token));
+        let inputs = pads
+            .each_ref()
+            .map(|pad| pad.as_ref()?.current_frame(token));
+        if let [Some(first), Some(second)] = &inputs
+            && let Some(conflict) = negotiation::conflict(&first.video, &second.video)
+            && !pads.iter().flatten().any(MixPad::is_eos)
+        {
+            self.post_error_message(negotiation::conflict_error(&conflict));
+            return Err(gst::FlowError::NotNegotiated);
+        }
         let drawn = self.with_controls(|controls| self.draw(controls, inputs, output));
         drawn.or_else(|error| error.report(&*element))?;
         Ok(gst::FlowSuccess::Ok)

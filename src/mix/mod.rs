@@ -5,6 +5,7 @@ mod imp;
 mod negotiation;
 mod offsets;
 mod pad;
+mod range;
 mod stream;
 
 pub use imp::ScreenWarpMix;

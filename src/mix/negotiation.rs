@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use gst_base::prelude::*;
 use gst_video::prelude::*;
-use gst_video::{VideoAggregator, VideoFormat, VideoInterlaceMode};
+use gst_video::{VideoAggregator, VideoFieldOrder, VideoFormat, VideoInterlaceMode};
 use screenwarp_engine::picture::hdr::Transfer;
 
 use super::pad::MixPad;
@@ -26,7 +26,7 @@ pub fn at_any_rate(mut caps: gst::Caps) -> gst::Caps {
 
 /// Says how two inputs differ, if it is in a way that cannot be converted.
 pub fn conflict(first: &VideoCaps, second: &VideoCaps) -> Option<String> {
-    let range = |video: &VideoCaps| match video.picture.colorimetry.hdr.map(|hdr| hdr.transfer) {
+    let transfer = |video: &VideoCaps| match video.picture.colorimetry.hdr.map(|hdr| hdr.transfer) {
         None => "SDR",
         Some(Transfer::Pq) => "HDR with PQ",
         Some(Transfer::Hlg) => "HDR with HLG",
@@ -38,24 +38,38 @@ pub fn conflict(first: &VideoCaps, second: &VideoCaps) -> Option<String> {
             "interlace mode ({first} and {second}). Put deinterlace before each"
         ));
     }
-    let [first, second] = [first, second].map(range);
+    let orders = [first, second].map(|video| video.info.field_order());
+    if orders[0] != orders[1] && !orders.contains(&VideoFieldOrder::Unknown) {
+        let [first, second] = orders.map(VideoFieldOrder::to_str);
+        return Some(format!(
+            "field order ({first} and {second}). Put deinterlace before each"
+        ));
+    }
+    let [first, second] = [first, second].map(transfer);
     (first != second)
         .then(|| format!("transfer function ({first} and {second}). Convert one of them first"))
 }
 
-/// The input that the output takes after. That is `sink_0`, unless it has ended and `sink_1` no longer suits it.
-pub fn model(element: &VideoAggregator) -> Result<Option<Arc<VideoCaps>>, gst::ErrorMessage> {
+pub fn conflict_error(conflict: &str) -> gst::ErrorMessage {
+    gst::error_msg!(
+        gst::StreamError::Format,
+        ("The two inputs differ in {conflict}")
+    )
+}
+
+/// The caps that the output takes after. They are those of `sink_0`, unless it has ended and `sink_1`
+/// no longer suits it. A conflict is an error only at the start, as both inputs may be about to change.
+pub fn reference_caps(
+    element: &VideoAggregator,
+) -> Result<Option<Arc<VideoCaps>>, gst::ErrorMessage> {
     let inputs =
         MixPad::both(element).map(|pad| pad.and_then(|pad| Some((pad.video()?, pad.is_eos()))));
     let [Some((first, first_ended)), Some((second, second_ended))] = inputs else {
         return Ok(inputs.into_iter().flatten().next().map(|input| input.0));
     };
-    match conflict(&first, &second) {
-        Some(_) if first_ended && !second_ended => Ok(Some(second)),
-        Some(conflict) if !second_ended => Err(gst::error_msg!(
-            gst::StreamError::Format,
-            ("The two inputs differ in {conflict}")
-        )),
+    match conflict(&first, &second).filter(|_| !second_ended) {
+        Some(_) if first_ended => Ok(Some(second)),
+        Some(conflict) if element.video_info().is_none() => Err(conflict_error(&conflict)),
         _ => Ok(Some(first)),
     }
 }

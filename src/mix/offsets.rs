@@ -21,6 +21,7 @@ pub struct Offset {
     unused: AtomicI64,
     /// Whether that other pad is still to come.
     is_awaited: AtomicBool,
+    was_used: AtomicBool,
 }
 
 fn offset(pad: &gst::Pad) -> ClockTime {
@@ -37,15 +38,9 @@ pub fn end(pad: &gst::Pad) -> Option<ClockTime> {
 
 impl Offset {
     pub fn remember(&self, released: &gst::Pad, is_before_start: bool) {
-        (self.is_awaited).store(
-            is_before_start && !released.has_current_caps(),
-            Ordering::Relaxed,
-        );
-        let offset = if released.has_current_caps() {
-            0
-        } else {
-            released.offset()
-        };
+        let was_used = self.was_used.swap(false, Ordering::Relaxed);
+        (self.is_awaited).store(is_before_start && !was_used, Ordering::Relaxed);
+        let offset = if was_used { 0 } else { released.offset() };
         self.unused.store(offset, Ordering::Relaxed);
     }
 
@@ -114,6 +109,7 @@ impl Offset {
 
     /// For an event that comes down to the pad.
     pub fn correct(&self, event: gst::Event) -> gst::Event {
+        self.was_used.store(true, Ordering::Relaxed);
         let passed = self.passed.load(Ordering::Relaxed);
         let gst::EventView::Segment(own) = event.view() else {
             return event;

@@ -78,12 +78,12 @@ impl MixPad {
         if address == state.addresses[0] && address != state.addresses[1] {
             return state.previous.clone();
         }
-        // Upstream may have few buffers.
+        // The old frame is released, so that a small pool upstream does not run dry.
         state.previous = None;
         state.latest.clone()
     }
 
-    /// The causes of the bad frames since the last call. They arrive under locks that a message would need.
+    /// The causes of the bad frames since the last call. `receive` runs under the pad's lock, and cannot post them.
     pub fn take_errors(&self) -> Vec<FrameError> {
         std::mem::take(&mut self.imp().0.lock().unwrap().unreported)
     }

@@ -61,7 +61,7 @@ impl Output {
     }
 
     /// Whether frames of `video` need no conversion. A shift of chroma is too small to be worth one.
-    fn is_like(&self, video: &VideoCaps) -> bool {
+    fn matches(&self, video: &VideoCaps) -> bool {
         let own = self.video.picture;
         own == Picture {
             cosited: own.cosited,
@@ -103,7 +103,7 @@ impl Stream {
             (self.output.as_mut()).ok_or(ProcessError::Flow(gst::FlowError::NotNegotiated))?;
         if let Some(first) = inputs[0]
             .as_ref()
-            .filter(|first| output.is_like(&first.video))
+            .filter(|first| output.matches(&first.video))
         {
             output.crop = geometry_of(first)?.1;
         }
@@ -168,11 +168,11 @@ impl Stream {
         output: &Output,
     ) -> Result<gst::Buffer, ProcessError> {
         let (mut geometry, crop) = geometry_of(&input)?;
-        let is_alike = output.is_like(&input.video) && crop.size == output.crop.size;
-        if is_alike {
+        let needs_conversion = !output.matches(&input.video) || crop.size != output.crop.size;
+        if !needs_conversion {
             geometry.corner = output.crop.corner;
         }
-        if geometry.is_moved() {
+        if geometry.is_moved() || needs_conversion && geometry.has_fields() {
             let info = &input.video.info;
             let mut moved = gst::Buffer::from_mut_slice(vec![0; info.size()]);
             moved.make_mut().set_video_flags(input.buffer.video_flags());
@@ -187,7 +187,7 @@ impl Stream {
             };
             buffer_renderer.render(&[&input.buffer], moved.make_mut())?;
             input.buffer = moved;
-        } else if !is_alike {
+        } else if needs_conversion {
             // The converter trusts each plane to lie within one memory.
             let check = |part: Part| part.input.read(&input.buffer, &input.video.info, |_| ());
             geometry
@@ -195,10 +195,14 @@ impl Stream {
                 .try_for_each(check)
                 .map_err(ProcessError::Input)?;
         }
-        match is_alike {
-            true => Ok(input.buffer),
-            false => (self.converters[index].convert(&input, crop, &output.video, output.crop))
-                .map_err(ProcessError::Input),
+        match needs_conversion {
+            false => Ok(input.buffer),
+            true => (self.converters[index].convert(
+                (&input, crop),
+                (&output.video, output.crop),
+                geometry.has_fields(),
+            ))
+            .map_err(ProcessError::Input),
         }
     }
 }

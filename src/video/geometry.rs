@@ -173,6 +173,10 @@ impl BufferGeometry {
         self.origin != self.corner
     }
 
+    pub fn has_fields(&self) -> bool {
+        self.fields != Fields::None
+    }
+
     pub fn has_fields_apart(&self) -> bool {
         self.fields == Fields::Apart
     }
@@ -184,7 +188,7 @@ impl BufferGeometry {
 
     /// A move by an odd number of lines makes the top field the bottom one.
     fn swaps_fields(&self) -> bool {
-        self.fields != Fields::None && self.origin[1] % 2 != self.corner[1] % 2
+        self.has_fields() && self.origin[1] % 2 != self.corner[1] % 2
     }
 
     fn in_output(&self, scan: Scan) -> Scan {

@@ -6,9 +6,11 @@ use std::sync::{Mutex, PoisonError};
 use crate::sandbox::{Run, Sandbox, mean_error};
 use crate::{ROOT, assert_log, length, size};
 
-/// `await_recording` waits until a recording has begun to grow.
+/// A script that hangs is ended, and shows its logs. `await_recording` waits until a recording has begun to grow.
 const PRELUDE: &str = r#"
-await_recording() { until [[ -n $(find . -name '.*.part*' -size +0) ]]; do sleep 1; done; }
+trap 'tail --verbose *.log 2>/dev/null || true' EXIT
+(sleep 200; kill $$) &
+await_recording() { until [[ -n $(find . -name '.*.part*' -size +0) ]]; do kill -0 $!; sleep 1; done; }
 "#;
 
 /// Runs a script in a guest of its own.
@@ -80,16 +82,25 @@ fn ffmpeg_reads_the_virtual_camera_and_its_pixels_are_square() {
             kill -TERM $! && wait $!
         }
         feed camera --size 200x
-        ffmpeg -v error -f lavfi -i color=0xc83c28:size=100x90:rate=2:duration=200,setsar=2 -c:v mjpeg wide.mkv
-        feed wide --uri wide.mkv",
+        ffmpeg -v error -f lavfi -i color=0xc83c28:size=100x90:rate=2:duration=60,setsar=2 -c:v mjpeg wide.mkv
+        feed wide --uri wide.mkv
+        ffmpeg -v error -f lavfi -i color=0xc83c28:size=64x64:rate=2:duration=60 \\
+            -vf scale=out_color_matrix=bt709 -colorspace bt709 -color_range tv -c:v libvpx-vp9 -deadline realtime hd.mkv
+        feed hd --uri hd.mkv",
     );
     // A frame of either size is no whole number of pages.
     assert_eq!(size(&sandbox, "camera.nut"), "200x150");
     let bars = sandbox.pixels("camera.nut", "format=gray,crop=200:1:0:100", "gray");
     assert!(bars[5] > 150 && bars[195] < 20, "{bars:?}");
     assert_eq!(size(&sandbox, "wide.nut"), "200x90");
-    let colour = sandbox.pixels("wide.nut", "scale=1:1", "rgb24");
-    assert!(mean_error(&colour[..3], &[200, 60, 40]) < 4.0, "{colour:?}");
+    // One is in full range, and the other has the matrix of HD.
+    for file in ["wide.nut", "hd.nut"] {
+        let colour = sandbox.pixels(file, "scale=1:1", "rgb24");
+        assert!(
+            mean_error(&colour[..3], &[200, 60, 40]) < 3.0,
+            "{file}: {colour:?}"
+        );
+    }
 }
 
 #[test]

@@ -43,6 +43,7 @@ fn the_second_input_is_converted_to_the_first_and_cropped_to_fill_it() {
             ",colorimetry=1:4:0:0,pixel-aspect-ratio=2/1",
             [100, 94, 200],
         ),
+        framed("I420", [96, 48], ",colorimetry=1:3:0:0", [88, 102, 199]),
     ] {
         let mut rig = MixRig::new(
             &format!("{CPU} progress=1"),
@@ -59,6 +60,60 @@ fn the_second_input_is_converted_to_the_first_and_cropped_to_fill_it() {
         rig.mix.set_property("progress", 0.5);
         rig.next();
         assert_eq!(faults(&rig.bus), [""; 0]);
+    }
+}
+
+#[test]
+fn the_range_is_converted_both_ways_and_for_grey() {
+    let (limited, full) = (",colorimetry=bt709", ",colorimetry=1:3:0:0");
+    for (to, from, code, expected) in [
+        (("I420", limited), ("GRAY8", ""), 255, 235),
+        (("GRAY8", ""), ("NV12", limited), 16, 0),
+        (("YUY2", full), ("YUY2", limited), 231, 250),
+        (("P010_10LE", limited), ("I420", full), 255, 940),
+    ] {
+        let pictures = [to, from].map(|(format, more)| {
+            Picture::from_fn(&caps(format, 32, 32, more), |index, _, _| {
+                if index == 0 { code } else { 128 }
+            })
+        });
+        let output = MixRig::new(&format!("{CPU} progress=1"), pictures).next();
+        assert!(
+            output.components[0]
+                .codes
+                .iter()
+                .all(|&code| code == expected),
+            "{from:?} to {to:?}: {}",
+            output.components[0].codes[0]
+        );
+    }
+}
+
+#[test]
+fn each_field_is_scaled_by_itself() {
+    let combed = |format, width, height| {
+        let caps = caps(format, width, height, ",interlace-mode=interleaved");
+        Picture::from_fn(
+            &caps,
+            |index, _, y| if index == 0 { [16, 235][y % 2] } else { 128 },
+        )
+    };
+    for (format, height, levels) in [
+        ("RGBx", 216, [0, 255]),
+        ("I420", 216, [16, 235]),
+        ("NV12", 26, [16, 235]),
+    ] {
+        let output = MixRig::new(
+            &format!("{CPU} progress=1"),
+            [combed(format, 384, height), combed("I420", 144, 116)],
+        )
+        .next();
+        let rows = output.components[0].codes.chunks(384).take(height / 4 * 4);
+        assert!(
+            rows.enumerate()
+                .all(|(y, row)| row.iter().all(|code| code.abs_diff(levels[y % 2]) <= 2)),
+            "{format}"
+        );
     }
 }
 
@@ -228,6 +283,11 @@ fn a_difference_that_cannot_be_converted_is_an_error_that_names_it() {
             "interlace-mode=mixed",
             "interlace-mode=progressive",
             "interlace mode (mixed and progressive)",
+        ),
+        (
+            "interlace-mode=interleaved,field-order=top-field-first",
+            "interlace-mode=interleaved,field-order=bottom-field-first",
+            "field order",
         ),
         (
             "colorimetry=bt2020-10",

@@ -247,7 +247,11 @@ impl Place {
         let plane = format.plane()[index] as usize;
         let wide = format.depth()[index] > 8;
         // GStreamer's table has 1 for the second sample of P010 and P016.
-        let within = format.poffset()[index].next_multiple_of(if wide { 2 } else { 1 });
+        let within = match info.format() {
+            // In version 1.22, it has the places of UYVY for this too.
+            VideoFormat::Vyuy => [1, 2, 0][index],
+            _ => format.poffset()[index].next_multiple_of(if wide { 2 } else { 1 }),
+        };
         Self {
             first: offsets[plane] + within as usize,
             row_step: strides[plane] as isize,

@@ -114,10 +114,12 @@ pub enum Problem {
     NoKeys,
     #[error("the row has more cells than the header")]
     NoColumn,
-    #[error("this row does not part its cells with {0:?}, as the header does")]
+    #[error("this row does not separate its cells with {0:?}, as the header does")]
     OtherDelimiter(char),
+    #[error("a quotation mark opens here, and is never closed")]
+    OpenQuote,
     #[error(
-        "this looks like a timecode; write a time such as 0:00:04.4, and part cues with commas"
+        "this looks like a timecode; write a time such as 0:00:04.4, and separate cues with commas"
     )]
     Timecode,
     #[error("a key is TIME=VALUE, with a comma between keys")]

@@ -98,9 +98,14 @@ fn read_table(text: &str, delimiter: char) -> Result<Keyframes, (usize, Keyframe
         .has_headers(false)
         .flexible(true);
     let (mut keyframes, mut columns) = (Keyframes::default(), Vec::new());
+    let has_open_quote = text.matches('"').count() % 2 == 1;
     // Text in memory, in rows of any length, gives no errors.
     for row in reader.from_reader(text.as_bytes()).records().flatten() {
+        let open_cell = row
+            .iter()
+            .find(|cell| has_open_quote && cell.trim().contains('\n'));
         let result = match columns.is_empty() {
+            _ if open_cell.is_some() => Err(Problem::OpenQuote.at(open_cell.unwrap_or_default())),
             true => read_header(&row, &mut keyframes).map(|found| columns = found),
             false => read_row(&row, &columns, delimiter, &mut keyframes),
         };
@@ -162,20 +167,29 @@ fn read_row(
         .enumerate())
     .filter(|(_, cell)| !matches!(*cell, "" | "NA"))
     .map(|(index, cell)| (columns.get(index), cell));
-    if let (Some((_, only)), 1) = (cells.clone().next(), cells.clone().count()) {
-        // Where the row has its delimiters, a comma is a decimal mark.
-        let parts = |c: char| c.is_whitespace() || ";|".contains(c) || c == ',' && row.len() == 1;
-        let first = only
-            .split_once(parts)
-            .map(|(first, _)| number(first).parse::<Time>());
-        if matches!(first, Some(Ok(_))) && only.parse::<Time>().is_err() {
-            return Err(Problem::OtherDelimiter(delimiter).at(only));
-        }
-    }
     let time = cells
         .clone()
         .find(|(column, _)| matches!(column, Some(Column::Time)));
     let time = number(time.map_or("", |(_, cell)| cell));
+    // Where a row has no delimiter, a comma may be another one rather than a decimal mark.
+    let has_time = row.len() > 1 && time.parse::<Time>().is_ok();
+    let has_keys = cells
+        .clone()
+        .any(|(column, _)| matches!(column, Some(Column::Track(_))));
+    let is_several = |(column, cell): &(Option<&Column>, &str)| {
+        let pieces = cell.split(|c: char| c.is_whitespace() || ",;|=".contains(c));
+        let is_bad_time = matches!(column, Some(Column::Time))
+            && begins_with_number(cell)
+            && time.parse::<Time>().is_err();
+        is_bad_time
+            || pieces
+                .filter(|piece| piece.parse::<Time>().is_ok() || begins_with_number(piece))
+                .count()
+                > 1
+    };
+    if let (Some((_, cell)), false) = (cells.clone().find(is_several), has_time || has_keys) {
+        return Err(Problem::OtherDelimiter(delimiter).at(cell));
+    }
     for (column, cell) in cells {
         match column {
             Some(Column::Track(track)) => {

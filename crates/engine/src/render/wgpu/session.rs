@@ -64,7 +64,7 @@ impl Gpu {
         sources: &[Frame],
         target: &mut FrameMut,
     ) -> Result<(), GpuError> {
-        // This one was for an earlier frame, whose errors no longer count.
+        // A preparation that an earlier frame left behind. Its errors no longer count.
         self.finish_preparing()?.ok();
         let needed = Capacity::of(plan, sources, target.layout);
         // A thread that is shared may be busy, and only this wait for it can be interrupted.
@@ -82,7 +82,7 @@ impl Gpu {
         self.thread.run(|| {
             let transfer = session.transfer(interrupt).expect("it is prepared");
             let result = (session.device).guarded(|| transfer.round_trip(plan, sources, target));
-            // Their buffers may be half way through being mapped.
+            // After an error, the buffers may be half way through being mapped.
             session.resources.take_if(|_| result.is_err());
             result
         })

@@ -24,7 +24,7 @@ use crate::flags::{self, Encoding};
 use camera::Camera;
 use controller::Controller;
 use keys::{Keys, warn};
-use pipeline::{POLL, Pipeline};
+use pipeline::{CAMERA, DeviceFailure, POLL, Pipeline};
 use recording::Recording;
 use source::NEWEST;
 use watchdog::Watchdog;
@@ -172,7 +172,10 @@ fn start_camera(
         }
         match started.and_then(|()| watchdog.await_camera(&pipeline.bus)) {
             Ok(()) => break,
-            Err(error) => warn(format!("{error:#}. The next camera is tried")),
+            Err(error) if error.downcast_ref() == Some(&DeviceFailure(CAMERA)) => {
+                warn(format!("{error:#}"))
+            }
+            Err(error) => return Err(error.context("cannot start the outputs")),
         }
         pipeline.remove(&chain)?;
     }

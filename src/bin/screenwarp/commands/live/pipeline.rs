@@ -4,9 +4,13 @@ use anyhow::{Result, anyhow, bail, ensure};
 use gst::prelude::*;
 use screenwarp_media::time::Nanos;
 
-/// The names of those elements, by which their errors are told from others.
+/// The names of the source elements, by which their errors are told from others.
 pub const CAMERA: &str = "camera";
 pub const MICROPHONE: &str = "microphone";
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[error("the {0} is busy, unplugged or broken")]
+pub struct DeviceFailure(pub &'static str);
 
 /// How long one look at the bus waits.
 pub const POLL: gst::ClockTime = gst::ClockTime::from_mseconds(50);
@@ -62,28 +66,23 @@ fn error_of(message: &gst::message::Error) -> anyhow::Error {
         Some(debug) => anyhow!("{error} ({})", debug.lines().last().unwrap_or_default()),
         None => anyhow!(error),
     };
-    match message.src().map(|source| source.name()) {
-        Some(name) if [CAMERA, MICROPHONE].contains(&name.as_str()) => {
-            error.context(format!("the {name} has failed; is it busy or unplugged?"))
-        }
-        _ => error,
+    let is_from = |name: &&str| message.src().is_some_and(|source| source.name() == *name);
+    match [CAMERA, MICROPHONE].into_iter().find(is_from) {
+        Some(name) => error.context(DeviceFailure(name)),
+        None => error,
     }
 }
 
 /// Handles the messages that come within `timeout`, and returns whether the end has come.
-pub fn poll(
-    bus: &gst::Bus,
-    mut timeout: gst::ClockTime,
-    warn: &mut dyn FnMut(String),
-) -> Result<bool> {
-    while let Some(message) = bus.timed_pop(timeout) {
+pub fn poll(bus: &gst::Bus, timeout: gst::ClockTime, warn: &mut dyn FnMut(String)) -> Result<bool> {
+    let end = gst::get_timestamp() + timeout;
+    while let Some(message) = bus.timed_pop(end.saturating_sub(gst::get_timestamp())) {
         match message.view() {
             gst::MessageView::Eos(_) => return Ok(true),
             gst::MessageView::Error(error) => return Err(error_of(error)),
             gst::MessageView::Warning(warning) => warn(warning.error().to_string()),
             _ => {}
         }
-        timeout = gst::ClockTime::ZERO;
     }
     Ok(false)
 }

@@ -33,7 +33,7 @@ pub fn of_camera(camera: &Camera) -> Result<Vec<gst::Element>> {
     .concat())
 }
 
-/// Gives the time of its arrival to a buffer whose own does not advance, as happens with PipeWire.
+/// Gives the time of its arrival to a buffer whose own is missing, does not advance or lies far ahead.
 /// Audio needs that only once, and its samples then keep the time.
 pub fn mend_timestamps(element: &gst::Element, is_video: bool) -> Result<()> {
     let (pad, last) = (
@@ -43,14 +43,17 @@ pub fn mend_timestamps(element: &gst::Element, is_video: bool) -> Result<()> {
     pad.add_probe(gst::PadProbeType::BUFFER, move |pad, info| {
         let mut last = last.lock().unwrap();
         if let Some(buffer) = info.buffer_mut() {
-            let stated = buffer.pts();
-            if stated <= last.or(Some(gst::ClockTime::ZERO)) && (is_video || last.is_none()) {
-                let now = pad
-                    .parent_element()
-                    .and_then(|element| element.current_running_time());
-                buffer.make_mut().set_pts(now.unwrap_or_default());
+            let now = pad
+                .parent_element()
+                .and_then(|element| element.current_running_time());
+            let (now, earliest) = (now.unwrap_or_default(), last.unwrap_or_default());
+            let is_good = buffer
+                .pts()
+                .is_some_and(|time| time > earliest && time < now + gst::ClockTime::SECOND);
+            if !is_good && (is_video || last.is_none()) {
+                buffer.make_mut().set_pts(now);
             }
-            *last = stated.max(*last).or(Some(gst::ClockTime::ZERO));
+            *last = buffer.pts().or(*last);
         }
         gst::PadProbeReturn::Ok
     });

@@ -3,13 +3,13 @@
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use gst::prelude::*;
 use screenwarp_media::interrupt;
 use screenwarp_media::time::Nanos;
 
 use super::keys::warn;
-use super::pipeline::{self, POLL, nanos};
+use super::pipeline::{self, CAMERA, DeviceFailure, POLL, nanos};
 
 /// Seconds that may pass before a frame, as a camera starts or a stream buffers.
 const PICTURE_TIMEOUT: u64 = 60;
@@ -17,9 +17,10 @@ const PICTURE_TIMEOUT: u64 = 60;
 const TRIAL_TIMEOUT: u64 = 10;
 /// Seconds that a device may be silent once the picture runs.
 const DEVICE_TIMEOUT: u64 = 5;
-/// At the end of a recording, how long a microphone may have been silent, or else may have taken to start.
+/// How long the microphone may have been silent when a recording ends.
 const FINAL_TIMEOUT: gst::ClockTime = gst::ClockTime::from_mseconds(1500);
-const START_TIME: gst::ClockTime = gst::ClockTime::from_mseconds(600);
+/// The same, for a microphone that has not given anything yet.
+const START_TIMEOUT: gst::ClockTime = gst::ClockTime::from_mseconds(600);
 
 pub struct Watchdog {
     picture: Arc<Activity>,
@@ -104,7 +105,19 @@ impl Watchdog {
     }
 
     pub fn watch_camera(&mut self, source: &gst::Element) -> Result<()> {
-        self.camera = Some(Activity::of(source)?);
+        let camera = self.camera.insert(Activity::of(source)?).clone();
+        let pad = source.static_pad("src").context("no source pad")?;
+        // A camera that fails to start ends the stream, which would end the next camera's recording.
+        pad.add_probe(gst::PadProbeType::EVENT_DOWNSTREAM, move |_, info| {
+            let is_end = info
+                .event()
+                .is_some_and(|event| event.type_() == gst::EventType::Eos);
+            if !is_end || camera.has_begun.load(Relaxed) {
+                return gst::PadProbeReturn::Ok;
+            }
+            info.take_event();
+            gst::PadProbeReturn::Handled
+        });
         Ok(())
     }
 
@@ -113,10 +126,10 @@ impl Watchdog {
         let camera = self.camera.as_ref().context("there is no camera")?;
         while !camera.has_begun.load(Relaxed) && !interrupt::happened() {
             pipeline::poll(bus, POLL, &mut warn)?;
-            ensure!(
-                camera.poll() < TRIAL_TIMEOUT,
-                "no frame has come for {TRIAL_TIMEOUT} seconds"
-            );
+            if camera.poll() >= TRIAL_TIMEOUT {
+                let silence = anyhow!("no frame has come for {TRIAL_TIMEOUT} seconds");
+                return Err(silence.context(DeviceFailure(CAMERA)));
+            }
         }
         Ok(())
     }
@@ -147,7 +160,7 @@ impl Watchdog {
             idle >= if device.has_begun.load(Relaxed) {
                 FINAL_TIMEOUT
             } else {
-                START_TIME
+                START_TIMEOUT
             }
         };
         ensure!(
