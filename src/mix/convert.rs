@@ -172,10 +172,14 @@ fn config([(input, from), (output, to)]: &Sides) -> VideoConverterConfig {
     config.set_dest_y(to.corner[1] as i32);
     config.set_dest_width(Some(to.size[0] as i32));
     config.set_dest_height(Some(to.size[1] as i32));
-    if from.size[0].min(to.size[0]) < 16 {
-        // The scaler for formats such as YUY2 needs rows that are longer than its filter.
-        config.set_resampler_method(gst_video::VideoResamplerMethod::Nearest);
-    }
+    // Bilinear, as in `videoscale`. Longer filters draw brighter lines at some ratios. For formats
+    // such as YUY2, a filter must also be shorter than the rows.
+    let (method, taps) = match from.size[0].min(to.size[0]) {
+        ..16 => (gst_video::VideoResamplerMethod::Nearest, 1),
+        _ => (gst_video::VideoResamplerMethod::Linear, 2),
+    };
+    config.set_resampler_method(method);
+    config.set_resampler_taps(taps);
     // The primaries of SD and HD are so close that players ignore the difference, and converting them is slow.
     let primaries = [input, output].map(|info| info.colorimetry().primaries());
     let is_wide = |primaries: &VideoColorPrimaries| {

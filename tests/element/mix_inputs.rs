@@ -118,6 +118,35 @@ fn each_field_is_scaled_by_itself() {
 }
 
 #[test]
+fn a_flat_picture_stays_flat_between_the_usual_sizes() {
+    let sizes = [
+        [1920, 1080],
+        [1280, 720],
+        [720, 576],
+        [640, 480],
+        [720, 288],
+        [1920, 540],
+        [3840, 2160],
+    ];
+    let flat = |[width, height]: [usize; 2]| {
+        Picture::from_fn(&caps("GRAY8", width, height, ""), |_, _, _| 235)
+    };
+    let pictures = sizes.map(flat);
+    for (to, from) in pictures[..6]
+        .iter()
+        .flat_map(|to| pictures.iter().map(move |from| (to, from)))
+    {
+        let output = MixRig::new(&format!("{CPU} progress=1"), [to.clone(), from.clone()]).next();
+        assert!(
+            output.components == to.components,
+            "{} to {}",
+            from.caps,
+            to.caps
+        );
+    }
+}
+
+#[test]
 fn every_format_is_converted_at_any_small_size() {
     for (index, format) in FORMATS.into_iter().enumerate() {
         let more = ["", ",interlace-mode=interleaved"][index % 2];
