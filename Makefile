@@ -31,10 +31,10 @@ test:
 	@scripts/setup build run test
 	cargo test $(CARGO_FLAGS) $(PACKAGES)
 
-# `live` under Debian's kernel in QEMU, and beside PipeWire.
+# `live` under Debian's kernel in QEMU, and beside PipeWire. Emulation takes every core, so one test runs at a time.
 test-camera:
 	@scripts/setup build run test camera
-	cargo test $(CARGO_FLAGS) $(PACKAGES) --test camera
+	cargo test $(CARGO_FLAGS) $(PACKAGES) --test camera -- --test-threads=1
 
 # The same tests, on a much newer GStreamer, Mesa and FFmpeg.
 test-latest:
@@ -52,7 +52,7 @@ lint: python
 	@scripts/setup build lint
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets --test camera -- -D warnings
-	cargo clippy --locked --no-default-features -- -D warnings
+	cargo clippy --locked --no-default-features --features static -- -D warnings
 	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps --lib $(PACKAGES)
 	shellcheck $(SCRIPTS)
 	"$$PYTHON" -m ruff check --no-cache $(PYTHON_FILES)

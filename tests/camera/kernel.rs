@@ -1,7 +1,6 @@
 //! Under Debian's kernel in QEMU, with `vivid` as the cameras, v4l2loopback and an ALSA microphone.
 
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
 
 use crate::sandbox::{Run, Sandbox, mean_error};
 use crate::{ROOT, assert_log, length, size};
@@ -15,9 +14,6 @@ await_recording() { until [[ -n $(find . -name '.*.part*' -size +0) ]]; do kill 
 
 /// Runs a script in a guest of its own.
 fn in_guest(script: &str) -> Sandbox {
-    // Emulation takes every core.
-    static TURN: Mutex<()> = Mutex::new(());
-    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
     let (sandbox, scratch) = (Sandbox::new(), Path::new(env!("CARGO_TARGET_TMPDIR")));
     let program = Path::new(env!("CARGO_BIN_EXE_screenwarp"))
         .parent()
