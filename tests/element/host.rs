@@ -109,7 +109,7 @@ fn a_stop_does_not_wait_for_a_shader_and_other_elements_survive_it() {
     }
     let input = Picture::random(&caps("RGBx", 40, 30, ""), 1);
     let mut other = Rig::new(&format!("{GPU} rotation=2"), &input.caps);
-    for (steps, is_last) in [(70, false), (20, true)] {
+    for (steps, is_last) in [(60, false), (20, true)] {
         let element = element(GPU);
         element.set_property("formula", crate::backends::formula_of(steps));
         let (mut rig, buffer) = (Rig::around(element.clone(), &input.caps), input.buffer());

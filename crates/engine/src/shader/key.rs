@@ -19,7 +19,7 @@ use crate::warp::subframe::MAX_STAGES;
 const LOADS_PER_BAND: u64 = 1 << 27;
 
 /// Mesa's llvmpipe takes about ten seconds to compile formulas of this cost.
-const MAX_COMPILE_COST: usize = 45_000;
+const MAX_COMPILE_COST: usize = 31_000;
 
 #[derive(Debug, thiserror::Error)]
 #[error(

@@ -127,7 +127,7 @@ pub fn of_uri(name: &Path) -> Result<Vec<gst::Element>> {
             gst::element_error!(decoder, gst::StreamError::WrongType, ("it has no video"));
         }
     });
-    let rest = pipeline::elements(&[["clocksync", NEWEST], UPRIGHT].concat())?;
+    let rest = pipeline::elements(&[["clocksync sync-to-first=true", NEWEST], UPRIGHT].concat())?;
     Ok([vec![bin.upcast()], rest].concat())
 }
 
