@@ -2,7 +2,10 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    if std::env::var("DEP_FFMPEG_FFMPEG_6_1").is_ok_and(|found| found == "true") {
-        println!("cargo::rustc-cfg=ffmpeg_6_1");
+    for version in ["6_1", "7_1"] {
+        if std::env::var(format!("DEP_FFMPEG_FFMPEG_{version}")).is_ok_and(|found| found == "true")
+        {
+            println!("cargo::rustc-cfg=ffmpeg_{version}");
+        }
     }
 }

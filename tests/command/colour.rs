@@ -3,7 +3,7 @@
 use image::ImageEncoder;
 use moxcms::ColorProfile;
 
-use crate::sandbox::{H264, Sandbox};
+use crate::sandbox::{H264, Sandbox, has};
 
 const RED: [u8; 3] = [200, 60, 40];
 
@@ -94,7 +94,7 @@ fn a_profile_is_kept_in_a_still_and_applied_elsewhere() {
 }
 
 #[test]
-fn a_description_that_is_lost_is_named() {
+fn a_description_is_kept_in_png_and_named_where_it_is_lost() {
     let sandbox = Sandbox::new();
     let mut encoder = png::Encoder::new(
         std::fs::File::create(sandbox.path("linear.png")).unwrap(),
@@ -109,15 +109,22 @@ fn a_description_that_is_lost_is_named() {
         .write_image_data(&flat())
         .unwrap();
     sandbox
-        .screenwarp("render linear.png --rotation 1")
+        .screenwarp("render linear.png -o out.jpg --rotation 1")
         .ends(0, &["gamma"]);
+    sandbox
+        .screenwarp("render linear.png -o kept.png")
+        .ends(0, &[]);
+    assert!(has(
+        &sandbox.read("kept.png"),
+        &[&b"gAMA"[..], &100_000u32.to_be_bytes()].concat()
+    ));
 
     sandbox.ffmpeg(&format!(
         "-i linear.png {H264} -color_primaries bt2020 -color_trc arib-std-b67 hlg.mp4"
     ));
     for command in [
         "render hlg.mp4 -o out.gif",
-        "render hlg.mp4 -o out.png",
+        "render hlg.mp4 -o hlg.jpg",
         "render hlg.mp4 -o -",
         "preview hlg.mp4",
     ] {
@@ -125,6 +132,15 @@ fn a_description_that_is_lost_is_named() {
             .screenwarp(command)
             .ends(0, &["colour profile (bt2020)", "gamma"]);
     }
+    sandbox.screenwarp("render hlg.mp4 -o hlg.png").ends(0, &[]);
+    assert!(has(&sandbox.read("hlg.png"), b"cICP\x09\x12\0\x01"));
+    sandbox
+        .screenwarp("render hlg.png -o back.mp4 --duration 0.04")
+        .ends(0, &[]);
+    assert_eq!(
+        sandbox.stream("back.mp4", "v:0")["color_transfer"],
+        "arib-std-b67"
+    );
 }
 
 /// A print profile in which paper is white, and any ink at all is a mid grey.

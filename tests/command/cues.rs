@@ -188,3 +188,27 @@ fn live_takes_its_default_preset_until_an_effect_is_set_and_a_picked_preset_wins
         "--fade 1 --color '#ffffff'"
     )));
 }
+
+#[test]
+fn keys_that_are_all_past_the_end_get_a_warning() {
+    let sandbox = Sandbox::with_clip();
+    sandbox.write("frames.csv", "time,rotation\n0,0\n12,3\n24,0\n");
+    for command in [
+        "render clip.mp4 -o out.mp4 --force",
+        "preview clip.mp4 --force",
+    ] {
+        let run = |flags: &str| sandbox.screenwarp(&format!("{command} {flags}"));
+        run("--keyframes 0=0,1=2;fade:5=0,20=1").ends(
+            0,
+            &["the keys of fade from 5 s on are past its end, at 1.00 s"],
+        );
+        run("--keyframes-file frames.csv").ends(0, &["the keys of rotation from 12 s on"]);
+        for flags in [
+            "--keyframes 0=0,9=3",
+            "--keyframes 5=0,6=3 --cues 0",
+            "--preset flashback",
+        ] {
+            run(flags).succeeds_quietly();
+        }
+    }
+}

@@ -87,3 +87,17 @@ fn a_cut_is_warned_of_in_formats_that_are_not_refused_for_it() {
             .ends(0, &["cut short"]);
     }
 }
+
+#[test]
+fn an_animation_with_a_damaged_end_keeps_its_other_frames() {
+    let sandbox = with_long_clip();
+    for (name, settings) in [("in.gif", ""), ("in.png", "-f apng")] {
+        sandbox.ffmpeg(&format!("-i clip.mp4 -frames 10 {settings} {name}"));
+        let bytes = sandbox.read(name);
+        sandbox.write(name, &bytes[..bytes.len() - 300]);
+        sandbox
+            .screenwarp(&format!("render {name} {QUICK}"))
+            .ends(0, &["damaged or cut short: only 9"]);
+        assert_eq!(sandbox.frames("out.mkv").len(), 9);
+    }
+}

@@ -131,6 +131,50 @@ fn a_change_of_size_stays_in_a_transport_stream_and_is_named_elsewhere() {
 }
 
 #[test]
+fn an_ffmpeg_without_x264_takes_openh264_or_says_what_it_lacks() {
+    let sandbox = Sandbox::with_clip();
+    sandbox.ffmpeg("-i clip.mp4 -frames 1 still.png");
+    sandbox.write(
+        "hide.c",
+        r#"
+        #define _GNU_SOURCE
+        #include <dlfcn.h>
+        #include <string.h>
+        void *avcodec_find_encoder_by_name(const char *name) {
+            void *(*find)(const char *) = dlsym(RTLD_NEXT, __func__);
+            return strcmp(name, "libx264") ? find(name) : 0;
+        }"#,
+    );
+    sandbox
+        .shell("cc -shared -fPIC hide.c -o hide.so")
+        .ends(0, &[]);
+    let libraries = sandbox.shell("ldd $(command -v screenwarp)").stdout;
+    for (line, output) in [
+        ("render still.png --duration 0.2", "still.mp4"),
+        (
+            "live --source test --no-window --duration 0.3 --size 160x",
+            "live.mov",
+        ),
+        (&format!("render clip.mp4 {HALF_TURN}"), "out.mp4"),
+    ] {
+        let run = sandbox
+            .shell(&format!(
+                "LD_PRELOAD=$PWD/hide.so screenwarp {line} -o {output}"
+            ))
+            .ends(0, &[]);
+        let is_h264 = sandbox.stream(output, "v:0")["codec_name"] == "h264";
+        assert_eq!(is_h264, libraries.contains("libopenh264"), "{output}");
+        assert_ne!(
+            is_h264,
+            run.stderr.contains("has no H.264 encoder"),
+            "{}",
+            run.stderr
+        );
+    }
+    sandbox.assert_turned("clip.mp4", "out.mp4");
+}
+
+#[test]
 fn files_need_none_of_gstreamers_plugins() {
     let sandbox = Sandbox::with_clip();
     let mut command = sandbox.command(&format!("render clip.mp4 -o out.mp4 {HALF_TURN}"));

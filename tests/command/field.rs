@@ -236,7 +236,8 @@ fn each_channel_of_surround_audio_keeps_its_place() {
     }
     sandbox
         .screenwarp("transition in.mov in.mov -o joined.mp4 --duration 0.2")
-        .ends(0, &["mixed down"]);
+        .ends(0, &["re-encoded as AAC"]);
+    assert_eq!(sandbox.stream("joined.mp4", "a:0")["channel_layout"], "5.1");
     assert!(
         sandbox
             .audio("joined.mp4")
@@ -303,7 +304,9 @@ fn a_broadcast_whose_clock_starts_again_plays_on() {
             .map(|name| sandbox.read(name))
             .concat(),
     );
-    sandbox.screenwarp("render both.ts -o out.mp4").ends(0, &[]);
+    sandbox
+        .screenwarp("render both.ts -o out.mp4")
+        .succeeds_quietly();
     let times = sandbox.frame_times("out.mp4");
     assert!(
         times.len() == 75 && (times[74] - 3.0).abs() < 0.1,

@@ -5,16 +5,21 @@
 mod tools;
 
 mod batch;
+mod boxes;
+mod captions;
 mod colour;
 mod cues;
 mod damage;
+mod descriptions;
 mod encoding;
 mod field;
+mod joined_tracks;
 mod keeping;
 mod live;
 mod long_batches;
 mod manual;
 mod oddities;
+mod photos;
 mod pictures;
 mod pipes;
 mod playback;

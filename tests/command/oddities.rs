@@ -1,6 +1,6 @@
 //! Inputs that are valid, but that FFmpeg's libraries or the `image` crate get wrong unless helped.
 
-use crate::sandbox::{AUDIO, H264, HALF_TURN, PICTURE, Sandbox, mean_error};
+use crate::sandbox::{H264, HALF_TURN, PICTURE, Sandbox, mean_error};
 
 #[test]
 fn interlaced_video_scales_to_any_height() {
@@ -48,18 +48,64 @@ fn a_padded_transport_stream_is_not_truncated() {
 }
 
 #[test]
-fn audio_that_changes_its_channels_is_warned_of_where_it_cannot() {
+fn aac_that_changes_its_channels_or_rate_plays_on() {
     let sandbox = Sandbox::with_clip();
-    let parts =
-        [2, 6].map(|channels| sandbox.ffmpeg(&format!("{AUDIO} -t 0.5 -ac {channels} -f adts -")));
-    sandbox.write("both.aac", parts.concat());
-    sandbox.ffmpeg("-i clip.mp4 -i both.aac -map 0:v -map 1 -c copy in.ts");
+    for (second, channels) in [("-ac 6", 6), ("-ac 2 -ar 32000", 2), ("-ac 1 -ar 96000", 2)] {
+        let parts = ["-ac 2", second].map(|own| {
+            sandbox.ffmpeg(&format!("-i clip.mp4 -c:v copy -c:a aac {own} -f mpegts -"))
+        });
+        sandbox.write("in.ts", parts.concat());
+        for output in ["out.mp4", "out.mkv"] {
+            sandbox
+                .screenwarp(&format!("render in.ts -o {output} --force"))
+                .ends(0, &["re-encoded as AAC, since it changes"]);
+            assert_eq!(sandbox.stream(output, "a:0")["channels"], channels);
+            // The tone of 500 Hz crosses zero 500 times in half a second.
+            let audio = sandbox.audio(output);
+            for start in [12_000, 64_000] {
+                let crossings = audio[start..start + 24_000]
+                    .windows(2)
+                    .filter(|pair| pair[0] * pair[1] < 0.0)
+                    .count();
+                assert!(
+                    crossings.abs_diff(500) < 3,
+                    "{second} in {output}: {crossings}"
+                );
+            }
+        }
+        sandbox
+            .screenwarp("render in.ts -o out.ts --force")
+            .succeeds_quietly();
+    }
     sandbox
-        .screenwarp("render in.ts -o out.mp4")
-        .ends(0, &["changes its channels"]);
-    sandbox
-        .screenwarp("render in.ts -o out.ts")
-        .succeeds_quietly();
+        .shell("screenwarp render - -o piped.mp4 < <(cat in.ts)")
+        .ends(0, &["may not play"]);
+}
+
+#[test]
+fn audio_that_is_re_encoded_keeps_its_layout_or_the_change_is_named() {
+    let sandbox = Sandbox::with_clip();
+    for (layout, output, kept) in [
+        ("2.1", "out.mov", "2.1"),
+        ("quad", "out.ts", "quad"),
+        ("5.0(side)", "out.webm", "5.0"),
+        ("6.1", "out.webm", "6.1"),
+        ("2.1", "out.webm", "5.1"),
+    ] {
+        sandbox.ffmpeg(&format!(
+            "-y -i clip.mp4 -c:v copy -af aformat=cl={layout} -c:a flac in.mkv"
+        ));
+        let run = sandbox
+            .screenwarp(&format!("render in.mkv -o {output} --force"))
+            .ends(0, &["re-encoded"]);
+        assert_eq!(sandbox.stream(output, "a:0")["channel_layout"], kept);
+        assert_ne!(
+            run.stderr.contains("its layout"),
+            layout.starts_with(kept),
+            "{}",
+            run.stderr
+        );
+    }
 }
 
 #[test]

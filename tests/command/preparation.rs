@@ -216,3 +216,25 @@ fn numbered_pictures_go_in_and_out_when_asked_for() {
         .ends(1, &["in12.png"]);
     assert!(sandbox.list("none").is_empty());
 }
+
+#[test]
+fn a_trim_shorter_than_a_frame_gives_the_frame_that_is_shown() {
+    let sandbox = Sandbox::with_clip();
+    for (trim, frame) in [
+        ("..0.001", 0),
+        ("..0.000001", 0),
+        ("0.4..0.4001", 10),
+        ("0.41..0.42", 10),
+    ] {
+        sandbox
+            .screenwarp(&format!(
+                "render clip.mp4 -o out.mkv --force --codec ffv1 --rotation 0 --trim {trim}"
+            ))
+            .ends(0, &[]);
+        let expected = sandbox.pixels("clip.mp4", &format!(r"select=eq(n\,{frame})"), "gray");
+        assert!(
+            sandbox.pixels("out.mkv", "null", "gray") == expected,
+            "{trim}"
+        );
+    }
+}

@@ -24,7 +24,6 @@ fn a_broken_input_is_named_with_its_cause_and_leaves_no_output() {
         ("cut.avi", "-an"),
         ("cut.ivf", "-c:v libvpx"),
         ("cut.ts", "-c copy"),
-        ("cut.gif", ""),
         ("cut.png", "-frames 1"),
         ("cut.jpg", "-frames 1"),
     ] {

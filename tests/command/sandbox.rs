@@ -245,6 +245,10 @@ pub fn last_place(bytes: &[u8], name: &[u8]) -> usize {
         .unwrap()
 }
 
+pub fn has(bytes: &[u8], part: &[u8]) -> bool {
+    bytes.windows(part.len()).any(|own| own == part)
+}
+
 pub fn number(text: &Value) -> f64 {
     text.as_str().unwrap().parse().unwrap()
 }

@@ -27,7 +27,7 @@ fn the_same_tracks_play_by_default() {
     assert_eq!(flags("out.mkv", "forced"), [false, false, true, false]);
     sandbox
         .screenwarp("render out.mkv -o out.mov")
-        .ends(0, &["no longer marked as forced"]);
+        .ends(0, &["the mark of subtitle track 1 (ass) as forced"]);
     sandbox.screenwarp("render out.mkv -o out.mp4").ends(0, &[]);
     sandbox
         .screenwarp("render out.mp4 -o back.mkv")

@@ -258,11 +258,15 @@ fn a_clip_shorter_than_its_overlaps_is_an_error() {
     let sandbox = Sandbox::with_clip();
     sandbox
         .screenwarp("transition clip.mp4 clip.mp4 -o out.mp4 --duration 1.5")
-        .ends(1, &["clip.mp4 lasts 1.00 s", "1.50 s"]);
+        .ends(1, &["error: clip.mp4: it lasts 1.00 s", "1.50 s"]);
     sandbox
         .screenwarp("transition clip.mp4 clip.mp4 clip.mp4 -o out.mp4 --duration 0.6")
         .ends(1, &["1.20 s"]);
-    assert_eq!(sandbox.list(""), ["clip.mp4"]);
+    sandbox.ffmpeg("-i clip.mp4 -frames 1 -an one.mp4");
+    sandbox
+        .screenwarp("transition clip.mp4 one.mp4 clip.mp4 -o out.mp4 --duration 0.001")
+        .ends(1, &["error: one.mp4: it has one frame"]);
+    assert_eq!(sandbox.list(""), ["clip.mp4", "one.mp4"]);
 }
 
 #[test]
@@ -271,7 +275,7 @@ fn what_a_transition_cannot_use_is_named() {
     sandbox.ffmpeg("-i clip.mp4 -frames 1 still.png");
     sandbox
         .screenwarp("transition clip.mp4 still.png -o out.mp4")
-        .ends(1, &["still.png is a still"]);
+        .ends(1, &["error: still.png: it is a still"]);
     sandbox
         .screenwarp("transition clip.mp4 clip.mp4 -o out.mp4 --keyframes strength:0=0,1=1")
         .ends(2, &["strength track"]);

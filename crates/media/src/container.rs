@@ -6,7 +6,6 @@ use std::path::Path;
 use anyhow::Result;
 use ffmpeg::codec::Id;
 use ffmpeg::ffi;
-use ffmpeg::format::stream::Disposition;
 
 use crate::usage;
 
@@ -43,10 +42,7 @@ impl Container {
     pub fn of_output(path: &Path) -> Result<Self> {
         Self::of(path).ok_or_else(|| {
             let endings = ".mp4, .mov, .mkv, .webm, .ts, .gif, .png or .jpg";
-            usage!(
-                "{} must end in {endings}, or in / for a folder",
-                path.display()
-            )
+            usage!("{} must end in {endings}", path.display())
         })
     }
 
@@ -67,26 +63,24 @@ impl Container {
         matches!(self, Self::Mkv | Self::WebM)
     }
 
-    /// Chapters too.
-    pub(crate) fn has_tags(self) -> bool {
-        self.is_quicktime() || self.is_matroska() || self == Self::Nut
-    }
-
     /// FFmpeg picks its muxer by such a name, and never opens it.
     pub(crate) fn file_name(self) -> String {
         format!("output.{self}")
     }
 
-    /// Whether audio or subtitles in this codec can be copied into it.
+    /// Whether FFmpeg writes this codec into it, and players expect it there.
     pub(crate) fn holds(self, codec: Id) -> bool {
         use Id::*;
         let is_pcm = codec.name().starts_with("pcm_") && !codec.name().ends_with("_planar");
         let is_usual = matches!(codec, AAC | MP3 | MP2 | AC3 | EAC3 | DTS);
         match self {
-            Self::Mp4 => is_usual || matches!(codec, ALAC | OPUS | FLAC | MOV_TEXT),
+            Self::Mp4 => is_usual || matches!(codec, ALAC | OPUS | FLAC | MOV_TEXT | DVD_SUBTITLE),
             Self::Mov => {
                 is_usual
-                    || matches!(codec, ALAC | AMR_NB | AMR_WB | ADPCM_IMA_QT | MOV_TEXT)
+                    || matches!(
+                        codec,
+                        ALAC | AMR_NB | AMR_WB | ADPCM_IMA_QT | MOV_TEXT | EIA_608
+                    )
                     || is_pcm && self.knows(codec)
             }
             Self::WebM => matches!(codec, OPUS | VORBIS | WEBVTT),
@@ -96,6 +90,8 @@ impl Container {
                         codec,
                         AAC_LATM | OPUS | TRUEHD | DVB_SUBTITLE | DVB_TELETEXT
                     )
+                    || matches!(codec, SMPTE_KLV | TIMED_ID3 | BIN_DATA)
+                    || codec.name() == "smpte_2038"
             }
             // The muxer knows these, and refuses them.
             Self::Mkv if matches!(codec, COOK | ATRAC3 | RA_288 | SIPR | AAC_LATM | MOV_TEXT) => {
@@ -106,7 +102,8 @@ impl Container {
         }
     }
 
-    fn knows(self, codec: Id) -> bool {
+    /// Whether FFmpeg has a name for this codec in it.
+    pub(crate) fn knows(self, codec: Id) -> bool {
         let name = std::ffi::CString::new(self.file_name()).unwrap_or_default();
         // SAFETY: both take null.
         unsafe {
@@ -128,19 +125,6 @@ impl Container {
         [Id::MOV_TEXT, Id::SUBRIP, Id::WEBVTT]
             .into_iter()
             .find(|&codec| self.holds(codec))
-    }
-
-    /// The marks that it keeps on a track.
-    pub(crate) fn roles(self) -> Disposition {
-        let impaired = Disposition::HEARING_IMPAIRED | Disposition::VISUAL_IMPAIRED;
-        let usual = Disposition::FORCED | Disposition::COMMENT | Disposition::DUB;
-        match self {
-            Self::Mkv => usual | impaired | Disposition::ORIGINAL,
-            Self::Mp4 => usual | impaired,
-            Self::Nut => Disposition::COMMENT | Disposition::DUB | Disposition::ORIGINAL,
-            Self::WebM => Disposition::FORCED,
-            _ => Disposition::empty(),
-        }
     }
 }
 

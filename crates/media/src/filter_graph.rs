@@ -74,7 +74,9 @@ impl FilterGraph {
 
     pub fn pull_video(&mut self) -> Result<Option<VideoFrame>> {
         let mut frame = ffmpeg::frame::Video::empty();
-        Ok(self.pull(&mut frame)?.then(|| VideoFrame::new(frame)))
+        self.pull(&mut frame)?
+            .then(|| VideoFrame::new(frame))
+            .transpose()
     }
 
     /// Returns whether there was a frame.
@@ -91,9 +93,10 @@ impl FilterGraph {
             "{},{chain},buffersink@out",
             video_source("in", &frame.format())
         ))?;
-        frame.inner.set_pts(Some(frame.time));
-        self.push("in", Some(&mut frame.inner))?;
-        anyhow::ensure!(self.pull(&mut frame.inner)?, "a filter has kept a frame");
-        Ok(frame)
+        let (span, metadata) = (frame.time..frame.end(), frame.metadata.take());
+        self.push("in", Some(&mut frame.into_inner(span.start)))?;
+        let mut frame = self.pull_video()?.context("a filter has kept a frame")?;
+        frame.metadata = metadata;
+        Ok(frame.at(span))
     }
 }

@@ -4,7 +4,9 @@
 //! bindings leave out. Its interface is for screenwarp's own hosts, and can change in any release.
 
 mod audio;
+mod captions;
 mod container;
+mod features;
 mod ffmpeg_log;
 mod filter_graph;
 mod input;
@@ -12,8 +14,10 @@ pub mod interrupt;
 mod log;
 mod metadata;
 mod output;
+mod picture_metadata;
 mod renderer;
 mod sequence;
+mod side_data;
 mod stream;
 pub mod time;
 mod transition;

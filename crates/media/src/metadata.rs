@@ -1,4 +1,4 @@
-//! Tags, chapters and the timecode, and what each container can keep of them.
+//! Tags, chapters and the timecode.
 
 use std::ffi::{CStr, CString};
 use std::ops::Range;
@@ -7,53 +7,9 @@ use ffmpeg::format::context::Input;
 use ffmpeg::{Dictionary, DictionaryRef, Rescale, ffi};
 
 use crate::container::Container;
+use crate::features::{Capacity, Feature, Place};
 use crate::log::Log;
 use crate::time::{Nanos, Rate, SECOND, frame_count, frame_time};
-
-/// These describe the old file, or are written another way.
-const STALE: [&str; 7] = [
-    "major_brand",
-    "minor_version",
-    "compatible_brands",
-    "encoder",
-    "duration",
-    "timecode",
-    "itunsmpb",
-];
-
-/// The tags that have a place of their own in MP4 and MOV alike.
-const COMMON: [&str; 10] = [
-    "title",
-    "artist",
-    "album",
-    "date",
-    "comment",
-    "genre",
-    "copyright",
-    "keywords",
-    "creation_time",
-    "location",
-];
-const IN_MOV: [&str; 3] = ["author", "make", "model"];
-const IN_MP4: [&str; 17] = [
-    "album_artist",
-    "composer",
-    "grouping",
-    "lyrics",
-    "description",
-    "synopsis",
-    "show",
-    "episode_id",
-    "network",
-    "episode_sort",
-    "season_number",
-    "media_type",
-    "hd_video",
-    "gapless_playback",
-    "compilation",
-    "track",
-    "disc",
-];
 
 /// FFmpeg's options from `name=value` with spaces between them.
 pub fn options(text: &str) -> Dictionary<'static> {
@@ -100,6 +56,13 @@ impl Tags {
         )
     }
 
+    /// `place` tells those of a file from those of a track.
+    pub(crate) fn features(&self, place: Place) -> impl Iterator<Item = Feature> {
+        self.0
+            .iter()
+            .map(move |(key, _)| place.with(key.to_lowercase()))
+    }
+
     pub fn dictionary(&self) -> Dictionary<'static> {
         self.0.iter().collect()
     }
@@ -110,23 +73,23 @@ pub struct Metadata {
     tags: Tags,
     /// Each with its title.
     pub chapters: Vec<(Range<Nanos>, String)>,
-    pub(crate) timecode: Option<String>,
+    timecode: Option<String>,
+    /// The name of the tape or card that the timecode counts on.
+    pub(crate) reel: Option<String>,
 }
 
 impl Metadata {
-    /// `origin` is the time of the first frame.
-    pub(crate) fn of(input: &Input, origin: Nanos) -> Self {
+    /// `origin` is the time of the first frame. Unless it `is_descriptive`, a container fills its
+    /// tags with facts about its own streams, and only the usual ones are taken.
+    pub(crate) fn of(input: &Input, origin: Nanos, is_descriptive: bool) -> Self {
         let all = Tags::of(&input.metadata());
-        // Other containers fill their tags with facts about their own streams.
-        let format = input.format();
-        let is_descriptive = ["mov", "matroska", "nut"]
-            .iter()
-            .any(|name| format.name().starts_with(name));
         let tags = all.only(|key| {
             let is_translation = key
                 .rsplit_once('-')
                 .is_some_and(|(base, _)| all.get(base).is_some());
-            COMMON.contains(&key) || is_descriptive && !STALE.contains(&key) && !is_translation
+            let is_usual = [Container::Mp4, Container::Mov]
+                .map(|own| Place::Tag.with(key).is_kept(&Capacity::of(own)));
+            is_usual.contains(&true) || is_descriptive && !is_translation
         });
         let chapters = input.chapters().map(|chapter| {
             let time = |ticks: i64| {
@@ -140,15 +103,26 @@ impl Metadata {
                 title.unwrap_or_default(),
             )
         });
-        let mut places = input
-            .streams()
-            .map(|stream| Tags::of(&stream.metadata()))
-            .chain([all.clone()]);
+        let anywhere = |key| {
+            let places = input.streams().map(|stream| Tags::of(&stream.metadata()));
+            (places.chain([all.clone()])).find_map(|tags| tags.get(key).map(String::from))
+        };
         Self {
             tags,
             chapters: chapters.collect(),
-            timecode: places.find_map(|tags| tags.get("timecode").map(String::from)),
+            timecode: anywhere("timecode"),
+            reel: anywhere("reel_name"),
         }
+    }
+
+    pub(crate) fn features(&self) -> impl Iterator<Item = Feature> {
+        let others = [
+            (!self.chapters.is_empty()).then(|| Place::Content.with("chapters")),
+            self.timecode
+                .as_ref()
+                .map(|_| Place::Content.with("timecode")),
+        ];
+        (self.tags.features(Place::Tag)).chain(others.into_iter().flatten())
     }
 
     pub(crate) fn cut(&mut self, span: Range<Nanos>, rate: Rate) {
@@ -179,64 +153,40 @@ impl Metadata {
     /// Whether QuickTime's list of free keys must take the place of the usual tags. Cameras write
     /// such keys, but fewer players read them, and a cover picture has no place among them.
     pub(crate) fn needs_free_keys(&self, container: Container, has_cover: bool) -> bool {
-        let is_of_camera = |key: &str| key.starts_with("com.") || matches!(key, "make" | "model");
-        let homeless = self
-            .tags
-            .only(|key| is_of_camera(key) && !has_place(key, container));
-        container.is_quicktime() && !has_cover && !homeless.0.is_empty()
+        let is_homeless = |tag: Feature| {
+            (tag.id.starts_with("com.") || matches!(&*tag.id, "make" | "model"))
+                && !tag.is_kept(&Capacity::of(container))
+        };
+        container.is_quicktime() && !has_cover && self.tags.features(Place::Tag).any(is_homeless)
     }
 
-    /// Warns of what `container` cannot keep, and drops that.
-    pub fn fit(&mut self, container: Container, has_cover: bool, rate: Rate, log: &Log) {
-        let has_free_keys = self.needs_free_keys(container, has_cover);
-        let is_kept = |key: &str| has_free_keys || has_place(key, container);
-        let mut lost = Vec::from_iter(self.tags.only(|key| !is_kept(key)).0.into_iter().map(
-            |(key, _)| match key.to_lowercase().as_str() {
-                "title" => "the title".into(),
-                "creation_time" => "the recording date".into(),
-                "location" => "the location".into(),
-                _ => format!("the tag {key}"),
-            },
-        ));
-        self.tags = self.tags.only(is_kept);
-        for (key, _) in self.tags.0.iter_mut().filter(|_| container.is_quicktime()) {
+    /// The tags that an output keeps.
+    pub(crate) fn tags(&self, capacity: &Capacity) -> Tags {
+        let mut tags = self.tags.only(|key| Place::Tag.with(key).is_kept(capacity));
+        for (key, _) in tags
+            .0
+            .iter_mut()
+            .filter(|_| capacity.container.is_quicktime())
+        {
             // Matroska has made it upper case.
             if !key.contains(char::is_lowercase) {
                 *key = key.to_lowercase().replace("iso6709", "ISO6709");
             }
         }
-        if !container.has_tags() && !std::mem::take(&mut self.chapters).is_empty() {
-            lost.push("the chapters".into());
-        }
-        if self.timecode.take_if(|_| !container.has_tags()).is_some() {
-            lost.push("the timecode".into());
-        }
-        if !lost.is_empty() {
-            log.warn(format!(
-                "{} cannot be written to {container}",
-                lost.join(", ")
-            ));
-        }
-        let is_unfit =
-            |text: &mut String| container.is_quicktime() && later_timecode(text, rate, 0).is_none();
-        if let Some(text) = self.timecode.take_if(is_unfit) {
-            log.warn(format!(
-                "the timecode {text} cannot be written at {} frames a second",
-                (f64::from(rate) * 100.0).round() / 100.0
-            ));
-        }
+        tags
     }
 
-    pub(crate) fn tags(&self) -> &Tags {
-        &self.tags
-    }
-}
-
-fn has_place(key: &str, container: Container) -> bool {
-    match container {
-        Container::Mp4 => COMMON.contains(&key) || IN_MP4.contains(&key),
-        Container::Mov => COMMON.contains(&key) || IN_MOV.contains(&key),
-        _ => container.has_tags(),
+    /// QuickTime stores a count of frames, so there it must suit the rate.
+    pub(crate) fn timecode(&self, container: Container, rate: Rate, log: &Log) -> Option<&str> {
+        let text = self.timecode.as_deref()?;
+        if container.is_quicktime() && later_timecode(text, rate, 0).is_none() {
+            let rate = (f64::from(rate) * 100.0).round() / 100.0;
+            log.warn(format!(
+                "the timecode {text} cannot be written at {rate} frames a second"
+            ));
+            return None;
+        }
+        Some(text)
     }
 }
 

@@ -79,13 +79,16 @@ impl FrameRenderer {
     }
 
     /// For a clip that has turned out to last `length`.
-    pub fn warn_of_late_cues(&self, length: Nanos) {
+    pub fn warn_of_late_times(&self, length: Nanos) {
         let cues = Animator::cue_spans(&self.settings, length).into_iter();
-        for cue in cues.filter(|cue| cue.start >= length) {
-            let (start, end) = (seconds(cue.start), seconds(length));
-            (self.log).warn(format!(
-                "the cue at {start} s is past its end, at {end:.2} s"
-            ));
+        let cues = (cues.filter(|cue| cue.start >= length))
+            .map(|cue| format!("the cue at {} s is", seconds(cue.start)));
+        let keys =
+            (Animator::late_tracks(&self.settings, length).into_iter()).map(|(param, time)| {
+                format!("the keys of {} from {} s on are", param.name, seconds(time))
+            });
+        for late in cues.chain(keys) {
+            (self.log).warn(format!("{late} past its end, at {:.2} s", seconds(length)));
         }
     }
 
@@ -98,7 +101,7 @@ impl FrameRenderer {
         Ok((self.animator).advance(&self.settings, time, || self.length.get())?)
     }
 
-    /// A new frame has the time and the side data of `model`.
+    /// A new frame has the time and the metadata of `model`.
     fn draw(
         &mut self,
         plan: &Plan,

@@ -1,5 +1,6 @@
 //! What passes from a reader to a writer: a description, and then events. Time 0 is the first frame.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use anyhow::{Context, Result};
@@ -9,14 +10,20 @@ use ffmpeg::format::stream::Disposition;
 use ffmpeg::{Codec, Dictionary, Rational, decoder, ffi};
 use image::ImageFormat;
 
-use crate::audio::samples::{MIX_RATE, Samples};
+use crate::audio::samples::{AudioFormat, Samples};
+use crate::captions::Captions;
+use crate::container::Container;
+use crate::features::{Feature, Inventory};
 use crate::ffmpeg_log::{explained, received};
 use crate::metadata::{Metadata, Tags};
-use crate::time::{Length, Nanos, Rate, SECOND, frame_count};
-use crate::video::hdr::SideData;
+use crate::side_data::SideData;
+use crate::time::{Deferred, Length, Nanos, Rate, SECOND, deferred, frame_count};
 use crate::video::{PixelTraits, VideoFrame};
 
 pub const NANOSECOND: Rational = Rational(1, SECOND as i32);
+
+/// The tag of a GoPro's track of positions and motion.
+const GOPRO_DATA: u32 = u32::from_le_bytes(*b"gpmd");
 
 #[derive(Clone)]
 pub struct StreamInfo {
@@ -25,11 +32,17 @@ pub struct StreamInfo {
     pub native: PixelTraits,
     pub rate: Rate,
     pub length: Length,
+    /// When the last audio ends, unless that is with the picture.
+    pub(crate) audio_end: Deferred<Option<Nanos>>,
     pub origin: Origin,
     /// The track that the frames were decoded from.
     pub(crate) video: Option<Track>,
     /// What describes the picture as a whole, such as HDR data.
     pub(crate) side_data: SideData,
+    /// QuickTime's.
+    pub(crate) gamma: Option<f64>,
+    /// The features of the file and of its video, but for those that `metadata` has.
+    pub(crate) inventory: Inventory,
     /// All but the video.
     pub tracks: Vec<Track>,
     pub metadata: Metadata,
@@ -47,30 +60,26 @@ impl StreamInfo {
             length: Length::known(None),
             origin: Origin::Video,
             video: None,
-            side_data: Vec::new(),
+            audio_end: deferred(|| None),
+            side_data: SideData::default(),
+            gamma: None,
+            inventory: Inventory::default(),
             tracks: Vec::new(),
             metadata: Metadata::default(),
             cut_length: None,
         }
     }
 
-    pub(crate) fn still(&self) -> Still {
-        match &self.origin {
-            Origin::Still(still) => still.clone(),
-            _ => Still::default(),
-        }
+    /// Those of the file and of its video, so far.
+    pub(crate) fn features(&self) -> BTreeSet<Feature> {
+        let mut features = self.inventory.features();
+        features.extend(self.metadata.features());
+        features
     }
 
     /// A guess at how many frames it has.
     pub(crate) fn frames(&self) -> Option<u64> {
         Some(frame_count(self.length.guess?, self.rate).max(1) as u64)
-    }
-
-    /// The first audio track.
-    pub fn audio(&self) -> Option<&Track> {
-        self.tracks
-            .iter()
-            .find(|track| track.kind == TrackKind::Audio)
     }
 
     pub fn set_rate(&mut self, rate: Rate) {
@@ -91,7 +100,7 @@ impl StreamInfo {
 #[derive(Clone)]
 pub enum Origin {
     Video,
-    Still(Still),
+    Still,
     Animation {
         format: ImageFormat,
         repeats: Option<u16>,
@@ -107,29 +116,23 @@ impl Origin {
     }
 }
 
-/// What a still has besides its frame.
-#[derive(Clone, Default)]
-pub struct Still {
-    /// Its frame has colour even so, if it has alpha.
-    pub is_gray: bool,
-    pub icc_profile: Option<Vec<u8>>,
-    /// Without its orientation.
-    pub exif: Option<Vec<u8>>,
-}
-
 pub enum Event {
     Frame(VideoFrame),
     Packet(Packet),
-    /// For the track from [`Track::mixed_audio`].
-    Audio(Samples),
+    /// They come before the frame that follows theirs.
+    Captions(Captions),
+    /// For the track with this index, which is mixed or recorded.
+    Audio(usize, Samples),
 }
 
 impl Event {
-    pub fn shift(&mut self, by: Nanos) {
+    /// For those that are read from a file.
+    pub(crate) fn shift(&mut self, by: Nanos) {
         match self {
             Self::Frame(frame) => frame.time += by,
             Self::Packet(packet) => packet.shift(by),
-            Self::Audio(samples) => samples.position += frame_count(by, MIX_RATE),
+            Self::Captions(captions) => captions.time += by,
+            Self::Audio(..) => unreachable!("audio is read as packets"),
         }
     }
 }
@@ -190,6 +193,27 @@ pub(crate) fn encode(
     packets.context("an encoder has failed")
 }
 
+/// Those of a stream with a `header`, which FFmpeg calls extradata.
+pub(crate) fn parameters(
+    medium: ffmpeg::media::Type,
+    codec: Id,
+    header: &[u8],
+) -> Result<Parameters> {
+    let mut parameters = Parameters::new();
+    parameters.set_medium(medium);
+    parameters.set_id(codec);
+    let padded = [header, &[0; ffi::AV_INPUT_BUFFER_PADDING_SIZE as usize]].concat();
+    // SAFETY: the parameters are ours, and free the copy.
+    let raw = unsafe {
+        let raw = &mut *parameters.as_mut_ptr();
+        raw.extradata = ffi::av_memdup(padded.as_ptr().cast(), padded.len()).cast();
+        raw
+    };
+    anyhow::ensure!(!raw.extradata.is_null(), "out of memory");
+    raw.extradata_size = header.len().try_into()?;
+    Ok(parameters)
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum TrackKind {
     Video,
@@ -214,27 +238,80 @@ pub struct Track {
     /// Whether an edit list leaves out a part in its middle.
     pub(crate) has_cuts: bool,
     pub(crate) parameters: Parameters,
-    /// The bytes of a cover or an attachment.
+    /// The container that it comes from, if that is MP4 or MOV.
+    pub(crate) origin: Option<Container>,
+    /// All that its audio has, where the format can change on the way.
+    pub(crate) formats: Deferred<Vec<AudioFormat>>,
+    /// The format of its samples, if it has those in place of packets.
+    pub(crate) mix: Option<AudioFormat>,
+    /// The bytes of a cover or an attachment, or the header of subtitles.
     pub(crate) file: Vec<u8>,
     pub(crate) tags: Tags,
     pub(crate) roles: Disposition,
+    pub(crate) features: Vec<Feature>,
 }
 
 impl Track {
-    pub(crate) const MIXED: usize = usize::MAX;
-
-    pub fn mixed_audio() -> Self {
+    pub(crate) fn new(kind: TrackKind, name: String) -> Self {
         Self {
-            index: Self::MIXED,
-            kind: TrackKind::Audio,
-            name: "the audio".into(),
+            index: 0,
+            kind,
+            name,
             start: 0,
             tick: 0,
             has_cuts: false,
             parameters: Parameters::new(),
+            origin: None,
+            formats: deferred(Vec::new),
+            mix: None,
             file: Vec::new(),
             tags: Tags::default(),
             roles: Disposition::DEFAULT,
+            features: Vec::new(),
+        }
+    }
+
+    /// Stereo at [`MIX_RATE`](crate::MIX_RATE), with the index 0.
+    pub fn recorded_audio() -> Self {
+        Self {
+            mix: Some(AudioFormat::RECORDED),
+            ..Self::new(TrackKind::Audio, "the audio".into())
+        }
+    }
+
+    /// Whether its packets can be copied into `container`.
+    pub(crate) fn fits(&self, container: Container) -> bool {
+        let id = self.parameters.id();
+        match self.kind {
+            TrackKind::Data if self.raw().codec_tag == GOPRO_DATA => container.is_quicktime(),
+            // Of other data, FFmpeg would write the packets and no description.
+            TrackKind::Data => container == Container::Ts && container.holds(id),
+            TrackKind::Audio if self.origin == Some(container) && container.is_quicktime() => {
+                container.holds(id) || container.knows(id)
+            }
+            _ => container.holds(id),
+        }
+    }
+
+    /// The format that holds all of its audio. With `is_whole`, the file may be read through for it.
+    pub(crate) fn audio_format(&self, is_whole: bool) -> AudioFormat {
+        let own = self.mix.unwrap_or(AudioFormat::of(
+            &self.raw().ch_layout,
+            self.raw().sample_rate,
+        ));
+        let others = is_whole.then(|| self.formats.iter()).into_iter().flatten();
+        others.fold(own, |all, &other| all.joined(other))
+    }
+
+    /// Bits in a sample, or 0 if its audio is lossy.
+    pub(crate) fn lossless_depth(&self) -> i32 {
+        let (id, raw) = (self.parameters.id(), self.raw());
+        match id.name().starts_with("pcm_") || matches!(id, Id::FLAC | Id::ALAC) {
+            true => raw
+                .bits_per_raw_sample
+                .max(raw.bits_per_coded_sample)
+                .max(1),
+            false => 0,
         }
     }
 
@@ -263,7 +340,11 @@ impl Track {
         let is_framed = matches!(parameters.id(), Id::MP3 | Id::AC3);
         // SAFETY: the clone is ours.
         let raw = unsafe { &mut *parameters.as_mut_ptr() };
-        raw.codec_tag = 0;
+        raw.codec_tag = if raw.codec_tag == GOPRO_DATA {
+            GOPRO_DATA
+        } else {
+            0
+        };
         raw.block_align = if is_framed { 0 } else { raw.block_align };
         parameters
     }

@@ -35,15 +35,19 @@ fn scale(value: i64, times: i64, over: i64) -> i64 {
     product.div_euclid(over.into()).clamp(-LIMIT, LIMIT) as i64
 }
 
-type Measure = Box<dyn FnOnce() -> Option<Nanos> + Send>;
+/// A fact that takes a pass through a file, which is made only if someone asks. Clones share it.
+pub(crate) type Deferred<T> = Arc<Lazy<T, Box<dyn FnOnce() -> T + Send>>>;
 
-/// How long a picture lasts. To be sure of it can take a pass through the file, which is made only
-/// if someone asks.
+pub(crate) fn deferred<T>(find: impl FnOnce() -> T + Send + 'static) -> Deferred<T> {
+    Arc::new(Lazy::new(Box::new(find)))
+}
+
+/// How long a picture lasts.
 #[derive(Clone)]
 pub struct Length {
     /// Good enough for a progress bar.
     pub guess: Option<Nanos>,
-    exact: Arc<Lazy<Option<Nanos>, Measure>>,
+    exact: Deferred<Option<Nanos>>,
 }
 
 impl Length {
@@ -57,7 +61,7 @@ impl Length {
     ) -> Self {
         Self {
             guess,
-            exact: Arc::new(Lazy::new(Box::new(measure))),
+            exact: deferred(measure),
         }
     }
 

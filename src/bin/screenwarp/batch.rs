@@ -8,9 +8,10 @@ use screenwarp_media::destination::TEMPORARY_SUFFIX;
 use screenwarp_media::{Container, Input, Target, destination, usage};
 use walkdir::WalkDir;
 
-/// A file with one of these endings, or one that we write, counts as video even if it is too broken to tell.
-const OTHER_ENDINGS: [&str; 12] = [
-    "avi", "flv", "h264", "h265", "ivf", "m2ts", "mpeg", "mpg", "mts", "mxf", "ogv", "wmv",
+/// A file with one of these endings, or one that we write, counts as an input even if it is too broken to tell.
+const OTHER_ENDINGS: [&str; 14] = [
+    "avi", "avif", "heic", "flv", "h264", "h265", "ivf", "m2ts", "mpeg", "mpg", "mts", "mxf",
+    "ogv", "wmv",
 ];
 
 pub struct Job {
@@ -48,7 +49,12 @@ impl Batch {
                 && (path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator))
         };
         match output.filter(|output| !names_folder(output)) {
-            Some(output) if is_single => batch.add(&inputs[0], output.into(), allows_sequences)?,
+            Some(output) if is_single => {
+                if let (Err(error), false) = (Container::of_output(output), is_pipe(output)) {
+                    return Err(usage!("{error}, or in / for a folder"));
+                }
+                batch.add(&inputs[0], output.into(), allows_sequences)?
+            }
             _ if inputs.iter().any(|input| is_pipe(input)) || output.is_some_and(is_pipe) => {
                 return Err(usage!("- takes one input and one output, and no folder"));
             }

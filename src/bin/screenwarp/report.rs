@@ -31,6 +31,8 @@ struct Tally {
 
 pub struct Report {
     json: bool,
+    /// Whether an output has several inputs. A message then names the one that it is about.
+    pub joins_inputs: bool,
     bars: MultiProgress,
     tally: Mutex<Tally>,
 }
@@ -39,6 +41,7 @@ impl Report {
     pub fn new(json: bool) -> Self {
         Self {
             json,
+            joins_inputs: false,
             bars: MultiProgress::new(),
             tally: Mutex::default(),
         }
@@ -70,6 +73,11 @@ impl Report {
         let warnings = log.take_warnings();
         let warnings = if result.is_ok() { &warnings[..] } else { &[] };
         let (input, output) = (input.display(), output.display());
+        let subject = if self.joins_inputs {
+            String::new()
+        } else {
+            format!("{input}: ")
+        };
         let mut tally = self.tally.lock().unwrap();
         tally.is_misused |= is_misused;
         let (status, line) = match &result {
@@ -83,13 +91,13 @@ impl Report {
             }
             Err(error) => {
                 tally.failures.push(format!("{input}: {error}"));
-                ("failed", format!("error: {input}: {error}"))
+                ("failed", format!("error: {subject}{error}"))
             }
         };
         self.bars.suspend(|| {
             warnings
                 .iter()
-                .for_each(|warning| say!("warning: {input}: {warning}"));
+                .for_each(|warning| say!("warning: {subject}{warning}"));
             say!("{line}");
             if self.json {
                 let line = serde_json::json!({

@@ -11,6 +11,7 @@ use super::keyframes::KeyframesError;
 use super::time::{Nanos, SECOND, Timeline, from_seconds};
 use super::timing::Timing;
 use crate::params::settings::{Role, Settings};
+use crate::params::table::Param;
 
 /// For frames with no duration, in a stream with no frame rate.
 const FALLBACK_PERIOD: Nanos = SECOND / 30;
@@ -134,6 +135,19 @@ impl Animator {
             .chunks(1 + usize::from(mode.is_switched()));
         let cues = listed.map(|cues| mode.cue(cues[0], cues.get(1).copied()));
         cues.map(|cue| cue.start..cue.start.saturating_add(cue.length))
+            .collect()
+    }
+
+    /// The user's tracks that lie beyond a stream's `duration`, each with its first key there.
+    pub fn late_tracks(settings: &Settings, duration: Nanos) -> Vec<(&'static Param, Nanos)> {
+        let mut animator = Self::default();
+        let _ = animator.prepare(settings, || Some(duration));
+        // A cue plays the keys from the first on, wherever they lie.
+        let late = animator
+            .curves
+            .late(duration)
+            .filter(|_| !settings.has_cues());
+        late.filter(|(param, _)| settings.has_own_track(param))
             .collect()
     }
 

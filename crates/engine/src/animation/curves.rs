@@ -78,6 +78,16 @@ impl Curves {
         (self.groups.iter().flat_map(|group| &group.curves)).any(|curve| curve.0 == param)
     }
 
+    /// The tracks whose keys are all beyond `end`, each with the first of them. A key at 0 is passed
+    /// over if several follow, as it is the only true one where frames were counted for seconds.
+    pub fn late(&self, end: Nanos) -> impl Iterator<Item = (&'static Param, Nanos)> {
+        let curves = self.groups.iter().flat_map(|group| &group.curves);
+        curves.filter_map(move |(param, keys)| {
+            let first = keys[usize::from(keys.len() > 2 && keys[0].0 == 0)].0;
+            (first >= end && keys[keys.len() - 1].0 > end).then_some((*param, first))
+        })
+    }
+
     /// Sets every parameter that has a track. `key_time` gives the time to read a group at, from its span.
     pub fn apply(&self, params: &mut Params, key_time: impl Fn([Nanos; 2]) -> Nanos) {
         for group in &self.groups {

@@ -1,11 +1,9 @@
 //! Decodes audio to plain numbers, and notices where it is damaged.
 
-use std::ffi::CStr;
-
 use anyhow::Result;
 use ffmpeg::{decoder, ffi};
 
-use super::samples::{AudioFormat, Samples};
+use super::samples::{AudioFormat, FLOATS, Samples, layout_bits};
 use crate::ffmpeg_log::received;
 use crate::filter_graph::FilterGraph;
 use crate::log::Log;
@@ -14,26 +12,6 @@ use crate::time::{MILLISECOND, Nanos, SECOND, frame_count, rate, seconds};
 
 /// Timestamps wobble by less than this. A greater step is a gap or an overlap.
 const WOBBLE: Nanos = 30 * MILLISECOND;
-
-/// Its name, or that of the usual one for as many channels. Some counts have none.
-pub(crate) fn layout_name(layout: &ffi::AVChannelLayout) -> Option<String> {
-    let is_unknown = |layout: &ffi::AVChannelLayout| {
-        layout.order == ffi::AVChannelOrder::AV_CHANNEL_ORDER_UNSPEC
-    };
-    let mut name = [0; 256];
-    // SAFETY: a usual layout owns no memory, and the name is given the size of its room.
-    unsafe {
-        let mut usual = std::mem::zeroed();
-        ffi::av_channel_layout_default(&mut usual, layout.nb_channels);
-        let layout = [layout, &usual]
-            .into_iter()
-            .find(|layout| !is_unknown(layout))?;
-        ffi::av_channel_layout_describe(layout, name.as_mut_ptr(), name.len());
-        // A custom layout has names from the file in it, which a filter's description must not.
-        let is_native = layout.order == ffi::AVChannelOrder::AV_CHANNEL_ORDER_NATIVE;
-        is_native.then(|| CStr::from_ptr(name.as_ptr()).to_string_lossy().into())
-    }
-}
 
 pub struct AudioDecoder {
     decoder: decoder::Opened,
@@ -48,9 +26,8 @@ pub struct AudioDecoder {
     next: Option<i64>,
     /// How much has failed to decode since the first audio. A stream can start in mid-packet.
     lost: Option<Nanos>,
-    /// Whether the container states its channels and rate once and for all.
-    pub must_keep_format: bool,
-    first_format: Option<(i32, u32)>,
+    /// Those that it has had so far.
+    pub formats: Vec<AudioFormat>,
     log: Log,
 }
 
@@ -65,8 +42,7 @@ impl AudioDecoder {
             wobble: if track.has_cuts { MILLISECOND } else { WOBBLE },
             next: None,
             lost: None,
-            must_keep_format: false,
-            first_format: None,
+            formats: Vec::new(),
             log: log.clone(),
         })
     }
@@ -82,11 +58,9 @@ impl AudioDecoder {
         let outcome = loop {
             match received(self.decoder.receive_frame(&mut frame)) {
                 Ok(true) => {
-                    // SAFETY: it is a frame.
-                    let channels = unsafe { (*frame.as_ptr()).ch_layout.nb_channels };
-                    let format = (channels, frame.rate());
-                    if *self.first_format.get_or_insert(format) != format && self.must_keep_format {
-                        self.log.warn(format!("{} changes its channels or rate midway, and may not play from there on; a .ts output keeps it", self.name));
+                    let format = AudioFormat::of(layout(&frame), frame.rate() as i32);
+                    if !self.formats.contains(&format) {
+                        self.formats.push(format);
                     }
                     self.convert(Some(&mut frame), &mut samples)?;
                 }
@@ -99,6 +73,22 @@ impl AudioDecoder {
         }
         if packet.is_none() {
             self.convert(None, &mut samples)?;
+            let most = self
+                .formats
+                .iter()
+                .map(|own| own.channels())
+                .max()
+                .unwrap_or(0);
+            if let Some(kept) = self
+                .format
+                .map(AudioFormat::channels)
+                .filter(|&kept| kept < most)
+            {
+                (self.log).warn(format!(
+                    "{} is mixed down from {most} channels to {kept}",
+                    self.name
+                ));
+            }
             if let Some(lost @ 1..) = self.lost {
                 self.log.warn(format!(
                     "{} is damaged: {:.2} s of it cannot be decoded",
@@ -115,7 +105,7 @@ impl AudioDecoder {
         mut frame: Option<&mut ffmpeg::frame::Audio>,
         samples: &mut Vec<Samples>,
     ) -> Result<()> {
-        let Some(format) = &self.format else {
+        let Some(format) = self.format else {
             return Ok(());
         };
         if let Some(frame) = &mut frame {
@@ -132,30 +122,33 @@ impl AudioDecoder {
                 (Some(stated), Some(next)) if (stated - next).abs() <= wobble => next,
                 (stated, next) => stated.or(next).unwrap_or(0),
             };
-            self.next = Some(position + (values.len() / format.channels) as i64);
+            self.next = Some(position + (values.len() / format.channels()) as i64);
             samples.push(Samples { position, values });
         }
         Ok(())
     }
 }
 
-fn conversion(frame: &ffmpeg::frame::Audio, format: &AudioFormat, effects: &str) -> String {
+fn layout(frame: &ffmpeg::frame::Audio) -> &ffi::AVChannelLayout {
     // SAFETY: it is a frame.
-    let own = unsafe { &(*frame.as_ptr()).ch_layout };
-    let (layout, rate, wanted) = (layout_name(own), format.rate, &format.layout);
-    let routing = match &layout {
+    unsafe { &(*frame.as_ptr()).ch_layout }
+}
+
+fn conversion(frame: &ffmpeg::frame::Audio, format: AudioFormat, effects: &str) -> String {
+    let (channels, bits) = (layout(frame).nb_channels, layout_bits(layout(frame)));
+    let routing = match bits {
         // FFmpeg would lower it by 3 dB.
-        _ if own.nb_channels == 1 && format.channels == 2 => "pan=stereo|c0=c0|c1=c0,",
+        _ if channels == 1 && format.channels() == 2 => "pan=stereo|c0=c0|c1=c0,",
         None => "pan=stereo|c0=c0|c1=c1,",
         Some(_) => "",
     };
-    let layout = layout.map_or(format!("channels={}", own.nb_channels), |name| {
-        format!("channel_layout={name}")
+    let layout = bits.map_or(format!("channels={channels}"), |bits| {
+        format!("channel_layout={bits:#x}")
     });
     format!(
-        "abuffer@in=time_base=1/{SECOND}:sample_rate={}:sample_fmt={}:{layout},{routing}aresample={rate},\
-         aformat=sample_fmts=flt:channel_layouts={wanted},asettb=1/{rate},{effects},abuffersink@out",
+        "abuffer@in=time_base=1/{SECOND}:sample_rate={}:sample_fmt={}:{layout},{routing}{},{effects},abuffersink@out",
         frame.rate(),
         frame.format().name(),
+        format.conversion(FLOATS),
     )
 }

@@ -19,7 +19,7 @@ const MAX_GAP: i64 = 600;
 pub struct AudioEncoder {
     encoder: encoder::audio::Encoder,
     input: AudioInput,
-    /// To the encoder's sample format and frame size.
+    /// To the encoder's format and frame size.
     filter: FilterGraph,
     /// The positions that are wanted.
     window: Range<i64>,
@@ -27,10 +27,10 @@ pub struct AudioEncoder {
 }
 
 impl AudioEncoder {
-    /// It takes `preferred` if the codec does. Only what lies in `window` is kept.
+    /// It is given samples in the format `from`, and encodes those in `window`. It takes `preferred` if the codec does.
     pub fn new(
         codec: ffmpeg::Codec,
-        format: AudioFormat,
+        [from, format]: [AudioFormat; 2],
         preferred: Option<Sample>,
         window: Range<Nanos>,
     ) -> Result<Self> {
@@ -50,26 +50,26 @@ impl AudioEncoder {
             audio.set_time_base((1, format.rate));
             audio.set_flags(ffmpeg::codec::Flags::GLOBAL_HEADER);
             let per_channel = 1000 * if codec.name() == "aac" { 128 } else { 96 };
-            audio.set_bit_rate(format.channels.max(2) * per_channel);
+            audio.set_bit_rate(format.channels().max(2) * per_channel);
             audio.open()
         });
         let encoder =
             encoder.with_context(|| format!("{} cannot encode the audio", codec.name()))?;
         let filter = FilterGraph::new(format!(
-            "{},aformat=sample_fmts={},asetnsamples=n={}:p=0,abuffersink@out",
-            format.source("in"),
-            sample.name(),
+            "{},{},asetnsamples=n={}:p=0,abuffersink@out",
+            from.source("in"),
+            format.conversion(sample),
             Some(encoder.frame_size())
                 .filter(|&size| size > 0)
                 .unwrap_or(1024),
         ))?;
-        let position = |time| frame_count(time, rate(format.rate, 1));
+        let position = |time| frame_count(time, rate(from.rate, 1));
         let window = position(window.start)..position(window.end);
         Ok(Self {
             encoder,
             input: AudioInput {
                 name: "in",
-                format,
+                format: from,
                 next: window.start,
             },
             filter,

@@ -29,19 +29,25 @@ pub struct Mixer {
 }
 
 impl Mixer {
-    pub fn new() -> Result<Self> {
+    pub fn new(format: AudioFormat) -> Result<Self> {
         let inputs = ["even", "odd"].map(|name| AudioInput {
             name,
-            format: AudioFormat::mixed(),
+            format,
             next: 0,
         });
         let [even, odd] = (inputs.each_ref()).map(|input| input.format.source(input.name));
-        let mix = "amix=normalize=0,aformat=sample_fmts=flt,abuffersink@out";
+        // The sum of two loud clips could clip. The limiter leaves all else as it is.
+        let mix =
+            "amix=normalize=0,alimiter=level=0:latency=1,aformat=sample_fmts=flt,abuffersink@out";
         Ok(Self {
             graph: FilterGraph::new(format!("{even}[a];{odd}[b];[a][b]{mix}"))?,
             inputs,
             closed: 0,
         })
+    }
+
+    pub fn format(&self) -> AudioFormat {
+        self.inputs[0].format
     }
 
     /// `samples` are those of the clip with the index `clip`, and count from the start of its `span`.
@@ -51,12 +57,12 @@ impl Mixer {
         let start = position.clamp(span.start, span.end);
         while input.push_silence(&mut self.graph, start)? {}
         input.push(&mut self.graph, position, &samples.values, span.end)?;
-        let end = position + (samples.values.len() / input.format.channels) as i64;
+        let end = position + (samples.values.len() / input.format.channels()) as i64;
         Ok(start >= self.closed.min(end).min(span.end))
     }
 
-    /// The next piece of the mix, now that nothing more comes before `end`.
-    pub fn take(&mut self, end: i64) -> Result<Option<Samples>> {
+    /// The next piece of the mix, now that nothing more comes before `end`, or at all if it `is_last`.
+    pub fn take(&mut self, end: i64, is_last: bool) -> Result<Option<Samples>> {
         loop {
             if let Some((position, values)) = self.inputs[0].format.pull(&mut self.graph)? {
                 let position = position.unwrap_or(0);
@@ -68,6 +74,10 @@ impl Mixer {
             self.closed = end.min(self.closed + PIECE);
             for input in &mut self.inputs {
                 input.push_silence(&mut self.graph, self.closed)?;
+                // That frees the samples which the limiter holds back.
+                if is_last && self.closed == end {
+                    self.graph.push(input.name, None)?;
+                }
             }
         }
     }

@@ -7,7 +7,9 @@ use screenwarp_engine::animation::keyframes::Time;
 
 use super::demuxer::{self, Demuxer};
 use crate::stream::{Packet, Track};
-use crate::time::{Length, MILLISECOND, Nanos, Rate, frame_count, frame_time, seconds};
+use crate::time::{
+    Deferred, Length, MILLISECOND, Nanos, Rate, deferred, frame_count, frame_time, seconds,
+};
 
 /// Headers are vague by this much: some count from the first frame, and some from 0.
 const VAGUENESS: Nanos = 300 * MILLISECOND;
@@ -126,4 +128,25 @@ pub fn length(
         (None, None) => Length::known(demuxer.stated_length()),
         (None, Some(_)) => Length::lazy(demuxer.likely_length(), measure),
     }
+}
+
+/// When the last audio ends. The file is read through only if it lasts longer than its `picture`.
+pub fn audio_end(
+    demuxer: &Demuxer,
+    path: Option<&Path>,
+    origin: Nanos,
+    picture: Length,
+) -> Deferred<Option<Nanos>> {
+    let (path, whole) = (path.map(Path::to_owned), demuxer.stated_length());
+    deferred(move || {
+        let path = path.filter(|_| whole.is_none() || whole > picture.get())?;
+        let (mut demuxer, mut end) = (Demuxer::open(Some(&path)).ok()?, None);
+        while let Some(packet) = demuxer.read().ok()? {
+            let medium = demuxer.stream(packet.track()).parameters().medium();
+            if medium == ffmpeg::media::Type::Audio && !packet.is_hidden() {
+                end = end.max(Some(packet.end() - origin));
+            }
+        }
+        end
+    })
 }

@@ -1,21 +1,26 @@
-//! Takes a file apart into tracks and packets.
+//! Takes a file apart into packets.
 
 use std::collections::HashMap;
 use std::fs::File;
+use std::io::{BufReader, Cursor, Read, Seek};
 use std::path::Path;
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result};
+use ffmpeg::codec::Id;
 use ffmpeg::format::context::{Input, StreamIo};
-use ffmpeg::format::stream::{Disposition, Stream};
+use ffmpeg::format::stream::Stream;
 use ffmpeg::media::Type;
 use ffmpeg::{Rescale, ffi};
 
+use super::description::mp4::BoxReader;
+use super::description::{Description, matroska};
 use super::stdin::Stdin;
 use crate::ffmpeg_log::{self, explained};
 use crate::interrupt;
-use crate::metadata::{self, Tags};
-use crate::stream::{NANOSECOND, Packet, Track, TrackKind};
-use crate::time::{MILLISECOND, Nanos, Rate, SECOND};
+use crate::metadata;
+use crate::stream::{NANOSECOND, Packet};
+use crate::time::{MILLISECOND, Nanos, Rate, SECOND, frame_time, rate};
 
 /// The formats that hold their media themselves. A playlist under a video's name would open other files.
 /// The last few hold only audio, and are here so that the error can say so.
@@ -37,6 +42,12 @@ pub struct Demuxer {
     pub input: Input,
     /// Whether the container has shown damage.
     pub is_damaged: bool,
+    /// What has been read of a pipe to open it.
+    head: Vec<u8>,
+    /// Whether a transport stream's count of packets has jumped, as it also does where two were joined.
+    has_jumped: bool,
+    /// Whether audio or video is missing where a new recording would not start.
+    has_gap: bool,
     /// When each track's next packet is due.
     due: HashMap<usize, Nanos>,
     /// What makes up for changes of the clock.
@@ -47,9 +58,14 @@ impl Demuxer {
     /// With no `path`, it reads standard input. FFmpeg never sees a name, which it would take for a URL
     /// or a pattern.
     pub fn open(path: Option<&Path>) -> Result<Self> {
+        let head = Arc::<Mutex<Vec<u8>>>::default();
         let bytes = match path {
             Some(path) => StreamIo::from_read_seek(File::open(path).context("cannot read it")?),
-            None => StreamIo::from_read(Stdin::new()),
+            None => {
+                let mut stdin = Stdin::new();
+                stdin.head = Arc::downgrade(&head);
+                StreamIo::from_read(stdin)
+            }
         }?;
         let options = format!("format_whitelist={FORMATS} protocol_whitelist=none scan_all_pmts=1");
         let options = Some(metadata::options(&options));
@@ -72,6 +88,9 @@ impl Demuxer {
             is_damaged: ffmpeg_log::take().are_of_container
                 && !input.format().name().starts_with("mov"),
             input,
+            head: std::mem::take(&mut head.lock().unwrap()),
+            has_jumped: false,
+            has_gap: false,
             due: HashMap::new(),
             correction: 0,
         })
@@ -83,6 +102,11 @@ impl Demuxer {
             .name()
             .split(',')
             .any(|name| name == format)
+    }
+
+    /// Whether its tags are its maker's, and its tracks are described once at the start.
+    pub fn has_own_tags(&self) -> bool {
+        ["mov", "matroska", "nut"].iter().any(|name| self.is(name))
     }
 
     /// Whether it is in a format for stills. It can be several of them, end to end.
@@ -98,6 +122,19 @@ impl Demuxer {
     pub fn has_flag(&self, flag: i32) -> bool {
         // SAFETY: formats are constants.
         unsafe { (*self.input.format().as_ptr()).flags & flag != 0 }
+    }
+
+    /// `path` is the one that it was opened with.
+    pub fn describe(&mut self, path: Option<&Path>) -> Result<Description> {
+        let (head, is_mp4) = (std::mem::take(&mut self.head), self.is("mov"));
+        Ok(match path {
+            _ if !is_mp4 && !self.is("matroska") => Description::default(),
+            Some(path) => describe(BufReader::new(File::open(path)?), is_mp4),
+            None => Description {
+                has_trailer: false,
+                ..describe(Cursor::new(head), is_mp4)
+            },
+        })
     }
 
     pub fn stream(&self, index: usize) -> Stream<'_> {
@@ -157,58 +194,6 @@ impl Demuxer {
         (0..).map_while(entry).take_while(move |_| is_complete)
     }
 
-    /// Without those that hold a timecode or chapters, which are metadata.
-    pub fn tracks(&self) -> Vec<Track> {
-        let mut counts = HashMap::new();
-        let is_metadata = |stream: &Stream| {
-            let is_data = stream.parameters().medium() == Type::Data;
-            stream.discard() == ffmpeg::Discard::All
-                || is_data && stream.metadata().get("timecode").is_some()
-        };
-        let streams = self.input.streams().filter(|stream| !is_metadata(stream));
-        let tracks = streams.map(|stream| {
-            let (parameters, roles) = (stream.parameters().clone(), stream.disposition());
-            let (kind, word) = match parameters.medium() {
-                _ if roles.contains(Disposition::ATTACHED_PIC) => {
-                    (TrackKind::Cover, "cover picture")
-                }
-                Type::Video => (TrackKind::Video, "video track"),
-                Type::Audio => (TrackKind::Audio, "audio track"),
-                Type::Subtitle => (TrackKind::Subtitles, "subtitle track"),
-                Type::Attachment => (TrackKind::Attachment, "attachment"),
-                _ => (TrackKind::Data, "data track"),
-            };
-            let number = counts
-                .entry(word)
-                .and_modify(|count| *count += 1)
-                .or_insert(1);
-            let tags = Tags::of(&stream.metadata());
-            let what = tags.get("filename").unwrap_or(parameters.id().name());
-            Track {
-                index: stream.index(),
-                kind,
-                name: format!("{word} {number} ({what})"),
-                start: nanos(&stream, stream.start_time()).unwrap_or(0),
-                tick: nanos(&stream, 1).unwrap_or(0),
-                has_cuts: kind == TrackKind::Audio && self.has_cuts(stream.index()),
-                file: file(&stream, kind),
-                parameters,
-                tags,
-                roles,
-            }
-        });
-        tracks.collect()
-    }
-
-    /// Whether hidden packets lie between shown ones.
-    fn has_cuts(&self, index: usize) -> bool {
-        let mut entries = self
-            .index_entries(index)
-            .map(|entry| entry.flags() & ffi::AVINDEX_DISCARD_FRAME != 0);
-        let mut passes = |is_hidden: bool| entries.any(|found| found == is_hidden);
-        passes(false) && passes(true) && passes(false)
-    }
-
     /// Passes over what is damaged.
     pub fn read(&mut self) -> Result<Option<Packet>> {
         for _ in 0..MAX_FAILURES {
@@ -216,7 +201,9 @@ impl Demuxer {
             ffmpeg_log::take();
             let result = packet.read(&mut self.input);
             interrupt::check()?;
-            self.is_damaged |= ffmpeg_log::take().are_of_container || packet.is_corrupt();
+            self.has_jumped |= packet.is_corrupt();
+            self.is_damaged |= ffmpeg_log::take().are_of_container
+                || self.has_jumped && (self.has_gap || !self.is("mpegts"));
             match result {
                 Ok(()) => return Ok(Some(self.timed(packet))),
                 Err(ffmpeg::Error::Eof) => break,
@@ -229,23 +216,42 @@ impl Demuxer {
     fn timed(&mut self, mut packet: ffmpeg::Packet) -> Packet {
         let stream = self.stream(packet.stream());
         let time = |ticks: Option<i64>| nanos(&stream, ticks?);
-        let (pts, dts) = (time(packet.pts()), time(packet.dts()));
+        let [mut pts, mut dts] = [packet.pts(), packet.dts()].map(time);
         packet.set_duration(nanos(&stream, packet.duration()).unwrap_or(0).max(0));
         packet.set_time_base(NANOSECOND);
         let medium = stream.parameters().medium();
         let due = self.due.get(&packet.stream()).copied();
+        // FFmpeg times the packets within one of the container's by the first rate that it has seen.
+        if let Some(duration) =
+            adts_duration(&packet).filter(|_| stream.parameters().id() == Id::AAC)
+        {
+            packet.set_duration(duration);
+            if let Some(due) = due.filter(|_| packet.position() < 0) {
+                [pts, dts] = [Some(due - self.correction); 2];
+            }
+        }
         if let Some((dts, due)) = dts.zip(due)
             && matches!(medium, Type::Video | Type::Audio)
             && self.has_flag(ffi::AVFMT_TS_DISCONT)
-            && !STEPS.contains(&(dts + self.correction - due))
         {
-            self.correction = due - dts;
+            let step = dts + self.correction - due;
+            if STEPS.contains(&step) {
+                self.has_gap |= match medium {
+                    Type::Video => {
+                        !packet.is_key() && step > packet.duration().max(20 * MILLISECOND) / 2
+                    }
+                    _ => step > -STEPS.start,
+                };
+            } else {
+                self.correction = due - dts;
+            }
         }
         let [pts, dts] = [pts, dts].map(|time| Some(time? + self.correction));
         // A decoder makes up missing times for pictures. A muxer needs them for all else.
+        let latest = || self.due.values().copied().max();
         let guess = dts
             .or(pts)
-            .or(due)
+            .or_else(|| if medium == Type::Audio { due } else { latest() })
             .or(Some(0))
             .filter(|_| medium != Type::Video);
         packet.set_pts(pts.or(guess));
@@ -264,25 +270,27 @@ impl Demuxer {
     }
 }
 
+/// `None` unless the packet starts with AAC's own header.
+fn adts_duration(packet: &ffmpeg::Packet) -> Option<Nanos> {
+    const RATES: [i32; 12] = [
+        96000, 88200, 64000, 48000, 44100, 32000, 24000, 22050, 16000, 12000, 11025, 8000,
+    ];
+    let &[0xff, 0xf0..=0xff, format, _, _, _, blocks, ..] = packet.data()? else {
+        return None;
+    };
+    let rate = rate(*RATES.get(usize::from(format >> 2 & 0xf))?, 1);
+    Some(frame_time(1024 * i64::from(1 + (blocks & 3)), rate))
+}
+
+fn describe(file: impl Read + Seek, is_mp4: bool) -> Description {
+    match is_mp4 {
+        true => BoxReader(file).describe(),
+        false => matroska::describe(file).unwrap_or_default(),
+    }
+}
+
 pub fn nanos(stream: &Stream, ticks: i64) -> Option<Nanos> {
     let time =
         (ticks != ffi::AV_NOPTS_VALUE).then(|| ticks.rescale(stream.time_base(), NANOSECOND));
     time.filter(|time| (-MAX_TIME..MAX_TIME).contains(time))
-}
-
-fn file(stream: &Stream, kind: TrackKind) -> Vec<u8> {
-    // SAFETY: the stream owns these bytes.
-    unsafe {
-        let raw = stream.as_ptr();
-        let (cover, codec) = (&(*raw).attached_pic, &*(*raw).codecpar);
-        let (start, size) = match kind {
-            TrackKind::Cover => (cover.data, cover.size),
-            TrackKind::Attachment => (codec.extradata, codec.extradata_size),
-            _ => return Vec::new(),
-        };
-        match size {
-            1.. => std::slice::from_raw_parts(start, size as usize).into(),
-            _ => Vec::new(),
-        }
-    }
 }

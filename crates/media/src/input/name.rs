@@ -7,9 +7,10 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use tempfile::TempPath;
 
+use super::animation::AnimatedPicture;
 use super::demuxer::Demuxer;
-use super::picture::{self, AnimatedPicture};
 use super::stdin::Stdin;
+use super::{heif, picture};
 use crate::sequence::Pattern;
 use crate::stream::TrackKind;
 use crate::usage;
@@ -63,9 +64,12 @@ impl Input {
     pub fn is_media(path: &Path) -> bool {
         let has_video = |demuxer: Demuxer| {
             demuxer.input.probe_score() > ffmpeg::ffi::AVPROBE_SCORE_MAX / 4
-                && (demuxer.tracks().iter()).any(|track| track.kind == TrackKind::Video)
+                && (demuxer.tracks(&Default::default(), None).iter())
+                    .any(|track| track.kind == TrackKind::Video)
         };
-        picture::format(path).is_some() || Demuxer::open(Some(path)).is_ok_and(has_video)
+        picture::format(path).is_some()
+            || heif::is_still(path)
+            || Demuxer::open(Some(path)).is_ok_and(has_video)
     }
 
     pub fn is_still(path: &Path) -> bool {
@@ -75,7 +79,10 @@ impl Input {
         };
         match picture::format(path) {
             Some(format) => !matches!(AnimatedPicture::decoder(path, format), Ok(Some(_))),
-            None => path.is_file() && Demuxer::open(Some(path)).is_ok_and(has_one_picture),
+            None => {
+                heif::is_still(path)
+                    || path.is_file() && Demuxer::open(Some(path)).is_ok_and(has_one_picture)
+            }
         }
     }
 }

@@ -1,27 +1,25 @@
-//! Stills and animations. The `image` crate reads them, as FFmpeg knows neither animated WebP nor
-//! how to hand on their profiles and EXIF data.
+//! Stills, and the metadata of any picture file. The `image` crate reads most, as FFmpeg does not
+//! hand on their profiles and EXIF data.
 
 use std::fs::File;
 use std::io::{BufReader, Read};
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use image::codecs::{gif::GifDecoder, png::PngDecoder, webp::WebPDecoder};
-use image::metadata::{LoopCount, Orientation};
-use image::{AnimationDecoder, DynamicImage, ImageDecoder, ImageFormat, ImageReader};
+use image::metadata::Orientation;
+use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
-use super::profile;
-use crate::interrupt;
+use super::description::{self, tiff, xmp};
+use super::{heif, profile};
+use crate::features::{Inventory, Place};
 use crate::log::Log;
-use crate::stream::Still;
-use crate::time::{MILLISECOND, Nanos};
+use crate::picture_metadata::{MAX_SEGMENT_BYTES, PictureMetadata};
 use crate::video::{VideoFormat, VideoFrame};
 
-const DAMAGED: &str = "the picture is truncated, damaged or too large";
-
-pub type Frames = Box<dyn Iterator<Item = Result<VideoFrame>>>;
+pub const DAMAGED: &str = "the picture is truncated, damaged or too large";
 
 /// By the file's first bytes. `None` for any other kind.
 pub fn format(path: &Path) -> Option<ImageFormat> {
@@ -49,51 +47,137 @@ pub fn is_supported(path: &Path, format: ImageFormat) -> bool {
     format != ImageFormat::Tiff || !buffered(path).is_ok_and(is_refused)
 }
 
-fn buffered(path: &Path) -> Result<BufReader<File>> {
+pub fn buffered(path: &Path) -> Result<BufReader<File>> {
     Ok(BufReader::new(File::open(path)?))
 }
 
-impl Still {
-    /// The frame is upright. Unless its profile is kept, it is in sRGB.
+fn decoder(path: &Path, format: ImageFormat) -> Result<impl ImageDecoder + use<>> {
+    let mut reader = ImageReader::with_format(buffered(path)?, format);
+    reader.no_limits();
+    let decoder = reader.into_decoder().context(DAMAGED)?;
+    VideoFormat::check_size(decoder.dimensions().into())?;
+    Ok(decoder)
+}
+
+/// What turns the pictures of a file into frames.
+pub struct PictureFile {
+    pub metadata: PictureMetadata,
+    orientation: Orientation,
+    /// Whether the colour profile can go into the output. If not, the frames are in sRGB.
+    keeps_profile: bool,
+}
+
+impl PictureFile {
     pub fn open(
         path: &Path,
         format: ImageFormat,
         keeps_profile: bool,
-        log: &Log,
-    ) -> Result<(Self, VideoFrame)> {
-        let mut reader = ImageReader::with_format(buffered(path)?, format);
-        reader.no_limits();
-        let mut decoder = reader.into_decoder().context(DAMAGED)?;
-        let size = decoder.dimensions().into();
-        VideoFormat::check_size(size)?;
-        let (mut icc_profile, mut exif) = (decoder.icc_profile()?, decoder.exif_metadata()?);
-        let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
-        let _ = exif.as_deref_mut().map(Orientation::remove_from_exif_chunk);
-        let mut image = DynamicImage::from_decoder(decoder).context(DAMAGED)?;
-        match format {
-            ImageFormat::Jpeg => ensure!(
+        inventory: &Inventory,
+    ) -> Result<Self> {
+        let mut decoder = decoder(path, format)?;
+        let mut metadata = PictureMetadata {
+            is_gray: !decoder.color_type().has_color(),
+            icc_profile: decoder.icc_profile()?,
+            exif: decoder.exif_metadata()?,
+            xmp: decoder.xmp_metadata().ok().flatten(),
+            ..PictureMetadata::default()
+        };
+        inventory.add(description::picture::describe(
+            std::fs::read(path)?.into(),
+            format,
+            &mut metadata,
+        ));
+        Ok(Self {
+            orientation: decoder.orientation().unwrap_or(Orientation::NoTransforms),
+            ..Self::new(metadata, keeps_profile, inventory)
+        })
+    }
+
+    /// Takes out of `metadata` what will not hold for the warped picture.
+    fn new(mut metadata: PictureMetadata, keeps_profile: bool, inventory: &Inventory) -> Self {
+        if let Some(exif) = &mut metadata.exif {
+            let _ = (
+                Orientation::remove_from_exif_chunk(exif),
+                tiff::erase_thumbnail(exif),
+            );
+        }
+        let xmp = (metadata.xmp.take()).map(|own| xmp::filter(&own, inventory));
+        inventory.add(matches!(xmp, Some(Err(_))).then(|| Place::Content.with("malformed XMP")));
+        metadata.xmp = xmp.and_then(Result::ok);
+        for (name, data) in [("EXIF", &metadata.exif), ("XMP", &metadata.xmp)] {
+            let id = |data: &Vec<u8>| {
+                if data.len() > MAX_SEGMENT_BYTES {
+                    "large metadata"
+                } else {
+                    name
+                }
+            };
+            inventory.add(data.as_ref().map(|data| Place::Content.with(id(data))));
+        }
+        let orientation = Orientation::NoTransforms;
+        Self {
+            metadata,
+            orientation,
+            keeps_profile,
+        }
+    }
+
+    pub fn still(mut self, path: &Path, format: ImageFormat, log: &Log) -> Result<VideoFrame> {
+        let mut image = DynamicImage::from_decoder(decoder(path, format)?).context(DAMAGED)?;
+        if format == ImageFormat::Jpeg {
+            ensure!(
                 !is_cut_jpeg(path)?,
                 "the file is truncated: the picture has no end"
-            ),
-            ImageFormat::Png => profile::warn_of_png_chunks(buffered(path)?, log)?,
-            _ => {}
+            );
+            if let Some(own) =
+                (self.metadata.icc_profile).take_if(|own| !profile::suits(own, &image))
+            {
+                let size = [image.width(), image.height()];
+                image = or_unconverted(
+                    profile::cmyk_jpeg_to_srgb(buffered(path)?, size, &own),
+                    image,
+                    log,
+                );
+            }
         }
+        self.frame(image, log)
+    }
 
-        if let Some(own) = icc_profile.take_if(|own| !keeps_profile || !profile::suits(own, &image))
+    pub fn heif_still(
+        path: &Path,
+        keeps_profile: bool,
+        inventory: &Inventory,
+        log: &Log,
+    ) -> Result<VideoFrame> {
+        let (image, metadata) =
+            heif::read(path, inventory).context("cannot read this AVIF or HEIC picture")?;
+        Self::new(metadata, keeps_profile, inventory).frame(image, log)
+    }
+
+    /// It is upright.
+    pub fn frame(&self, mut image: DynamicImage, log: &Log) -> Result<VideoFrame> {
+        let mut metadata = self.metadata.clone();
+        let code_points = metadata
+            .code_points
+            .filter(|_| metadata.icc_profile.is_none());
+        if let Some(own) = (metadata.icc_profile)
+            .take_if(|own| !self.keeps_profile || !profile::suits(own, &image))
         {
-            let converted = match format == ImageFormat::Jpeg && !profile::suits(&own, &image) {
-                true => profile::cmyk_jpeg_to_srgb(buffered(path)?, size, &own),
-                false => profile::to_srgb(&image, &own),
-            };
-            image = or_unconverted(converted, image, log);
+            image = or_unconverted(profile::to_srgb(&image, &own), image, log);
         }
-        image.apply_orientation(orientation);
-        let still = Self {
-            is_gray: !image.color().has_color(),
-            icc_profile,
-            exif,
-        };
-        Ok((still, VideoFrame::from_image(image)?))
+        image.apply_orientation(self.orientation);
+        let mut frame = VideoFrame::from_image(image)?;
+        let format = code_points.map(|[primaries, transfer]| {
+            frame
+                .format()
+                .with_code_points([primaries.into(), transfer.into(), 0], true)
+        });
+        format
+            .iter()
+            .filter(|own| own.unusual_colour().is_some())
+            .for_each(|own| frame.label(own));
+        frame.metadata = Some(Arc::new(metadata));
+        Ok(frame)
     }
 }
 
@@ -111,105 +195,4 @@ fn is_cut_jpeg(path: &Path) -> Result<bool> {
     let strict = DecoderOptions::default().set_strict_mode(true);
     let result = JpegDecoder::new_with_options(buffered(path)?, strict).decode();
     Ok(result.is_err_and(|error| error.is_recoverable_eof()))
-}
-
-#[derive(Default)]
-pub struct AnimatedPicture {
-    pub frame_count: i64,
-    pub duration: Nanos,
-    /// How often it plays again. With `None` it loops for ever.
-    pub repeats: Option<u16>,
-    has_alpha: bool,
-}
-
-/// The frames, how often they play, and their profile.
-pub type Decoder = (image::Frames<'static>, LoopCount, Option<Vec<u8>>);
-
-impl AnimatedPicture {
-    /// `None` for a still.
-    pub fn decoder(path: &Path, format: ImageFormat) -> Result<Option<Decoder>> {
-        fn profile(decoder: &mut impl ImageDecoder) -> Result<Option<Vec<u8>>> {
-            VideoFormat::check_size(decoder.dimensions().into())?;
-            Ok(decoder.icc_profile()?)
-        }
-        fn parts(
-            profile: Option<Vec<u8>>,
-            decoder: impl AnimationDecoder<'static>,
-        ) -> Option<Decoder> {
-            let loops = decoder.loop_count();
-            Some((decoder.into_frames(), loops, profile))
-        }
-        Ok(match format {
-            ImageFormat::Gif => {
-                let mut gif = GifDecoder::new(buffered(path)?)?;
-                gif.set_limits(image::Limits::default())?;
-                parts(profile(&mut gif)?, gif)
-            }
-            ImageFormat::Png => match PngDecoder::new(buffered(path)?)? {
-                mut png if png.is_apng()? => parts(profile(&mut png)?, png.apng()?),
-                _ => None,
-            },
-            ImageFormat::WebP => match WebPDecoder::new(buffered(path)?)? {
-                mut webp if webp.has_animation() => parts(profile(&mut webp)?, webp),
-                _ => None,
-            },
-            _ => None,
-        })
-    }
-
-    /// These formats state no length, so it is read through. `None` for a still.
-    pub fn scan(path: &Path, format: ImageFormat) -> Result<Option<Self>> {
-        let Some((frames, loops, _)) = Self::decoder(path, format).context(DAMAGED)? else {
-            return Ok(None);
-        };
-        let repeats = match loops {
-            // `image` takes a GIF that plays once for one that never ends.
-            _ if format == ImageFormat::Gif => match gif::Decoder::new(buffered(path)?)?.repeat() {
-                gif::Repeat::Finite(count) => Some(count),
-                gif::Repeat::Infinite => None,
-            },
-            LoopCount::Finite(plays) => Some((plays.get() - 1).try_into().unwrap_or(u16::MAX)),
-            LoopCount::Infinite => None,
-        };
-        let mut animation = Self {
-            repeats,
-            ..Self::default()
-        };
-        for frame in frames {
-            interrupt::check()?;
-            let frame = frame.map_err(|error| anyhow::anyhow!("{DAMAGED}: {error}"))?;
-            animation.frame_count += 1;
-            animation.duration += delay(&frame);
-            animation.has_alpha |= frame.buffer().pixels().any(|pixel| pixel[3] < u8::MAX);
-        }
-        ensure!(animation.frame_count > 0, "{DAMAGED}: it has no frames");
-        Ok(Some(animation))
-    }
-
-    /// In sRGB.
-    pub fn frames(&self, path: &Path, format: ImageFormat, log: &Log) -> Result<Frames> {
-        let (frames, _, own_profile) = Self::decoder(path, format)?.context("it has changed")?;
-        let (has_alpha, log, mut end) = (self.has_alpha, log.clone(), 0);
-        Ok(Box::new(frames.map(move |frame| {
-            let frame = frame?;
-            let span = end..end + delay(&frame);
-            end = span.end;
-            let mut image = DynamicImage::from(frame.into_buffer());
-            if let Some(own) = &own_profile {
-                image = or_unconverted(profile::to_srgb(&image, own), image, &log);
-            }
-            if !has_alpha {
-                image = image.into_rgb8().into();
-            }
-            Ok(VideoFrame::from_image(image)?.at(span))
-        })))
-    }
-}
-
-/// Browsers show a frame of 10 ms or less for a tenth of a second.
-fn delay(frame: &image::Frame) -> Nanos {
-    match std::time::Duration::from(frame.delay()).as_nanos() as Nanos {
-        delay if delay <= 10 * MILLISECOND => 100 * MILLISECOND,
-        delay => delay,
-    }
 }

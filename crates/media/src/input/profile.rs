@@ -9,7 +9,6 @@ use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
-use crate::log::Log;
 use crate::video::with_color;
 
 /// Whether a profile describes the samples that `image` has, rather than inks that they came from.
@@ -66,37 +65,4 @@ pub fn cmyk_jpeg_to_srgb(
         .transform(&inks, &mut converted)
         .context("it has other inks")?;
     Ok(converted.into())
-}
-
-/// A PNG can state its colours in chunks that take the place of a profile.
-pub fn warn_of_png_chunks(file: impl BufRead + Seek, log: &Log) -> Result<()> {
-    let reader = png::Decoder::new(file).read_info()?;
-    let info = reader.info();
-    let is_near = |found: png::ScaledFloat, usual: f32| (found.into_value() - usual).abs() < 0.01;
-    let counts = info.icc_profile.is_none() && info.srgb.is_none();
-    let has_other_primaries = info.chrm_chunk.is_some_and(|own| {
-        let usual = [
-            (own.white, 0.313, 0.329),
-            (own.red, 0.64, 0.33),
-            (own.green, 0.3, 0.6),
-            (own.blue, 0.15, 0.06),
-        ];
-        !usual
-            .into_iter()
-            .all(|(point, x, y)| is_near(point.0, x) && is_near(point.1, y))
-    });
-    let code_points = info.coding_independent_code_points;
-    let is_other_video =
-        code_points.is_some_and(|own| (own.color_primaries, own.transfer_function) != (1, 13));
-    if is_other_video || counts && has_other_primaries {
-        log.warn("its colour profile, which is not sRGB, is lost");
-    }
-    if counts
-        && info
-            .gama_chunk
-            .is_some_and(|gamma| !is_near(gamma, 1.0 / 2.2))
-    {
-        log.warn("its gamma, which is not that of sRGB, is lost");
-    }
-    Ok(())
 }

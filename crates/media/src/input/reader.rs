@@ -1,21 +1,24 @@
-//! Reads a video once through: its frames decoded and upright, and other tracks as they are stored.
+//! Reads a video once through: its frames decoded, cropped and upright, and other tracks as they are stored.
 
 use std::collections::VecDeque;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use ffmpeg::codec::Id;
-use ffmpeg::codec::packet::side_data::Type;
 use ffmpeg::{decoder, ffi};
 
 use super::damage::{self, DamageCheck};
 use super::demuxer::Demuxer;
+use crate::captions::Captions;
+use crate::features::{Inventory, Place};
 use crate::ffmpeg_log::received;
+use crate::filter_graph::FilterGraph;
 use crate::log::Log;
 use crate::metadata::Metadata;
+use crate::side_data::SideData;
 use crate::stream::{Event, Packet, StreamInfo, Track, TrackKind};
 use crate::time::{FALLBACK_RATE, MILLISECOND, Nanos, Rate, SECOND, frame_time};
-use crate::video::{Autorotate, VideoFrame, hdr};
+use crate::video::{Autorotate, Converter, Crop, PixelTraits, VideoFrame, hdr};
 
 pub struct Reader {
     demuxer: Demuxer,
@@ -24,7 +27,12 @@ pub struct Reader {
     stream_count: usize,
     /// `None` once no more frames are wanted or to be had.
     decoder: Option<decoder::Opened>,
+    converter: Converter,
+    crop: Option<(Crop, FilterGraph)>,
     autorotate: Autorotate,
+    /// What the first frame had before it was turned.
+    stored: Option<(PixelTraits, SideData)>,
+    inventory: Inventory,
     rate: Rate,
     /// On the file's clock, as is `ahead`.
     ready: VecDeque<Event>,
@@ -38,17 +46,30 @@ pub struct Reader {
 }
 
 impl Reader {
-    pub fn open(path: Option<&Path>, log: &Log) -> Result<(Self, StreamInfo)> {
-        let demuxer = Demuxer::open(path)?;
-        let mut tracks = demuxer.tracks();
+    pub fn open(
+        path: Option<&Path>,
+        inventory: &Inventory,
+        log: &Log,
+    ) -> Result<(Self, StreamInfo)> {
+        let mut demuxer = Demuxer::open(path)?;
+        let description = demuxer.describe(path)?;
+        let mut tracks = demuxer.tracks(&description, path);
         let video = tracks
             .iter()
             .position(|track| track.kind == TrackKind::Video);
         let video = tracks.remove(video.context("it has no video")?);
-        let matrix = hdr::of_stream(&demuxer.stream(video.index), Type::DisplayMatrix);
+        let own = demuxer.description_of(video.index, &description);
+        let side_data = SideData::of_stream(&demuxer.stream(video.index));
+        inventory.add(description.file_features().chain(video.features.clone()));
+        let mut autorotate = Autorotate::default();
+        autorotate.matrix = side_data.get("Display Matrix").unwrap_or_default().into();
         let mut reader = Self {
             decoder: Some(video_decoder(&video)?),
-            autorotate: Autorotate::new(matrix.unwrap_or_default()),
+            converter: Converter::default(),
+            crop: own.crop.map(|crop| (crop, FilterGraph::default())),
+            autorotate,
+            stored: None,
+            inventory: inventory.clone(),
             rate: demuxer.rate(video.index).unwrap_or(FALLBACK_RATE),
             stream_count: demuxer.input.nb_streams() as usize,
             ready: VecDeque::new(),
@@ -63,18 +84,26 @@ impl Reader {
         reader.damage.is_partial = path.is_none();
         let first = reader.first_frame()?;
         reader.origin = first.time;
+        // FFmpeg only guesses the start of a track that begins long after the others.
+        reader.video.start = reader.video.start.max(first.time);
 
+        let (native, mut all) = reader.stored.clone().context("it has no frames")?;
+        all.0.extend(side_data.0);
         let (demuxer, video, origin, rate) =
             (&reader.demuxer, &reader.video, first.time, reader.rate);
         for track in &mut tracks {
             track.start = track.start.max(origin.min(0)) - origin;
         }
+        let length = damage::length(demuxer, path, video, origin, rate);
         let info = StreamInfo {
-            length: damage::length(demuxer, path, video, origin, rate),
-            side_data: hdr::gather(&demuxer.stream(video.index), &first, log),
+            audio_end: damage::audio_end(demuxer, path, origin, length.clone()),
+            side_data: all.for_track(),
+            gamma: own.gamma,
             video: Some(video.clone()),
+            metadata: Metadata::of(&demuxer.input, origin, demuxer.has_own_tags()),
+            native,
+            length,
             tracks,
-            metadata: Metadata::of(&demuxer.input, origin),
             ..StreamInfo::new(first.at(0..frame_time(1, rate)), rate)
         };
         Ok((reader, info))
@@ -160,6 +189,7 @@ impl Reader {
             return Ok(());
         };
         self.damage.count(&packet, self.video.index);
+        (self.inventory).add(SideData::of_packet(&packet.0).features());
         if packet.track() == self.video.index {
             return self.decode(Some(&packet));
         }
@@ -185,7 +215,7 @@ impl Reader {
             }
             Some(packet) => {
                 if self.damage.frames == 0 {
-                    hdr::check_first_packet(packet.0.data().unwrap_or_default(), &self.log);
+                    (self.inventory).add(hdr::find_hdr10_plus(packet.0.data().unwrap_or_default()));
                 }
                 decoder.send_packet(&packet.0)
             }
@@ -197,7 +227,7 @@ impl Reader {
         while let Some(decoder) = &mut self.decoder {
             let mut frame = ffmpeg::frame::Video::empty();
             match received(decoder.receive_frame(&mut frame)) {
-                Ok(true) => self.accept(VideoFrame::new(frame))?,
+                Ok(true) => self.accept(frame)?,
                 Err(_) if failures.next().is_some() => self.damage.has_bad_frames = true,
                 _ => break,
             }
@@ -205,10 +235,22 @@ impl Reader {
         Ok(())
     }
 
-    fn accept(&mut self, mut frame: VideoFrame) -> Result<()> {
-        self.damage.has_bad_frames |= frame.inner.is_corrupt() || frame.inner.has_decode_errors();
+    fn accept(&mut self, mut frame: ffmpeg::frame::Video) -> Result<()> {
+        self.damage.has_bad_frames |= frame.is_corrupt() || frame.has_decode_errors();
+        let (input, stream) = (&self.demuxer.input, self.demuxer.stream(self.video.index));
+        // SAFETY: it only reads them. The container's word counts for more than the codec's.
+        unsafe {
+            let (input, stream, raw) = (input.as_ptr(), stream.as_ptr(), frame.as_mut_ptr());
+            (*raw).sample_aspect_ratio =
+                ffi::av_guess_sample_aspect_ratio(input.cast_mut(), stream.cast_mut(), raw);
+        }
+        let side_data = SideData::take_from(&mut frame);
+        let mut frame = VideoFrame::new(frame)?;
         let period = frame_time(1, self.rate);
-        let stated = frame.inner.timestamp().filter(|_| self.demuxer.is_timed());
+        let stated = frame
+            .inner()
+            .timestamp()
+            .filter(|_| self.demuxer.is_timed());
         frame.time = match (stated, &self.ahead) {
             (_, None) => stated.unwrap_or(0),
             (Some(time), Some(last)) if time > last.time - SECOND => {
@@ -219,7 +261,7 @@ impl Reader {
             }
             (_, Some(last)) => last.time + period,
         };
-        let duration = frame.inner.packet().duration;
+        let duration = frame.inner().packet().duration;
         frame.duration = if duration > 0 && stated.is_some() {
             duration
         } else {
@@ -227,22 +269,32 @@ impl Reader {
         };
         self.damage.frames += 1;
 
-        let (input, stream) = (&self.demuxer.input, self.demuxer.stream(self.video.index));
-        // SAFETY: it only reads them. The container's word counts for more than the codec's.
-        frame.raw_mut().sample_aspect_ratio = unsafe {
-            ffi::av_guess_sample_aspect_ratio(
-                input.as_ptr().cast_mut(),
-                stream.as_ptr().cast_mut(),
-                frame.raw_mut(),
-            )
-        };
+        if let Some(bytes) = side_data.get("ATSC A53 Part 4 Closed Captions") {
+            let captions = Captions::new(frame.time, bytes);
+            // Broadcasts have room for captions in every frame, even with nothing to say.
+            (self.inventory).add(
+                captions
+                    .have_content()
+                    .then(|| Place::Content.with("captions")),
+            );
+            self.ready.push_back(Event::Captions(captions));
+        }
+        // A codec can state it too, and then does so only on key frames.
+        if let Some(matrix) = side_data.get("3x3 displaymatrix") {
+            self.autorotate.matrix = matrix.into();
+        }
+        self.inventory.add(side_data.features());
+        frame = self.converter.expand_palette(frame)?;
+        self.stored
+            .get_or_insert((frame.format().traits(), side_data));
+        if let Some((crop, filter)) = &mut self.crop {
+            frame = crop.apply(frame, filter)?;
+        }
         let frame = self.autorotate.apply(frame, &self.log)?;
         let end = frame.time;
         if let Some(last) = self.ahead.replace(frame) {
-            self.ready.push_back(Event::Frame(VideoFrame {
-                duration: end - last.time,
-                ..last
-            }));
+            let span = last.time..end;
+            self.ready.push_back(Event::Frame(last.at(span)));
         }
         Ok(())
     }

@@ -2,15 +2,19 @@
 
 use std::io::{self, Cursor, Read};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::{Mutex, Weak};
 use std::time::Duration;
 
 use crate::interrupt;
 
 const CHUNK_BYTES: usize = 1 << 16;
+const MAX_HEAD_BYTES: usize = 64 << 20;
 
 pub struct Stdin {
     chunks: Receiver<io::Result<Vec<u8>>>,
     chunk: Cursor<Vec<u8>>,
+    /// Gets a copy of the first bytes, for as long as it exists.
+    pub head: Weak<Mutex<Vec<u8>>>,
 }
 
 impl Stdin {
@@ -30,6 +34,7 @@ impl Stdin {
         Self {
             chunks,
             chunk: Cursor::default(),
+            head: Weak::new(),
         }
     }
 }
@@ -44,6 +49,12 @@ impl Read for Stdin {
                 Err(RecvTimeoutError::Disconnected) => break,
             }
         }
-        self.chunk.read(buffer)
+        let count = self.chunk.read(buffer)?;
+        if let Some(head) = self.head.upgrade() {
+            let mut head = head.lock().unwrap();
+            let room = MAX_HEAD_BYTES - head.len();
+            head.extend(&buffer[..count.min(room)]);
+        }
+        Ok(count)
     }
 }

@@ -73,7 +73,12 @@ pub fn starting_with(
         false => (frame.end() - wanted.start > MAX_SNAP).then_some(wanted.start)?,
     };
     let period = frame_time(1, rate);
-    let frames = frame_count(wanted.end - start - MILLISECOND + period / 2, rate);
+    let frames = frame_count(wanted.end - start - MILLISECOND + period / 2, rate).max(1);
     let whole = Some(start + frame_time(frames, rate)).filter(|end| end - wanted.end <= MAX_SNAP);
-    Some(start..whole.unwrap_or(wanted.end))
+    Some(at_least_a_moment(start..whole.unwrap_or(wanted.end)))
+}
+
+/// Long enough that a frame at its start is not [`is_from`] its end.
+pub fn at_least_a_moment(span: Range<Nanos>) -> Range<Nanos> {
+    span.start..span.end.max(span.start + 2 * MILLISECOND)
 }

@@ -1,10 +1,12 @@
 //! Finds files that are shorter than their headers say. Demuxers play what there is.
 
 use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
+use std::io::{BufReader, Read, Seek, SeekFrom};
 
 use anyhow::{Result, ensure};
 
+use super::description::matroska;
+use super::description::mp4::{self, BoxReader};
 use crate::log::Log;
 
 const NO_END: &str = "it is damaged or cut short: its end is missing";
@@ -33,7 +35,9 @@ pub fn check(file: &File, log: &Log) -> Result<()> {
     let length = file.metadata()?.len();
     let start = bytes::<8>(file, 0)?;
     let declared = match start.as_chunks::<4>().0 {
-        [[0x1a, 0x45, 0xdf, 0xa3], _] => matroska_length(file)?,
+        [[0x1a, 0x45, 0xdf, 0xa3], _] => matroska::segment(&mut &*file)
+            .filter(|own| !own.is_empty())
+            .map_or(0, |own| own.end),
         [[b'R', b'I', b'F', b'F'], size] if *size != [0xff; 4] => {
             8 + u64::from(u32::from_le_bytes(*size))
         }
@@ -42,7 +46,11 @@ pub fn check(file: &File, log: &Log) -> Result<()> {
             log.warn(NO_END);
             0
         }
-        [_, kind] if is_movie_atom(kind) => mp4_length(file, length)?,
+        [_, kind] if mp4::is_of_movie(&String::from_utf8_lossy(kind)) => {
+            let boxes = BoxReader(BufReader::new(file)).top();
+            let last = boxes.iter().rfind(|own| mp4::is_of_movie(&own.kind));
+            last.map_or(0, |own| own.body.end)
+        }
         _ => 0,
     };
     refuse(length, declared)
@@ -65,24 +73,6 @@ pub fn check_transport_stream(file: &File, log: &Log) -> Result<()> {
         log.warn(NO_END);
     }
     Ok(())
-}
-
-/// Where the segment ends, which is the element after the header; 0 if that is not stated.
-fn matroska_length(file: &File) -> Result<u64> {
-    const ID_BYTES: u64 = 4;
-    let mut end = 0;
-    for id in [0x1a45_dfa3, 0x1853_8067] {
-        // The size's leading zeros tell its own length. All ones mean that it is unknown.
-        let word = u64::from_be_bytes(bytes(file, end + ID_BYTES)?);
-        let width = (word.leading_zeros() + 1).min(8);
-        let unknown = (1 << (7 * width)) - 1;
-        let size = (word >> (64 - 8 * width)) & unknown;
-        if size == unknown || u32::from_be_bytes(bytes(file, end)?) != id {
-            return Ok(0);
-        }
-        end += ID_BYTES + u64::from(width) + size;
-    }
-    Ok(end)
 }
 
 /// Where the last frame that starts within `length` ends.
@@ -113,26 +103,4 @@ fn has_last_ogg_page(file: &File, length: u64) -> Result<bool> {
             let end = || HEADER + sizes.map(|&size| 1 + usize::from(size)).sum::<usize>();
             page.starts_with(b"OggS") && page[5] & IS_LAST != 0 && end() == page.len()
         }))
-}
-
-fn is_movie_atom(kind: &[u8; 4]) -> bool {
-    matches!(kind, b"ftyp" | b"moov" | b"moof" | b"mdat" | b"wide")
-}
-
-/// Where the last atom of the movie ends. Phones append data of their own after it.
-fn mp4_length(file: &File, length: u64) -> Result<u64> {
-    let (mut at, mut end) = (0, 0);
-    while at + 8 <= length {
-        let size = match u32::from_be_bytes(bytes(file, at)?) {
-            1 => u64::from_be_bytes(bytes(file, at + 8)?),
-            size => size.into(),
-        };
-        if size < 8 {
-            break;
-        }
-        let kind = bytes(file, at + 4)?;
-        at = at.saturating_add(size).min(u64::MAX / 2);
-        end = if is_movie_atom(&kind) { at } else { end };
-    }
-    Ok(end)
 }

@@ -35,7 +35,8 @@ pub struct EncodeOptions {
 struct CodecInfo {
     name: &'static str,
     id: Id,
-    encoder: &'static str,
+    /// The first that FFmpeg has is taken.
+    encoders: &'static [&'static str],
     containers: &'static [Container],
 }
 
@@ -54,21 +55,26 @@ impl Codec {
 
     fn info(self) -> CodecInfo {
         use Container::{Mkv, Mov, Mp4, Nut, Ts, WebM, Y4m};
-        let (name, id, encoder, containers): (_, _, _, &[_]) = match self {
-            Self::H264 => ("H.264", Id::H264, "libx264", &[Mp4, Mov, Mkv, Ts, Nut]),
-            Self::Hevc => ("HEVC", Id::HEVC, "libx265", &[Mp4, Mov, Mkv, Ts, Nut]),
-            Self::Vp8 => ("VP8", Id::VP8, "libvpx", &[Mkv, WebM, Nut]),
-            Self::Vp9 => ("VP9", Id::VP9, "libvpx-vp9", &[Mp4, Mkv, WebM, Nut]),
-            Self::Av1 => ("AV1", Id::AV1, "libaom-av1", &[Mp4, Mkv, WebM]),
-            Self::Prores => ("ProRes", Id::PRORES, "prores_ks", &[Mov, Mkv]),
-            Self::Ffv1 => ("FFV1", Id::FFV1, "ffv1", &[Mkv, Nut]),
-            Self::Mjpeg => ("Motion JPEG", Id::MJPEG, "mjpeg", &[Mov, Mkv, Nut]),
-            Self::Raw => ("raw video", Id::RAWVIDEO, "rawvideo", &[Nut, Y4m]),
+        let (name, id, encoders, containers): (_, _, &[_], &[_]) = match self {
+            Self::H264 => (
+                "H.264",
+                Id::H264,
+                &["libx264", "libopenh264"],
+                &[Mp4, Mov, Mkv, Ts, Nut],
+            ),
+            Self::Hevc => ("HEVC", Id::HEVC, &["libx265"], &[Mp4, Mov, Mkv, Ts, Nut]),
+            Self::Vp8 => ("VP8", Id::VP8, &["libvpx"], &[Mkv, WebM, Nut]),
+            Self::Vp9 => ("VP9", Id::VP9, &["libvpx-vp9"], &[Mp4, Mkv, WebM, Nut]),
+            Self::Av1 => ("AV1", Id::AV1, &["libaom-av1"], &[Mp4, Mkv, WebM]),
+            Self::Prores => ("ProRes", Id::PRORES, &["prores_ks"], &[Mov, Mkv]),
+            Self::Ffv1 => ("FFV1", Id::FFV1, &["ffv1"], &[Mkv, Nut]),
+            Self::Mjpeg => ("Motion JPEG", Id::MJPEG, &["mjpeg"], &[Mov, Mkv, Nut]),
+            Self::Raw => ("raw video", Id::RAWVIDEO, &["rawvideo"], &[Nut, Y4m]),
         };
         CodecInfo {
             name,
             id,
-            encoder,
+            encoders,
             containers,
         }
     }
@@ -83,7 +89,12 @@ impl Codec {
     pub(crate) fn encoder(self, container: Container) -> Result<ffmpeg::Codec> {
         match container {
             Container::Y4m => encoder("wrapped_avframe"),
-            _ => encoder(self.info().encoder),
+            _ => (self
+                .info()
+                .encoders
+                .iter()
+                .find_map(|name| encoder(name).ok()))
+            .with_context(|| format!("this build of FFmpeg has no {self} encoder")),
         }
     }
 
@@ -96,7 +107,7 @@ impl Codec {
     }
 
     /// The encoder's options, as `name=value` with spaces between them.
-    pub(crate) fn options(self, encoding: &EncodeOptions) -> String {
+    pub(crate) fn options(self, encoder: &str, encoding: &EncodeOptions) -> String {
         let scale = |worst: f64, best: f64| {
             (worst + (best - worst) * f64::from(encoding.quality) / 100.0).round()
         };
@@ -109,8 +120,12 @@ impl Codec {
         };
         let fixed = |level: f64| format!("crf={level} qmin={level} qmax={level}");
         match self {
+            // It has no constant quality, so its quantiser is fixed.
+            Self::H264 if encoder == "libopenh264" => {
+                format!("qmin={0} qmax={0} b=200M profile=high", scale(48.0, 12.0))
+            }
             Self::H264 => format!("crf={} {pace}", scale(48.0, 10.0)),
-            Self::Hevc => format!("crf={} {pace}", scale(50.0, 11.0)),
+            Self::Hevc => format!("crf={} {pace} a53cc=1", scale(50.0, 11.0)),
             // Hidden frames would put its alpha out of step.
             Self::Vp8 => format!("{} b=1G auto-alt-ref=0 {vpx_pace}", fixed(scale(63.0, 2.0))),
             Self::Vp9 => format!("{} b=0 row-mt=1 {vpx_pace}", fixed(scale(63.0, 2.0))),

@@ -1,5 +1,7 @@
 //! Picks the codec and the pixel format that lose least.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Context, Result};
 use ffmpeg::codec::Id;
 use ffmpeg::color::{Range, Space};
@@ -8,43 +10,55 @@ use ffmpeg::format::Pixel;
 use super::codec::Codec::{self, Av1, Ffv1, H264, Hevc, Mjpeg, Prores, Raw, Vp8, Vp9};
 use super::codec::EncodeOptions;
 use crate::container::Container;
+use crate::features::{Capacity, Feature};
 use crate::log::Log;
 use crate::stream::StreamInfo;
-use crate::video::{ColorModel, PLANAR, PixelTraits, VideoFormat, hdr};
+use crate::video::{ColorModel, PLANAR, PixelTraits, VideoFormat};
 
 /// As the engine writes them. FFmpeg's scaler changes alpha on the way to planes.
 const PACKED_RGB: [Pixel; 3] = [Pixel::RGB24, Pixel::RGBA, Pixel::RGBA64LE];
 
-const ODD_SIZE: &str = "the odd size";
-
 pub struct CodecChoice {
     pub codec: Codec,
     pub format: VideoFormat,
-    losses: Vec<String>,
+    pub capacity: Capacity,
 }
 
 impl CodecChoice {
-    /// Warns of what it loses.
     pub fn new(info: &StreamInfo, encoding: &EncodeOptions, log: &Log) -> Result<Self> {
-        let container = encoding.container;
-        let choice = match encoding.codec {
-            Some(codec) => Self::with(codec, info, container),
-            None => Self::best(info, container, log),
-        }?;
-        let ([width, height], codec) = (choice.format.size, choice.codec);
-        for loss in &choice.losses {
-            let scaling = (loss == ODD_SIZE)
-                .then(|| format!(", so the picture is scaled to {width}x{height}"));
-            log.warn(format!(
-                "{codec} in {container} cannot keep {loss}{}",
-                scaling.unwrap_or_default()
-            ));
+        match encoding.codec {
+            Some(codec) => Self::with(codec, info, encoding.container),
+            None => Self::best(info, encoding.container, log),
         }
-        Ok(choice)
+    }
+
+    /// What it loses of the picture, and of the features that another codec could keep.
+    fn losses(&self, info: &StreamInfo) -> Vec<String> {
+        let best = Capacity {
+            encoder: "libx264".into(),
+            ..self.capacity.clone()
+        };
+        let other = Capacity {
+            encoder: "libx265".into(),
+            ..best.clone()
+        };
+        let mut features = info.inventory.features();
+        features.retain(|own| {
+            !own.is_kept(&self.capacity) && (own.is_kept(&best) || own.is_kept(&other))
+        });
+        let names = BTreeSet::from_iter(features.iter().map(Feature::name));
+        self.capacity
+            .picture_losses
+            .0
+            .iter()
+            .cloned()
+            .chain(names)
+            .collect()
     }
 
     fn best(info: &StreamInfo, container: Container, log: &Log) -> Result<Self> {
-        let (stored, own) = (stored(info), stored(info).and_then(Codec::of));
+        let stored = stored(info).filter(|&id| id != Id::RAWVIDEO);
+        let own = stored.and_then(Codec::of);
         let usual = match (info.native.has_alpha, info.native.depth) {
             // Few players show VP9's alpha.
             (true, _) => [Ffv1, Prores, H264, Vp9, Hevc],
@@ -53,34 +67,38 @@ impl CodecChoice {
         };
         // AV1 encodes far too slowly to be anyone's default.
         let codecs = own.filter(|codec| *codec != Av1).into_iter().chain(usual);
-        let best = codecs
-            .filter(|codec| codec.fits(container))
-            .map(|codec| Self::with(codec, info, container))
-            .min_by_key(|choice| {
-                choice
-                    .as_ref()
-                    .map_or(usize::MAX, |choice| choice.losses.len())
-            })
-            .with_context(|| format!("{container} holds no video"))??;
+        let codecs = Vec::from_iter(codecs.filter(|codec| codec.fits(container)));
+        let best = (codecs
+            .iter()
+            .map(|&codec| Self::with(codec, info, container)))
+        .min_by_key(|choice| {
+            choice
+                .as_ref()
+                .map_or(usize::MAX, |own| own.losses(info).len())
+        })
+        .with_context(|| format!("{container} holds no video"))??;
 
-        if stored.is_none() && (container, best.codec) == (Container::Mp4, Vp9) {
-            log.warn("it is encoded as VP9, since H.264 needs an even size; --codec h264 suits more players");
-        }
-        if let Some(stored) = stored.filter(|&id| own != Some(best.codec) && id != Id::RAWVIDEO) {
-            let why = match own {
-                None => format!("{} is read but not written", stored.name()),
-                Some(Av1) => "AV1 encodes too slowly (--codec av1 insists)".into(),
-                Some(own) if !own.fits(container) => format!("{container} cannot hold {own}"),
-                Some(own) => match Self::with(own, info, container) {
-                    Ok(rejected) => format!("{own} would lose {}", rejected.losses.join(" and ")),
-                    Err(error) => error.to_string(),
-                },
-            };
-            log.warn(format!(
-                "the video is encoded as {}, since {why}",
-                best.codec
-            ));
-        }
+        let why = match (stored, own.unwrap_or(codecs[0])) {
+            (Some(stored), _) if own.is_none() => {
+                format!("{} is read but not written", stored.name())
+            }
+            (_, expected) if expected == best.codec => return Ok(best),
+            (_, Av1) => "AV1 encodes too slowly (--codec av1 insists)".into(),
+            (_, expected) if !expected.fits(container) => {
+                format!("{container} cannot hold {expected}")
+            }
+            (_, expected) => match Self::with(expected, info, container) {
+                Ok(rejected) => format!(
+                    "{expected} would lose {}",
+                    rejected.losses(info).join(" and ")
+                ),
+                Err(error) => error.to_string(),
+            },
+        };
+        log.warn(format!(
+            "the video is encoded as {}, since {why}",
+            best.codec
+        ));
         Ok(best)
     }
 
@@ -90,7 +108,8 @@ impl CodecChoice {
             // FFmpeg decodes ProRes 4444 to 12 bits, and makes it from 10.
             native.depth = 10;
         }
-        let offered = match codec.encoder(container)?.video()?.formats() {
+        let encoder = codec.encoder(container)?;
+        let offered = match encoder.video()?.formats() {
             Some(pixels) => pixels.collect(),
             None => [&PACKED_RGB[..], &PLANAR].concat(),
         };
@@ -113,19 +132,30 @@ impl CodecChoice {
                 true => VideoFormat::plain(pixel, format.size),
                 false => format,
             };
-        let interlaces = matches!(codec, H264 | Prores | Ffv1) || container == Container::Y4m;
+        let interlaces = encoder.name() == "libx264"
+            || matches!(codec, Prores | Ffv1)
+            || container == Container::Y4m;
         read.top_field_first = own.top_field_first.filter(|_| interlaces);
         let mut losses = own.losses_in(native, &read);
-        losses.extend((format.size != own.size).then(|| ODD_SIZE.into()));
+        let [width, height] = format.size;
+        losses.extend(
+            (format.size != own.size)
+                .then(|| format!("the odd size (it is scaled to {width}x{height})")),
+        );
         let is_misread =
             format.traits().model == ColorModel::Yuv && format.matrix() != read.matrix();
         let matrix = format.space.name().filter(|_| is_misread);
         losses.extend(matrix.map(|name| format!("the colour matrix ({name})")));
-        losses.extend(hdr::losses(&info.side_data, container, codec == Hevc));
+        let capacity = Capacity {
+            encoder: encoder.name().into(),
+            side_data: info.side_data.clone(),
+            picture_losses: (losses, format!("{codec} in {container}")),
+            ..Capacity::of(container)
+        };
         Ok(Self {
             codec,
             format,
-            losses,
+            capacity,
         })
     }
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use image::{ColorType, GenericImage, Pixel, RgbImage};
 use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster};
 
-use super::stills;
+use super::picture_file;
 use super::target::Output;
 use crate::log::Log;
 use crate::time::{MILLISECOND, Nanos, SECOND, seconds};
@@ -68,7 +68,7 @@ impl ContactSheet {
     }
 
     pub fn write(self, name: &Path, output: &Output) -> Result<()> {
-        stills::write(&self.image.into(), &Default::default(), name, output)?.commit()
+        picture_file::write(&self.image.into(), &Default::default(), name, output)?.commit()
     }
 }
 

@@ -5,17 +5,19 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result};
 use ffmpeg::codec::{Id, Parameters};
 use ffmpeg::frame::side_data::Type;
-use ffmpeg::{Rational, Rescale, encoder, picture};
+use ffmpeg::{Rational, Rescale, encoder};
 
 use super::codec::{Codec, EncodeOptions};
 use super::codec_choice::{self, CodecChoice};
+use crate::captions::{CaptionQueue, Captions};
 use crate::container::Container;
+use crate::features::{Capacity, Place};
 use crate::ffmpeg_log::explained;
 use crate::log::Log;
-use crate::metadata;
 use crate::stream::{NANOSECOND, StreamInfo, encode};
 use crate::time::{MILLISECOND, Nanos, Rate, frame_count, frame_time};
 use crate::video::{Converter, VideoFormat, VideoFrame, hdr};
+use crate::{metadata, side_data};
 
 /// The numbers of ProRes's profiles, and the default among them: up to HQ, and the two 4444 ones.
 const PRORES_PROFILES: [(std::ops::Range<i32>, i32); 2] = [(0..4, 3), (4..6, 4)];
@@ -66,20 +68,24 @@ impl Encoder {
         Parameters::from(&self.inner)
     }
 
-    /// `None` ends the stream.
-    pub fn encode(&mut self, frame: Option<VideoFrame>) -> Result<Vec<ffmpeg::Packet>> {
-        let frame = frame.map(|mut frame| {
+    /// `None` ends the stream. The frame is given those of `side_data` that are not empty.
+    pub fn encode(
+        &mut self,
+        frame: Option<VideoFrame>,
+        side_data: &[(Type, &[u8])],
+    ) -> Result<Vec<ffmpeg::Packet>> {
+        let mut frame = frame.map(|frame| {
             let [start, end] =
                 [frame.time, frame.end()].map(|time| time.rescale(NANOSECOND, self.time_base));
             let nanos = |ticks: i64| ticks.rescale(self.time_base, NANOSECOND);
             (self.durations).insert(nanos(start), nanos((end - start).max(1)));
-            frame.inner.set_pts(Some(start));
-            // Or the encoder would copy the input's choice of key frames.
-            frame.inner.set_kind(picture::Type::None);
-            frame.raw_mut().quality = 0;
-            frame
+            frame.into_inner(start)
         });
-        let mut packets = encode(&mut self.inner, frame.as_ref().map(|frame| &*frame.inner))?;
+        for (kind, bytes) in side_data.iter().filter(|own| !own.1.is_empty()) {
+            (frame.iter_mut())
+                .try_for_each(|frame| side_data::add_to_frame(frame, *kind, bytes))?;
+        }
+        let mut packets = encode(&mut self.inner, frame.as_deref())?;
         for packet in &mut packets {
             let duration = packet.pts().and_then(|time| self.durations.remove(&time));
             packet.set_duration(duration.unwrap_or(0));
@@ -92,24 +98,36 @@ impl Encoder {
 pub struct VideoEncoder {
     pub encoder: Encoder,
     pub codec: Codec,
+    pub capacity: Capacity,
     format: VideoFormat,
     /// The size of the frames that come in.
     size: [u32; 2],
     rate: Rate,
-    container: Container,
     options: String,
     converter: Converter,
     /// When the next frame can start at the earliest.
     earliest: Nanos,
+    /// `None` until there are any.
+    captions: Option<CaptionQueue>,
+    /// With captions, a frame waits until all of its own have come.
+    waiting: Option<VideoFrame>,
     log: Log,
 }
 
 impl VideoEncoder {
     pub fn new(info: &StreamInfo, encoding: &EncodeOptions, log: &Log) -> Result<Self> {
-        let CodecChoice { codec, format, .. } = CodecChoice::new(info, encoding, log)?;
+        let CodecChoice {
+            codec,
+            format,
+            capacity,
+        } = CodecChoice::new(info, encoding, log)?;
         let (rate, container) = (info.rate, encoding.container);
-        let options = options(codec, &format, info, encoding);
         let (own, time_base) = (codec.encoder(container)?, time_base(rate, container));
+        let options = [
+            options(codec, &format, info, container),
+            codec.options(own.name(), encoding),
+        ]
+        .join(" ");
         let encoder = Encoder::open(own, &format, rate, time_base, &options)?;
         Ok(Self {
             encoder,
@@ -117,27 +135,60 @@ impl VideoEncoder {
             format,
             size: info.first.format().size,
             rate,
-            container,
+            capacity,
             options,
             converter: Converter::default(),
             earliest: 0,
+            captions: None,
+            waiting: None,
             log: log.clone(),
         })
     }
 
-    pub fn encode(&mut self, frame: VideoFrame) -> Result<Vec<ffmpeg::Packet>> {
-        let mut packets = self.follow(frame.format())?;
-        if self.codec != Codec::H264 && frame.inner.side_data(Type::A53CC).is_some() {
-            self.log
-                .warn(format!("{} cannot keep the closed captions", self.codec));
+    pub fn add_captions(&mut self, captions: Captions) {
+        if Place::Content.with("captions").is_kept(&self.capacity) {
+            self.captions.get_or_insert_default().push(captions);
         }
+    }
+
+    /// `None` ends the stream.
+    pub fn encode(&mut self, frame: Option<VideoFrame>) -> Result<Vec<ffmpeg::Packet>> {
+        let (is_last, mut packets) = (frame.is_none(), Vec::new());
+        let due = match self.captions {
+            Some(_) => std::mem::replace(&mut self.waiting, frame),
+            None => frame,
+        };
+        if let Some(due) = due {
+            let end = if is_last { Nanos::MAX } else { due.end() };
+            let captions = self.captions.as_mut().map(|queue| queue.take(end));
+            packets = self.encode_now(due, &captions.unwrap_or_default())?;
+        }
+        if is_last {
+            if self
+                .captions
+                .as_ref()
+                .is_some_and(CaptionQueue::has_content)
+            {
+                (self.log).warn(
+                    "the last closed captions are lost, as there are too few frames to hold them",
+                );
+            }
+            packets.extend(self.encoder.encode(None, &[])?);
+        }
+        Ok(packets)
+    }
+
+    fn encode_now(&mut self, frame: VideoFrame, captions: &[u8]) -> Result<Vec<ffmpeg::Packet>> {
+        let mut packets = self.follow(frame.format())?;
         let start = self.snap_to_rate(frame.time).max(self.earliest);
         self.earliest = start
             + 2.rescale(self.encoder.time_base, NANOSECOND)
                 .min(frame_time(1, self.rate) / 2);
         let span = start..self.snap_to_rate(frame.end()).max(self.earliest);
         let frame = self.converter.fit(frame.at(span), &self.format)?;
-        packets.extend(self.encoder.encode(Some(frame))?);
+        let stereo = self.capacity.side_data.get("Stereo 3D").unwrap_or_default();
+        let side_data = [(Type::A53CC, captions), (Type::Stereo3D, stereo)];
+        packets.extend(self.encoder.encode(Some(frame), &side_data)?);
         Ok(packets)
     }
 
@@ -153,7 +204,7 @@ impl VideoEncoder {
 
     /// Only a transport stream can change size on the way. Returns the old encoder's last packets.
     fn follow(&mut self, format: VideoFormat) -> Result<Vec<ffmpeg::Packet>> {
-        let container = self.container;
+        let container = self.capacity.container;
         if std::mem::replace(&mut self.size, format.size) == format.size {
             return Ok(Vec::new());
         }
@@ -167,7 +218,7 @@ impl VideoEncoder {
         self.format = codec_choice::sized(self.format.with_size(format.size), self.codec);
         let (codec, time_base) = (self.codec.encoder(container)?, self.encoder.time_base);
         let encoder = Encoder::open(codec, &self.format, self.rate, time_base, &self.options)?;
-        std::mem::replace(&mut self.encoder, encoder).encode(None)
+        std::mem::replace(&mut self.encoder, encoder).encode(None, &[])
     }
 }
 
@@ -181,14 +232,9 @@ fn time_base(rate: Rate, container: Container) -> Rational {
     }
 }
 
-fn options(
-    codec: Codec,
-    format: &VideoFormat,
-    info: &StreamInfo,
-    encoding: &EncodeOptions,
-) -> String {
+fn options(codec: Codec, format: &VideoFormat, info: &StreamInfo, container: Container) -> String {
     let mut flags = String::from("0");
-    if encoding.container != Container::Ts {
+    if container != Container::Ts {
         flags += "+global_header";
     }
     if format.top_field_first.is_some() && matches!(codec, Codec::H264 | Codec::Prores) {
@@ -200,7 +246,9 @@ fn options(
         Some(false) => "bb",
     };
     let site = match format.traits().halvings {
-        [1, 1] if codec != Codec::Mjpeg => info.first.raw().chroma_location as i32,
+        [1, 1] if codec != Codec::Mjpeg => {
+            ffmpeg::ffi::AVChromaLocation::from(info.first.inner().chroma_location()) as i32
+        }
         _ => 0,
     };
     let own = match codec {
@@ -222,8 +270,5 @@ fn options(
         }
         _ => String::new(),
     };
-    let shared = codec.options(encoding);
-    format!(
-        "threads=auto flags={flags} field_order={order} chroma_sample_location={site} {shared} {own}"
-    )
+    format!("threads=auto flags={flags} field_order={order} chroma_sample_location={site} {own}")
 }

@@ -44,9 +44,8 @@ impl Palette {
     }
 
     fn push(&mut self, frame: VideoFrame) -> Result<()> {
-        let mut frame = self.converter.fit(frame, &self.format)?;
-        frame.inner.set_pts(Some(frame.time));
-        self.filter.push("in", Some(&mut frame.inner))
+        let (time, frame) = (frame.time, self.converter.fit(frame, &self.format)?);
+        self.filter.push("in", Some(&mut frame.into_inner(time)))
     }
 }
 
@@ -82,7 +81,7 @@ impl Gif {
         file: Option<File>,
         log: &Log,
     ) -> Result<Self> {
-        let mut colours = palette
+        let colours = palette
             .filter
             .pull_video()?
             .context("there are no frames")?;
@@ -96,8 +95,9 @@ impl Gif {
             video_source("in", &palette.format),
             video_source("colours", &colours.format()),
         ))?;
-        colours.inner.set_pts(Some(0));
-        palette.filter.push("colours", Some(&mut colours.inner))?;
+        palette
+            .filter
+            .push("colours", Some(&mut colours.into_inner(0)))?;
         palette.filter.push("colours", None)?;
 
         let format = VideoFormat::plain(Pixel::PAL8, palette.format.size);
@@ -130,7 +130,7 @@ impl Gif {
 
     fn drain(&mut self) -> Result<()> {
         while let Some(mut frame) = self.palette.filter.pull_video()? {
-            frame.time = frame.inner.pts().unwrap_or(0);
+            frame.time = frame.inner().pts().unwrap_or(0);
             self.encode(Some(frame))?;
         }
         Ok(())
@@ -138,7 +138,7 @@ impl Gif {
 
     fn encode(&mut self, frame: Option<VideoFrame>) -> Result<()> {
         self.encoder
-            .encode(frame)?
+            .encode(frame, &[])?
             .into_iter()
             .try_for_each(|packet| self.muxer.write(0, packet))
     }

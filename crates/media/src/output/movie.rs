@@ -1,37 +1,28 @@
-//! Writes a video with all its other tracks, and names whatever the container cannot hold.
+//! Writes a video with all its other tracks.
 
 use std::collections::BTreeMap;
 use std::fs::File;
 
-use anyhow::{Result, ensure};
-use ffmpeg::codec::{Id, Parameters};
-use ffmpeg::ffi;
+use anyhow::Result;
+use ffmpeg::codec::Id;
 use ffmpeg::format::stream::Disposition;
+use ffmpeg::media::Type;
 
 use super::codec::{Codec, EncodeOptions};
 use super::encoder::VideoEncoder;
 use super::muxer::Muxer;
 use super::track_writer::TrackWriter;
 use crate::container::Container;
+use crate::features::{Capacity, Place};
 use crate::log::Log;
 use crate::metadata::Tags;
-use crate::stream::{Event, NANOSECOND, Packet, StreamInfo, Track, TrackKind, Writer};
+use crate::stream::{self, Event, NANOSECOND, Packet, StreamInfo, Track, TrackKind, Writer};
 use crate::time::Nanos;
 
 const VIDEO: usize = 0;
 
-const ROLES: [(Disposition, &str); 8] = [
-    (Disposition::FORCED, "forced"),
-    (Disposition::COMMENT, "commentary"),
-    (Disposition::DUB, "a dub"),
-    (Disposition::ORIGINAL, "the original"),
-    (Disposition::LYRICS, "lyrics"),
-    (Disposition::KARAOKE, "karaoke"),
-    (Disposition::HEARING_IMPAIRED, "for the hard of hearing"),
-    (Disposition::VISUAL_IMPAIRED, "for the visually impaired"),
-];
-
 pub struct Movie {
+    pub capacity: Capacity,
     muxer: Muxer,
     video: VideoEncoder,
     /// By track, each with its stream.
@@ -47,90 +38,95 @@ impl Movie {
         file: Option<File>,
         log: &Log,
     ) -> Result<Self> {
-        let container = encoding.container;
+        let (container, metadata) = (encoding.container, &info.metadata);
         let has_cover = container == Container::Mp4
-            && info
-                .tracks
-                .iter()
-                .any(|track| track.kind == TrackKind::Cover);
-        let mut metadata = info.metadata.clone();
-        metadata.fit(container, has_cover, info.rate, log);
+            && (info.tracks.iter()).any(|track| track.kind == TrackKind::Cover);
+        let video = VideoEncoder::new(info, encoding, log)?;
         let mut movie = Self {
-            video: VideoEncoder::new(info, encoding, log)?,
+            capacity: Capacity {
+                has_free_keys: metadata.needs_free_keys(container, has_cover),
+                ..video.capacity.clone()
+            },
             muxer: Muxer::new(container, file)?,
             writers: BTreeMap::new(),
             lead: 0,
+            video,
         };
-        movie.add_video(info, container, metadata.timecode.as_deref())?;
+        movie.add_video(info, log)?;
 
         let is_file =
             |track: &&Track| matches!(track.kind, TrackKind::Cover | TrackKind::Attachment);
         let (files, timed): (Vec<_>, Vec<_>) = info.tracks.iter().partition(is_file);
         for track in timed {
             match TrackWriter::new(track, container, info.cut_length, log) {
-                Ok(Some(writer)) => movie.add_track(track, writer, container, log)?,
-                Ok(None) => track.warn_of_loss(container, log),
+                Ok(Some(writer)) => movie.add_track(track, writer)?,
+                Ok(None) => continue,
                 Err(error) => log.warn(format!("{} is lost: {error:#}", track.name)),
             }
+            movie.capacity.tracks.push(track.index);
         }
         let mut covers = Vec::new();
         for track in files {
-            covers.extend(movie.add_file(track, container, log)?);
+            covers.extend(movie.add_file(track)?);
         }
-        for (span, title) in &metadata.chapters {
-            let [start, end] = [span.start, span.end].map(|time| time.saturating_add(movie.lead));
-            movie.muxer.add_chapter(start..end, title)?;
+        if Place::Content.with("chapters").is_kept(&movie.capacity) {
+            let shift = |time: Nanos| time.saturating_add(movie.lead);
+            let first = metadata.chapters.first().map_or(0, |(span, _)| span.start);
+            // QuickTime has no place for a time that belongs to no chapter.
+            if container.is_quicktime() && first > 0 {
+                movie.muxer.add_chapter(0..shift(first), "")?;
+            }
+            for (span, title) in &metadata.chapters {
+                movie
+                    .muxer
+                    .add_chapter(shift(span.start)..shift(span.end), title)?;
+            }
         }
 
-        let options = options(encoding, metadata.needs_free_keys(container, has_cover));
-        movie.muxer.start(metadata.tags(), &options)?;
+        let options = options(encoding, movie.capacity.has_free_keys, info.gamma);
+        movie
+            .muxer
+            .start(&metadata.tags(&movie.capacity), &options)?;
         for (stream, packet) in covers {
             movie.muxer.write(stream, packet)?;
         }
         Ok(movie)
     }
 
-    fn add_video(
-        &mut self,
-        info: &StreamInfo,
-        container: Container,
-        timecode: Option<&str>,
-    ) -> Result<()> {
-        let mut parameters = self.video.encoder.parameters();
+    /// The tags that do not describe the old encoding.
+    fn lasting_tags(&self, track: &Track) -> Tags {
+        track.tags.only(|key| {
+            Place::TrackTag.with(key).is_kept(&self.capacity)
+                || key == "handler_name" && self.capacity.container.is_quicktime()
+        })
+    }
+
+    fn add_video(&mut self, info: &StreamInfo, log: &Log) -> Result<()> {
+        let (mut parameters, container) =
+            (self.video.encoder.parameters(), self.capacity.container);
         if self.video.codec == Codec::Hevc && container.is_quicktime() {
             // SAFETY: they are ours. Apple's players open no other form.
             unsafe { (*parameters.as_mut_ptr()).codec_tag = u32::from_le_bytes(*b"hvc1") };
         }
-        let tags = info
+        let tags = info.video.as_ref().map(|track| self.lasting_tags(track));
+        let tags = (tags.unwrap_or_default())
+            .with(
+                "timecode",
+                info.metadata.timecode(container, info.rate, log),
+            )
+            .with("reel_name", info.metadata.reel.as_deref());
+        let roles = info
             .video
-            .as_ref()
-            .map(|track| lasting_tags(track, container));
-        let tags = tags.unwrap_or_default().with("timecode", timecode);
-        self.muxer.add(
-            parameters,
-            self.video.encoder.time_base,
-            &tags,
-            Disposition::DEFAULT,
-        )?;
-        self.muxer.describe_video(VIDEO, info.rate, &info.side_data)
+            .iter()
+            .fold(Disposition::DEFAULT, |all, own| all | own.roles);
+        self.muxer
+            .add(parameters, self.video.encoder.time_base, &tags, roles)?;
+        let mut side_data = info.side_data.clone();
+        (side_data.0).retain(|(name, _)| Place::SideData.with(*name).is_kept(&self.capacity));
+        self.muxer.describe_video(VIDEO, info.rate, &side_data)
     }
 
-    fn add_track(
-        &mut self,
-        track: &Track,
-        writer: TrackWriter,
-        container: Container,
-        log: &Log,
-    ) -> Result<()> {
-        for (_, role) in ROLES
-            .iter()
-            .filter(|(role, _)| (track.roles - container.roles()).contains(*role))
-        {
-            log.warn(format!(
-                "{} is no longer marked as {role} in {container}",
-                track.name
-            ));
-        }
+    fn add_track(&mut self, track: &Track, writer: TrackWriter) -> Result<()> {
         if track.kind == TrackKind::Audio {
             self.lead = self.lead.max(-track.start);
         }
@@ -140,7 +136,7 @@ impl Movie {
         let stream = self.muxer.add(
             parameters,
             (1, ticks).into(),
-            &lasting_tags(track, container),
+            &self.lasting_tags(track),
             track.roles,
         )?;
         self.writers.insert(track.index, (stream, writer));
@@ -148,19 +144,15 @@ impl Movie {
     }
 
     /// Returns the stream and the packet of a cover picture that must be written as one.
-    fn add_file(
-        &mut self,
-        track: &Track,
-        container: Container,
-        log: &Log,
-    ) -> Result<Option<(usize, ffmpeg::Packet)>> {
+    fn add_file(&mut self, track: &Track) -> Result<Option<(usize, ffmpeg::Packet)>> {
         let (ending, mime) = match track.parameters.id() {
             Id::MJPEG => ("jpg", "image/jpeg"),
             Id::PNG => ("png", "image/png"),
             Id::BMP => ("bmp", "image/bmp"),
             _ => ("bin", "application/octet-stream"),
         };
-        match container {
+        let mut cover = None;
+        match self.capacity.container {
             Container::Mkv if !track.file.is_empty() => {
                 let name = track
                     .tags
@@ -172,7 +164,7 @@ impl Movie {
                     .with("filename", Some(&name));
                 let tags = tags.with("mimetype", track.tags.get("mimetype").or(Some(mime)));
                 self.muxer.add(
-                    attachment(&track.file)?,
+                    stream::parameters(Type::Attachment, Id::None, &track.file)?,
                     NANOSECOND,
                     &tags,
                     Disposition::empty(),
@@ -189,11 +181,12 @@ impl Movie {
                 )?;
                 let mut packet = ffmpeg::Packet::copy(&track.file);
                 packet.set_pts(Some(0));
-                return Ok(Some((stream, packet)));
+                cover = Some((stream, packet));
             }
-            _ => track.warn_of_loss(container, log),
+            _ => return Ok(None),
         }
-        Ok(None)
+        self.capacity.tracks.push(track.index);
+        Ok(cover)
     }
 
     fn mux(&mut self, stream: usize, packets: Vec<ffmpeg::Packet>) -> Result<()> {
@@ -207,12 +200,16 @@ impl Movie {
 impl Writer for Movie {
     fn write(&mut self, event: Event) -> Result<()> {
         let (stream, packets) = match event {
-            Event::Frame(frame) => (VIDEO, self.video.encode(frame)?),
+            Event::Frame(frame) => (VIDEO, self.video.encode(Some(frame))?),
+            Event::Captions(captions) => {
+                self.video.add_captions(captions);
+                return Ok(());
+            }
             Event::Packet(packet) => match self.writers.get_mut(&packet.track()) {
                 Some((stream, writer)) => (*stream, writer.carry(Some(packet))?),
                 None => return Ok(()),
             },
-            Event::Audio(samples) => match self.writers.get_mut(&Track::MIXED) {
+            Event::Audio(track, samples) => match self.writers.get_mut(&track) {
                 Some((stream, writer)) => (*stream, writer.carry_samples(&samples)?),
                 None => return Ok(()),
             },
@@ -221,7 +218,7 @@ impl Writer for Movie {
     }
 
     fn finish(&mut self) -> Result<()> {
-        let packets = self.video.encoder.encode(None)?;
+        let packets = self.video.encode(None)?;
         self.mux(VIDEO, packets)?;
         for (stream, mut writer) in std::mem::take(&mut self.writers).into_values() {
             self.mux(stream, writer.carry(None)?)?;
@@ -230,44 +227,15 @@ impl Writer for Movie {
     }
 }
 
-impl Track {
-    pub fn warn_of_loss(&self, container: Container, log: &Log) {
-        log.warn(match self.kind {
-            TrackKind::Video => "only the first of its video tracks is kept".into(),
-            TrackKind::Data => format!("{} is lost", self.name),
-            _ => format!("{container} cannot hold {}, so it is lost", self.name),
-        });
-    }
-}
-
-/// The tags that do not describe the old encoding.
-fn lasting_tags(track: &Track, container: Container) -> Tags {
-    track.tags.only(|key| {
-        matches!(key, "language" | "title") || key == "handler_name" && container.is_quicktime()
-    })
-}
-
-fn attachment(bytes: &[u8]) -> Result<Parameters> {
-    let mut parameters = Parameters::new();
-    parameters.set_medium(ffmpeg::media::Type::Attachment);
-    let padded = [bytes, &[0; ffi::AV_INPUT_BUFFER_PADDING_SIZE as usize]].concat();
-    // SAFETY: the parameters are ours, and free the copy.
-    let raw = unsafe {
-        let raw = &mut *parameters.as_mut_ptr();
-        raw.extradata = ffi::av_memdup(padded.as_ptr().cast(), padded.len()).cast();
-        raw
-    };
-    ensure!(!raw.extradata.is_null(), "out of memory");
-    raw.extradata_size = bytes.len().try_into()?;
-    Ok(parameters)
-}
-
 /// A muxer passes over those that it does not know.
-fn options(encoding: &EncodeOptions, has_free_keys: bool) -> String {
+fn options(encoding: &EncodeOptions, has_free_keys: bool, gamma: Option<f64>) -> String {
     // Edit lists count in these ticks.
-    let mut options = String::from("movie_timescale=10000 movflags=0");
+    let mut options = String::from("movie_timescale=10000 movflags=0+prefer_icc");
     if has_free_keys {
         options += "+use_metadata_tags";
+    }
+    if let Some(gamma) = gamma.filter(|gamma| (1.0..10.0).contains(gamma)) {
+        options = format!("mov_gamma={gamma} {options}+write_gama");
     }
     if encoding.is_live {
         // At most a second waits in memory.

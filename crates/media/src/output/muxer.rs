@@ -13,9 +13,9 @@ use ffmpeg::{Rational, ffi};
 use crate::container::Container;
 use crate::ffmpeg_log::{check, explained};
 use crate::metadata::{self, Tags};
+use crate::side_data::SideData;
 use crate::stream::NANOSECOND;
 use crate::time::{Nanos, Rate};
-use crate::video::hdr::SideData;
 
 const CANNOT_WRITE: &str = "cannot write the output";
 
@@ -67,15 +67,7 @@ impl Muxer {
     pub fn describe_video(&mut self, index: usize, rate: Rate, side_data: &SideData) -> Result<()> {
         let mut stream = self.output.stream_mut(index).context("no such stream")?;
         stream.set_avg_frame_rate(rate);
-        for (kind, data) in side_data {
-            // SAFETY: the bytes are copied into room of their size.
-            unsafe {
-                let room = new_side_data(&mut *stream.as_mut_ptr(), (*kind).into(), data.len());
-                anyhow::ensure!(!room.is_null(), "out of memory");
-                room.copy_from_nonoverlapping(data.as_ptr(), data.len());
-            }
-        }
-        Ok(())
+        side_data.add_to_stream(&mut stream)
     }
 
     pub fn add_chapter(&mut self, span: Range<Nanos>, title: &str) -> Result<()> {
@@ -135,29 +127,5 @@ impl Muxer {
             check((*(*output).pb).error).map(drop)
         };
         explained(finish).context(CANNOT_WRITE)
-    }
-}
-
-/// Null if there is no memory.
-fn new_side_data(
-    stream: &mut ffi::AVStream,
-    kind: ffi::AVPacketSideDataType,
-    size: usize,
-) -> *mut u8 {
-    // SAFETY: a stream has parameters.
-    #[cfg(ffmpeg_6_1)]
-    unsafe {
-        let ffi::AVCodecParameters {
-            coded_side_data,
-            nb_coded_side_data,
-            ..
-        } = &mut *stream.codecpar;
-        let new = ffi::av_packet_side_data_new(coded_side_data, nb_coded_side_data, kind, size, 0);
-        new.as_ref().map_or(std::ptr::null_mut(), |new| new.data)
-    }
-    // SAFETY: it takes any stream.
-    #[cfg(not(ffmpeg_6_1))]
-    unsafe {
-        ffi::av_stream_new_side_data(stream, kind, size)
     }
 }

@@ -7,6 +7,7 @@ use ffmpeg::format::Pixel;
 use image::ImageFormat;
 use screenwarp_engine::params::Settings;
 
+use super::animated_png::AnimatedPng;
 use super::codec::Codec;
 use super::destination::Destination;
 use super::gif::{Gif, Palette};
@@ -14,6 +15,7 @@ use super::movie::Movie;
 use super::stills::Stills;
 use super::target::{Output, Target};
 use crate::container::Container;
+use crate::features::Capacity;
 use crate::input::Clip;
 use crate::interrupt;
 use crate::log::Log;
@@ -47,36 +49,57 @@ impl RenderJob {
         })
     }
 
-    /// `open` is called twice for a GIF.
+    /// `open` is called twice for a GIF or an animated PNG.
     pub fn write(open: impl Fn() -> Result<Self>, output: &Output, log: &Log) -> Result<()> {
         output.check()?;
         let (mut job, container) = (open()?, output.encoding.container);
-        match container.is_movie() {
-            true => job.make_playable(output.encoding.codec, log),
-            false => job.warn_of_losses(container, log),
+        let mut animation = None;
+        if let (Target::File(_), Container::Png, &Origin::Animation { repeats, .. }) =
+            (&output.target, container, &job.info.origin)
+        {
+            animation = Some((job.count_frames()?, repeats)).filter(|own| own.0 > 1);
+            job = open()?;
         }
         let (destination, file) = match &output.target {
             Target::StandardOutput => {
                 interrupt::MAY_EXIT_AT_ONCE.store(true, Ordering::Relaxed);
                 (None, None)
             }
-            Target::File(name) if !container.is_still() => {
+            Target::File(name) if !container.is_still() || animation.is_some() => {
                 Some(Destination::create(name, output.force)?).unzip()
             }
-            _ => return job.play(&mut Stills::new(output, &job.info, log), log),
+            _ => (None, None),
         };
-        if container.is_movie() {
-            job.play(
-                &mut Movie::new(&job.info, &output.encoding, file, log)?,
+        let mut capacity = picture_capacity(&job.info, container);
+        match (animation, file) {
+            (Some((frames, repeats)), Some(file)) => job.play(
+                &mut AnimatedPng::new(&job.info, frames, repeats, file)?,
                 log,
-            )?;
-        } else {
-            let mut palette = Palette::new(&job.info)?;
-            job.play(&mut palette, log)?;
-            job = open()?;
-            job.play(&mut Gif::new(palette, &job.info.origin, file, log)?, log)?;
+            )?,
+            _ if container.is_still() => job.play(&mut Stills::new(output, &job.info, log), log)?,
+            (_, file) if container == Container::Gif => {
+                let mut palette = Palette::new(&job.info)?;
+                job.play(&mut palette, log)?;
+                job = open()?;
+                job.play(&mut Gif::new(palette, &job.info.origin, file, log)?, log)?;
+            }
+            (_, file) => {
+                job.make_playable(output.encoding.codec, log);
+                let mut movie = Movie::new(&job.info, &output.encoding, file, log)?;
+                job.play(&mut movie, log)?;
+                capacity = movie.capacity;
+            }
         }
+        capacity.warn_of_losses(&job.info, log);
         destination.map_or(Ok(()), Destination::commit)
+    }
+
+    fn count_frames(mut self) -> Result<u32> {
+        let mut count = 0;
+        while let Some(event) = (self.next_event)()? {
+            count += u32::from(matches!(event, Event::Frame(_)));
+        }
+        Ok(count)
     }
 
     fn play(&mut self, writer: &mut dyn Writer, log: &Log) -> Result<()> {
@@ -91,7 +114,7 @@ impl RenderJob {
                 (event, _) => event,
             })?;
         }
-        (self.renderer.as_ref()).inspect(|renderer| renderer.warn_of_late_cues(end));
+        (self.renderer.as_ref()).inspect(|renderer| renderer.warn_of_late_times(end));
         writer.finish()
     }
 
@@ -115,29 +138,28 @@ impl RenderJob {
         }
         self.info.native = native.for_any_player();
     }
+}
 
-    /// For the containers that hold pictures and nothing else.
-    fn warn_of_losses(&mut self, container: Container, log: &Log) {
-        let info = &mut self.info;
-        (info.tracks.iter()).for_each(|track| track.warn_of_loss(container, log));
-        info.metadata.fit(container, false, info.rate, log);
-        let best = match container {
-            Container::Png => Pixel::RGBA64LE,
-            Container::Gif => Pixel::RGBA,
-            _ => Pixel::RGB24,
-        };
-        let mut losses =
-            (info.first.format()).losses_in(info.native, &VideoFormat::plain(best, [1, 1]));
-        if container == Container::Gif && !info.origin.is(ImageFormat::Gif) {
-            losses.extend(
-                info.native
-                    .has_alpha
-                    .then(|| "partial transparency in the alpha channel".into()),
-            );
-            losses.push("more than 256 colours".into());
-        }
-        for loss in losses {
-            log.warn(format!("{container} cannot keep {loss}"));
-        }
+/// For the containers that hold pictures and nothing else.
+fn picture_capacity(info: &StreamInfo, container: Container) -> Capacity {
+    let own = info.first.format();
+    let best = match container {
+        Container::Png => VideoFormat {
+            top_field_first: None,
+            ..own.with_pixel(Pixel::RGBA64LE)
+        },
+        Container::Gif => VideoFormat::plain(Pixel::RGBA, own.size),
+        _ => VideoFormat::plain(Pixel::RGB24, own.size),
+    };
+    let mut losses = own.losses_in(info.native, &best);
+    if container == Container::Gif && !info.origin.is(ImageFormat::Gif) {
+        losses.extend(
+            (info.native.has_alpha).then(|| "partial transparency in the alpha channel".into()),
+        );
+        losses.push("all but 256 colours".into());
+    }
+    Capacity {
+        picture_losses: (losses, container.to_string()),
+        ..Capacity::of(container)
     }
 }

@@ -5,6 +5,7 @@ use ffmpeg::codec::{Id, Parameters};
 use ffmpeg::{decoder, encoder, ffi};
 
 use crate::ffmpeg_log::{check, explained};
+use crate::log::Log;
 use crate::stream::{NANOSECOND, Track};
 
 const MAX_CUE_BYTES: usize = 1 << 16;
@@ -12,6 +13,8 @@ const MAX_CUE_BYTES: usize = 1 << 16;
 pub struct SubtitleConverter {
     decoder: decoder::Subtitle,
     encoder: encoder::subtitle::Encoder,
+    name: String,
+    log: Log,
 }
 
 pub fn is_text(codec: Id) -> bool {
@@ -21,7 +24,7 @@ pub fn is_text(codec: Id) -> bool {
 }
 
 impl SubtitleConverter {
-    pub fn new(track: &Track, codec: Id) -> Result<Self> {
+    pub fn new(track: &Track, codec: Id, log: &Log) -> Result<Self> {
         let decoder = track.decoder(None, "1")?.subtitle()?;
         let codec = encoder::find(codec).context("FFmpeg has no encoder for them")?;
         let encoder = explained(|| {
@@ -29,23 +32,35 @@ impl SubtitleConverter {
                 .encoder()
                 .subtitle()?;
             text.set_time_base(NANOSECOND);
-            // SAFETY: the decoder's header of styles ends in a zero, and the encoder frees its copy.
+            // SAFETY: a zero follows the decoder's header of styles, and the encoder frees its copy.
             unsafe {
                 let (from, to) = (&*decoder.as_ptr(), &mut *text.as_mut_ptr());
-                to.subtitle_header = ffi::av_strdup(from.subtitle_header.cast()).cast();
-                to.subtitle_header_size = from.subtitle_header_size;
+                let size = from.subtitle_header_size;
+                to.subtitle_header =
+                    ffi::av_memdup(from.subtitle_header.cast(), size as usize + 1).cast();
+                to.subtitle_header_size = if to.subtitle_header.is_null() {
+                    0
+                } else {
+                    size
+                };
             }
             text.open()
         })?;
-        Ok(Self { decoder, encoder })
+        let (name, log) = (track.name.clone(), log.clone());
+        Ok(Self {
+            decoder,
+            encoder,
+            name,
+            log,
+        })
     }
 
     pub fn parameters(&self) -> Parameters {
         Parameters::from(&self.encoder)
     }
 
-    /// `None` for a cue with no text.
-    pub fn convert(&mut self, old: &ffmpeg::Packet) -> Result<Option<ffmpeg::Packet>> {
+    /// `None` for a cue with no text, or one that is lost.
+    pub fn convert(&mut self, old: &ffmpeg::Packet) -> Option<ffmpeg::Packet> {
         let (mut cue, mut bytes) = (ffmpeg::Subtitle::new(), vec![0; MAX_CUE_BYTES]);
         let size = explained(|| {
             if !self.decoder.decode(old, &mut cue)? || cue.rects().len() == 0 {
@@ -64,12 +79,19 @@ impl SubtitleConverter {
         });
         // SAFETY: the cue is not used again.
         unsafe { ffi::avsubtitle_free(cue.as_mut_ptr()) };
-        Ok(Some(size? as usize).filter(|&size| size > 0).map(|size| {
-            let mut new = ffmpeg::Packet::copy(&bytes[..size]);
-            new.set_pts(old.pts());
-            new.set_duration(old.duration());
-            new.set_flags(ffmpeg::packet::Flags::KEY);
-            new
-        }))
+        let warn = |error: &_| {
+            self.log
+                .warn(format!("a cue of {} is lost: {error}", self.name))
+        };
+        size.inspect_err(warn)
+            .ok()
+            .filter(|&size| size > 0)
+            .map(|size| {
+                let mut new = ffmpeg::Packet::copy(&bytes[..size as usize]);
+                new.set_pts(old.pts());
+                new.set_duration(old.duration());
+                new.set_flags(ffmpeg::packet::Flags::KEY);
+                new
+            })
     }
 }

@@ -1,4 +1,4 @@
-//! The way of audio or subtitles into a file: copied if the container holds them, or else converted.
+//! The way of audio, subtitles or data into a file: copied if the container holds them, or else converted.
 
 use std::ops::Range;
 
@@ -8,7 +8,7 @@ use ffmpeg::ffi;
 
 use super::codec;
 use super::subtitles::{self, SubtitleConverter};
-use crate::audio::decoder::{AudioDecoder, layout_name};
+use crate::audio::decoder::AudioDecoder;
 use crate::audio::encoder::AudioEncoder;
 use crate::audio::samples::{AudioFormat, Samples};
 use crate::container::Container;
@@ -19,14 +19,19 @@ use crate::time::{MILLISECOND, Nanos, frame_time, rate};
 /// How much audio from before its start is kept to prime a decoder, where it cannot be hidden.
 const PRIMING: Nanos = 45 * MILLISECOND;
 
-/// The layouts that all decoders of AAC and Opus know, by their channels.
-const LAYOUTS: [(usize, &str); 4] = [(1, "mono"), (2, "stereo"), (6, "5.1"), (8, "7.1")];
+/// The layouts that decoders find again in AAC and in Opus, from the smallest on, as FFmpeg's bits.
+/// Both have mono, stereo, 3.0, quad, 5.0, 5.1 and 7.1. AAC adds 2.1, 3.0(back) and 4.0, and Opus 6.1.
+const AAC_LAYOUTS: &[u64] = &[0x4, 0x3, 0x7, 0xb, 0x103, 0x33, 0x107, 0x37, 0x3f, 0x63f];
+const OPUS_LAYOUTS: &[u64] = &[0x4, 0x3, 0x7, 0x33, 0x37, 0x3f, 0x70f, 0x63f];
 
 pub struct TrackWriter {
     track: Track,
+    container: Container,
     method: Method,
     /// What is wanted of it.
     window: Range<Nanos>,
+    /// It waits for the start of the next.
+    last_cue: Option<ffmpeg::Packet>,
     log: Log,
 }
 
@@ -35,6 +40,7 @@ enum Method {
     Copy(Option<AudioDecoder>, Nanos),
     Encode(Option<AudioDecoder>, AudioEncoder),
     Cues(Option<SubtitleConverter>),
+    Data,
 }
 
 impl TrackWriter {
@@ -47,35 +53,32 @@ impl TrackWriter {
     ) -> Result<Option<Self>> {
         let (id, name) = (track.parameters.id(), &track.name);
         let mut window = track.start.min(0)..cut_length.unwrap_or(Nanos::MAX / 2);
+        let is_whole = cut_length.is_none();
         let method = match track.kind {
             TrackKind::Audio if container.audio_encoder().is_none() => return Ok(None),
-            TrackKind::Audio if track.index == Track::MIXED => {
-                let codec = codec::encoder(container.audio_encoder().unwrap_or_default().0)?;
-                let encoder = AudioEncoder::new(codec, AudioFormat::mixed(), None, window.clone())?;
-                Method::Encode(None, encoder)
-            }
-            TrackKind::Audio if track.channels() == 0 || track.raw().sample_rate <= 0 => {
+            TrackKind::Audio
+                if track.mix.is_none()
+                    && (track.channels() == 0 || track.raw().sample_rate <= 0) =>
+            {
                 anyhow::bail!("its format is unknown")
             }
-            TrackKind::Audio if container.holds(id) && !track.has_cuts && cut_length.is_none() => {
-                window.start = if container.is_quicktime() {
-                    Nanos::MIN
-                } else {
-                    track.start - PRIMING
-                };
-                let mut check = AudioDecoder::new(track, None, log).ok();
-                if let Some(check) = &mut check {
-                    check.must_keep_format = id == Id::AAC && container != Container::Ts;
+            TrackKind::Audio => match obstacle_to_copy(track, container, is_whole) {
+                None if track.mix.is_none() => {
+                    window.start = match container.is_quicktime() {
+                        true => Nanos::MIN,
+                        false => track.start - PRIMING,
+                    };
+                    Method::Copy(AudioDecoder::new(track, None, log).ok(), 0)
                 }
-                Method::Copy(check, 0)
-            }
-            TrackKind::Audio => encoded(track, container, window.clone(), log)?,
-            TrackKind::Subtitles if container.holds(id) => Method::Cues(None),
+                obstacle => encoded(track, container, window.clone(), is_whole, obstacle, log)?,
+            },
+            TrackKind::Data if track.fits(container) => Method::Data,
+            TrackKind::Subtitles if track.fits(container) => Method::Cues(None),
             TrackKind::Subtitles if subtitles::is_text(id) => {
                 let Some(codec) = container.text_codec() else {
                     return Ok(None);
                 };
-                let converter = SubtitleConverter::new(track, codec)?;
+                let converter = SubtitleConverter::new(track, codec, log)?;
                 if matches!(id, Id::ASS | Id::SSA) {
                     log.warn(format!(
                         "{container} cannot hold {name}, so it loses most of its styles"
@@ -87,8 +90,10 @@ impl TrackWriter {
         };
         Ok(Some(Self {
             track: track.clone(),
+            container,
             method,
             window,
+            last_cue: None,
             log: log.clone(),
         }))
     }
@@ -120,6 +125,13 @@ impl TrackWriter {
             (Method::Copy(check, due), packet) => {
                 if let Some(check) = check {
                     check.decode(packet.as_ref())?;
+                    // A pipe cannot be read through beforehand.
+                    if check.formats.len() > 1 && has_fixed_format(track, self.container) {
+                        self.log.warn(format!(
+                            "{} changes its channels or rate midway, and may not play from there on; a .ts output keeps it",
+                            track.name
+                        ));
+                    }
                 }
                 let packet =
                     packet.filter(|packet| packet.time() >= window.start && packet.0.size() > 0);
@@ -134,17 +146,22 @@ impl TrackWriter {
                 cue.set_pts(Some(start));
                 cue.set_dts(Some(start));
                 cue.set_duration(end - start);
-                let Some(converter) = converter else {
-                    return Ok(Vec::from_iter((cue.size() > 0).then_some(cue)));
+                let mut cue = match converter {
+                    Some(converter) => converter.convert(&cue),
+                    None => (cue.size() > 0).then_some(cue),
                 };
-                let cue = converter.convert(&cue).unwrap_or_else(|error| {
-                    self.log
-                        .warn(format!("a cue of {} is lost: {error}", track.name));
-                    None
-                });
+                // QuickTime shows one cue at a time, and FFmpeg would delay the later of two that overlap.
+                if cue.is_some() && self.container.is_quicktime() {
+                    cue = std::mem::replace(&mut self.last_cue, cue);
+                    let room = |last: &ffmpeg::Packet| start - last.pts().unwrap_or(0);
+                    cue.iter_mut()
+                        .for_each(|own| own.set_duration(own.duration().min(room(own))));
+                }
                 Ok(Vec::from_iter(cue))
             }
-            (Method::Cues(_), _) => Ok(Vec::new()),
+            (Method::Cues(_), None) => Ok(Vec::from_iter(self.last_cue.take())),
+            (Method::Data, Some(data)) if window.contains(&data.time()) => Ok(vec![data.0]),
+            (Method::Cues(_) | Method::Data, _) => Ok(Vec::new()),
         }
     }
 
@@ -156,42 +173,72 @@ impl TrackWriter {
     }
 }
 
-/// In its own codec if that is lossless and fits, and otherwise in the container's usual one.
-fn encoded(track: &Track, container: Container, window: Range<Nanos>, log: &Log) -> Result<Method> {
-    let (id, name, channels) = (track.parameters.id(), &track.name, track.channels());
-    let is_lossless = id.name().starts_with("pcm_") || matches!(id, Id::FLAC | Id::ALAC);
-    let own = ffmpeg::encoder::find(id).filter(|_| is_lossless && container.holds(id));
-    let (layout, mut format) = (layout_name(&track.raw().ch_layout), AudioFormat::mixed());
-    let codec = if let (Some(codec), Some(layout)) = (own, &layout) {
-        (format.channels, format.layout) = (channels, layout.clone());
-        codec
+/// Whether the container states the channels and the rate once, where the codec could change them.
+fn has_fixed_format(track: &Track, container: Container) -> bool {
+    track.parameters.id() == Id::AAC && container != Container::Ts
+}
+
+/// Why audio must be encoded again.
+fn obstacle_to_copy(track: &Track, container: Container, is_whole: bool) -> Option<String> {
+    if track.mix.is_some() && track.lossless_depth() == 0 {
+        None
+    } else if !track.fits(container) {
+        Some(format!("players do not expect its codec in {container}"))
+    } else if track.has_cuts || !is_whole {
+        Some("a copy cannot be cut exactly".into())
+    } else if has_fixed_format(track, container) && track.formats.len() > 1 {
+        Some("it changes its channels or rate midway".into())
     } else {
-        let (encoder, new) = container.audio_encoder().context("it holds no audio")?;
-        log.warn(match container.holds(id) {
-            true => format!("{name} is re-encoded as {new}, since a copy cannot be cut exactly"),
-            false => format!("{container} cannot hold {name}, so it is re-encoded as {new}"),
-        });
-        let wanted = if layout.is_some() { channels } else { 2 };
-        let (kept, layout) = *LAYOUTS
-            .iter()
-            .find(|own| own.0 >= wanted)
-            .unwrap_or(&LAYOUTS[3]);
-        if kept < channels {
-            log.warn(format!(
-                "{name} keeps only {kept} of its {channels} channels"
-            ));
-        }
-        (format.channels, format.layout) = (kept, layout.into());
-        codec::encoder(encoder)?
-    };
-    let (rate, rates) = (track.raw().sample_rate, codec.audio()?.rates());
-    if rates.is_none_or(|mut rates| rates.any(|offered| offered == rate)) {
-        format.rate = rate;
+        None
     }
-    let decoder = AudioDecoder::new(track, Some(format.clone()), log)?;
-    let preferred = track.decoder(None, "1")?.audio()?.format();
-    let encoder = AudioEncoder::new(codec, format, Some(preferred), window)?;
-    Ok(Method::Encode(Some(decoder), encoder))
+}
+
+/// In its own codec if that is lossless and fits, and otherwise in the container's usual one.
+fn encoded(
+    track: &Track,
+    container: Container,
+    window: Range<Nanos>,
+    is_whole: bool,
+    obstacle: Option<String>,
+    log: &Log,
+) -> Result<Method> {
+    let (name, from) = (&track.name, track.audio_format(is_whole));
+    let is_lossless = track.lossless_depth() > 0 && track.fits(container);
+    let own = ffmpeg::encoder::find(track.parameters.id()).filter(|_| is_lossless);
+    let mut to = from;
+    let codec = match own {
+        Some(own) => own,
+        None => {
+            let (encoder, new) = container.audio_encoder().context("it holds no audio")?;
+            obstacle.inspect(|why| log.warn(format!("{name} is re-encoded as {new}, since {why}")));
+            let layouts = if encoder == "aac" {
+                AAC_LAYOUTS
+            } else {
+                OPUS_LAYOUTS
+            };
+            let holds_all = |&own: &u64| own == from.layout || from.plain_layout() & !own == 0;
+            to.layout = layouts
+                .iter()
+                .copied()
+                .find(holds_all)
+                .unwrap_or(layouts[layouts.len() - 1]);
+            codec::encoder(encoder)?
+        }
+    };
+    let (old, new) = (from.channels().max(track.channels()), to.channels());
+    if old != new {
+        log.warn(format!(
+            "{name} cannot keep its layout of {old} channels, and gets {new}"
+        ));
+    }
+    let rates = codec.audio()?.rates();
+    if rates.is_some_and(|mut rates| rates.all(|offered| offered != from.rate)) {
+        to.rate = AudioFormat::RECORDED.rate;
+    }
+    let preferred = own.map(|_| anyhow::Ok(track.decoder(None, "1")?.audio()?.format()));
+    let encoder = AudioEncoder::new(codec, [from, to], preferred.transpose()?, window)?;
+    let decoder = (track.mix.is_none()).then(|| AudioDecoder::new(track, Some(from), log));
+    Ok(Method::Encode(decoder.transpose()?, encoder))
 }
 
 /// Where a container has rounded the times to milliseconds, MP4 would get packets of uneven length.

@@ -1,25 +1,35 @@
-//! Lays clips end to end with overlaps, and names what fitting them to the first one loses.
+//! Lays clips end to end with overlaps.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use super::pairing::pair;
+use crate::features::Place;
 use crate::input::{Clip, Input, InputOptions};
 use crate::log::Log;
-use crate::stream::{Origin, StreamInfo, Track};
-use crate::time::{Length, Nanos, frame_count, frame_time, seconds};
+use crate::stream::{Origin, StreamInfo, TrackKind};
+use crate::time::{Length, MILLISECOND, Nanos, frame_count, frame_time, seconds};
+
+/// Encoders pad audio, and cameras stop it a moment after the picture. More than this is kept.
+const MAX_CUT_AUDIO: Nanos = 100 * MILLISECOND;
 
 #[derive(Clone)]
 pub struct Part {
     pub name: PathBuf,
     pub input: Input,
-    /// The frames of the output that it is seen in. At most two parts overlap.
+    /// The frames of the output that it is seen or heard in. At most two parts overlap.
     pub span: Range<i64>,
+    /// Those in which its picture moves. The first or last frame stands still for audio outside them.
+    pub picture: Range<i64>,
     /// How many of them it shares with the part before, and with the part after.
     pub overlaps: [i64; 2],
-    /// The time in the clip at which that begins.
+    /// The time in the clip at which its picture begins.
     pub start: Nanos,
+    /// The indices of the output's tracks, by those of its own.
+    pub tracks: BTreeMap<usize, usize>,
 }
 
 #[derive(Clone)]
@@ -36,58 +46,117 @@ pub struct EditList {
 impl EditList {
     /// `overlaps` has one length for all cuts, or one for each.
     pub fn new(names: &[PathBuf], overlaps: &[Nanos], crops: bool, log: &Log) -> Result<Self> {
-        let (mut list, mut has_audio) = (None, false);
+        let mut list = None;
         for (index, path) in names.iter().enumerate() {
-            let (name, input) = (path.display(), Input::named(path, false)?.rereadable()?);
-            let clip = Clip::open(&input, &InputOptions::default(), &log.about(path))
-                .with_context(|| name.to_string())?;
-            ensure!(
-                !matches!(clip.info.origin, Origin::Still(_)),
-                "{name} is a still; make a clip of it first, with `render --duration`"
-            );
-            let Self { parts, info, .. } = list.get_or_insert_with(|| Self {
-                parts: Vec::new(),
-                info: clip.info.clone(),
-                crops,
-                is_excerpt: false,
-            });
-            let duration = (clip.info.length.get())
-                .with_context(|| format!("the length of {name} is unknown"))?;
             let overlap = |cut: usize| {
                 (1..names.len())
                     .contains(&cut)
                     .then(|| overlaps[(cut - 1) % overlaps.len()])
             };
-            let times = [overlap(index), overlap(index + 1)];
-            let [before, after] =
-                times.map(|time| time.map_or(0, |time| frame_count(time, info.rate).max(1)));
-            let length = frame_count(duration, info.rate);
-            ensure!(
-                length >= before + after,
-                "{name} lasts {:.2} s, which is shorter than the {:.2} s that it must overlap ({length} and {} frames); lower --duration",
-                seconds(duration),
-                seconds(times.into_iter().flatten().sum()),
-                before + after,
-            );
-            has_audio |= clip.info.audio().is_some();
-            let first = parts.last().map_or(0, |last| last.span.end - before);
-            parts.push(Part {
-                name: path.clone(),
-                input,
-                span: first..first + length,
-                overlaps: [before, after],
-                start: 0,
-            });
+            let mut add = || {
+                let (input, log) = (Input::named(path, false)?.rereadable()?, log.about(path));
+                let own = Clip::open(&input, &InputOptions::default(), &log)?.info;
+                let list = list.get_or_insert_with(|| {
+                    let mut info = own.clone();
+                    (info.tracks, info.metadata.chapters) = Default::default();
+                    Self {
+                        parts: Vec::new(),
+                        info,
+                        crops,
+                        is_excerpt: false,
+                    }
+                });
+                list.add(path, input, own, [overlap(index), overlap(index + 1)], &log)
+            };
+            add().with_context(|| path.display().to_string())?;
         }
         let mut list = list.context("there are no clips")?;
-        list.info.tracks = Vec::from_iter(has_audio.then(Track::mixed_audio));
         list.info.length = Length::known(Some(frame_time(list.frames(), list.info.rate)));
-        list.info.metadata.chapters.clear();
+        // A chapter ends where one of the next clip begins.
+        let chapters = &mut list.info.metadata.chapters;
+        chapters.sort_by_key(|(span, _)| span.start);
+        for next in 1..chapters.len() {
+            chapters[next - 1].0.end = chapters[next - 1].0.end.min(chapters[next].0.start);
+        }
         Ok(list)
     }
 
+    fn add(
+        &mut self,
+        name: &Path,
+        input: Input,
+        own: StreamInfo,
+        overlaps: [Option<Nanos>; 2],
+        log: &Log,
+    ) -> Result<()> {
+        ensure!(
+            !matches!(own.origin, Origin::Still),
+            "it is a still; make a clip of it first, with `render --duration`"
+        );
+        let (rate, duration) = (
+            self.info.rate,
+            own.length.get().context("its length is unknown")?,
+        );
+        let audio = Vec::from_iter(
+            own.tracks
+                .iter()
+                .filter(|track| track.kind == TrackKind::Audio),
+        );
+        let early = audio.iter().map(|track| -track.start).max();
+        let late = audio
+            .first()
+            .and_then(|_| Some((**own.audio_end)? - duration));
+        let [lead, tail] = [early, late].map(|time| {
+            let time = time.filter(|&time| time > MAX_CUT_AUDIO);
+            time.map_or(0, |time| frame_count(time + frame_time(1, rate) / 2, rate))
+        });
+        let [before, after] =
+            overlaps.map(|time| time.map_or(0, |time| frame_count(time, rate).max(1)));
+        let first = self.parts.last().map_or(0, |last| last.span.end - before);
+        let picture = first + lead..first + lead + frame_count(duration, rate).max(1);
+        let span = first..picture.end + tail;
+
+        let length = if after > 0 { span.end } else { picture.end } - first;
+        let has = seconds(frame_time(length, rate));
+        // Rounding to frames can make overlaps too long that fit as they were asked for.
+        let asked = Some(seconds(overlaps.iter().flatten().sum())).filter(|&asked| asked > has);
+        let needs = asked.unwrap_or(seconds(frame_time(before + after, rate)));
+        ensure!(
+            length > 1 || before == 0 || after == 0,
+            "it has one frame, and needs one for each of its two cuts"
+        );
+        ensure!(
+            length >= before + after,
+            "it lasts {has:.2} s, which is shorter than the {needs:.2} s that it must overlap ({length} and {} frames); lower --duration",
+            before + after,
+        );
+        let [start, offset, end] =
+            [first, picture.start, span.end].map(|own| frame_time(own, rate));
+        let chapters = own.metadata.chapters.iter().map(|(own, title)| {
+            let [start, end] =
+                [own.start, own.end].map(|time| time.saturating_add(offset).clamp(start, end));
+            (start..end, title.clone())
+        });
+        self.info.metadata.chapters.extend(chapters);
+        // The encoder must be one that holds them.
+        (self.info.inventory).add(own.features().take(&Place::Content.with("captions")));
+        self.parts.push(Part {
+            name: name.into(),
+            overlaps: [before, after],
+            start: 0,
+            tracks: pair(&mut self.info.tracks, &own.tracks, log),
+            input,
+            span,
+            picture,
+        });
+        Ok(())
+    }
+
+    /// The last clip's audio can go on after them.
     pub fn frames(&self) -> i64 {
-        self.parts.last().map_or(0, |last| last.span.end)
+        self.parts
+            .last()
+            .map_or(0, |last| last.picture.end.min(last.span.end))
     }
 
     /// Just the picture of the overlap after the part `index`.
@@ -95,35 +164,14 @@ impl EditList {
         let mut parts = self.parts[index..index + 2].to_vec();
         let (start, frames) = (parts[1].span.start, parts[1].overlaps[0]);
         for part in &mut parts {
-            part.start = frame_time(start - part.span.start, self.info.rate);
-            part.span = 0..frames;
+            let first = start.clamp(part.picture.start, part.picture.end - 1);
+            part.start = frame_time(first - part.picture.start, self.info.rate);
+            (part.span, part.picture) = (0..frames, first - start..part.picture.end - start);
+            part.tracks.clear();
         }
         let mut list = self.clone();
         (list.parts, list.is_excerpt) = (parts, true);
         list.info.tracks.clear();
         list
-    }
-}
-
-/// `model` describes the output.
-pub(super) fn warn_of_losses(own: &StreamInfo, model: &StreamInfo, path: &Path, log: &Log) {
-    let (name, audio) = (path.display(), own.audio());
-    for track in own
-        .tracks
-        .iter()
-        .filter(|track| Some(track.index) != audio.map(|audio| audio.index))
-    {
-        log.warn(format!("{} of {name} is left out", track.name));
-    }
-    if audio.is_some_and(|audio| audio.channels() > 2) {
-        log.warn(format!("the audio of {name} is mixed down to stereo"));
-    }
-    if !own.metadata.chapters.is_empty() {
-        log.warn(format!("the chapters of {name} are left out"));
-    }
-    for loss in (own.first.format()).losses_in(own.native, &model.first.format()) {
-        log.warn(format!(
-            "{name} is fitted to the first clip, and loses {loss}"
-        ));
     }
 }

@@ -1,62 +1,56 @@
 //! Plays an edit list: the clips' frames, mixed where two overlap, and their audio cross-faded.
 
+use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 
 use anyhow::{Context, Result, bail};
-use screenwarp_engine::animation::keyframes::Time;
 use screenwarp_engine::params::Settings;
 
-use super::edit_list::{EditList, warn_of_losses};
-use crate::audio::decoder::AudioDecoder;
-use crate::audio::mixer::{Mixer, fade};
-use crate::audio::samples::{AudioFormat, MIX_RATE};
-use crate::input::{Clip, InputOptions, Trim};
+use super::edit_list::EditList;
+use super::player::{MAX_LAG, Player, sample};
+use crate::audio::mixer::Mixer;
+use crate::captions::Captions;
 use crate::log::Log;
 use crate::renderer::FrameRenderer;
-use crate::stream::Event;
-use crate::time::{Nanos, SECOND, frame_count, frame_time};
-use crate::video::{Converter, VideoFrame};
-
-/// How long audio is waited for, after the picture of the same moment.
-const MAX_LAG: Nanos = 8 * SECOND;
-
-/// A part that is being played.
-struct Player {
-    index: usize,
-    clip: Clip,
-    converter: Converter,
-    /// The current frame, which stays if the clip ends early.
-    shown: VideoFrame,
-    /// The audio track's index, and its decoder.
-    audio: Option<(usize, AudioDecoder)>,
-    /// The samples of the output that it is heard in.
-    span: Range<i64>,
-    /// The sample up to which its audio has been mixed.
-    heard: i64,
-    log: Log,
-}
+use crate::stream::{Event, Packet};
+use crate::time::{Nanos, frame_count, frame_time};
+use crate::video::VideoFrame;
 
 pub struct Sequencer {
     list: EditList,
-    /// The frames of the output that are yet to come.
+    /// The frames of the output that are yet to come, and then the periods of audio after the last.
     frames: Range<i64>,
     /// How many parts have begun.
     started: usize,
     playing: Vec<Player>,
     renderer: FrameRenderer,
-    /// `None` if there is no audio.
-    mixer: Option<Mixer>,
+    /// By track.
+    mixers: BTreeMap<usize, Mixer>,
+    /// Cues and data in order of time. They wait for earlier ones of the other clip.
+    packets: VecDeque<Packet>,
+    /// The part whose captions were the last to say anything, and the time from which they could.
+    captioned: Option<(usize, Nanos)>,
+    ready: VecDeque<Event>,
     log: Log,
 }
 
 impl Sequencer {
     pub fn new(list: EditList, settings: &Settings, log: &Log) -> Result<Self> {
+        let formats = list
+            .info
+            .tracks
+            .iter()
+            .filter_map(|own| Some((own.index, own.mix?)));
+        let mixers = formats.map(|(track, format)| Ok((track, Mixer::new(format)?)));
         Ok(Self {
-            frames: 0..list.frames(),
+            frames: 0..list.parts.last().map_or(0, |last| last.span.end),
             started: 0,
             playing: Vec::new(),
             renderer: FrameRenderer::new(settings, &list.info, log)?,
-            mixer: list.info.audio().map(|_| Mixer::new()).transpose()?,
+            mixers: mixers.collect::<Result<_>>()?,
+            packets: VecDeque::new(),
+            captioned: None,
+            ready: VecDeque::new(),
             log: log.clone(),
             list,
         })
@@ -66,67 +60,25 @@ impl Sequencer {
         frame_time(frame, self.list.info.rate)
     }
 
-    fn sample(&self, frame: i64) -> i64 {
-        frame_count(self.time(frame), MIX_RATE)
-    }
-
-    fn start(&self, index: usize) -> Result<Player> {
-        let part = &self.list.parts[index];
-        let options = InputOptions {
-            rate: Some(self.list.info.rate),
-            trim: (part.start > 0).then_some(Trim([Some(Time::FromStart(part.start)), None])),
-            ..InputOptions::default()
-        };
-        let log = self.log.about(&part.name);
-        let clip = Clip::open(&part.input, &options, &log)?;
-        if !self.list.is_excerpt {
-            warn_of_losses(&clip.info, &self.list.info, &part.name, &self.log);
-        }
-        let span = self.sample(part.span.start)..self.sample(part.span.end);
-        let mut audio = None;
-        if let (Some(track), Some(_)) = (clip.info.audio(), &self.mixer) {
-            let [faded_in, fades_out, end] = [
-                part.span.start + part.overlaps[0],
-                part.span.end - part.overlaps[1],
-                part.span.end,
-            ]
-            .map(|frame| self.sample(frame) - span.start);
-            let mut decoder = AudioDecoder::new(track, Some(AudioFormat::mixed()), &log)?;
-            decoder.effects = [fade("in", 0..faded_in), fade("out", fades_out..end)].join(",");
-            audio = Some((track.index, decoder));
-        }
-        Ok(Player {
-            shown: clip.info.first.clone(),
-            heard: span.start,
-            index,
-            clip,
-            converter: Converter::default(),
-            audio,
-            span,
-            log,
-        })
-    }
-
     /// The output's frames must be asked for in turn.
     pub fn frame(&mut self, index: i64) -> Result<VideoFrame> {
-        let parts = &self.list.parts;
-        let name = |part: usize| parts[part].name.display().to_string();
-        while (parts.get(self.started)).is_some_and(|part| part.span.start <= index) {
-            let player = self
-                .start(self.started)
-                .with_context(|| name(self.started))?;
-            self.playing.push(player);
+        while let Some(part) =
+            (self.list.parts.get(self.started)).filter(|own| own.span.start <= index)
+        {
+            let player = Player::new(&self.list, self.started, &self.log);
+            self.playing
+                .push(player.with_context(|| part.name.display().to_string())?);
             self.started += 1;
         }
-        for player in &mut self.playing {
-            let is_last = index + 1 == parts[player.index].span.end && !self.list.is_excerpt;
-            let advanced = player.advance(is_last, &self.list, self.mixer.as_mut());
-            advanced.with_context(|| name(player.index))?;
+        for side in 0..self.playing.len() {
+            let name = self.playing[side].part.name.clone();
+            self.advance(side, index)
+                .with_context(|| name.display().to_string())?;
         }
         let frame = match &self.playing[..] {
             [only] => only.shown.clone(),
             [first, second] => {
-                let next = &parts[second.index];
+                let next = &second.part;
                 let [now, end] =
                     [index - next.span.start, next.overlaps[0]].map(|frame| self.time(frame));
                 if now == 0 {
@@ -137,70 +89,93 @@ impl Sequencer {
             }
             _ => bail!("the clips do not meet"),
         };
-        (self.playing).retain(|player| parts[player.index].span.end > index + 1);
-        Ok(frame.at(self.time(index)..self.time(index + 1)))
+        let span = self.time(index)..self.time(index + 1);
+        for player in (self.playing).extract_if(.., |player| player.part.span.end == index + 1) {
+            if !self.list.is_excerpt {
+                player.warn_of_losses(&self.list.info);
+            }
+            // Its last caption would stay over the next clip.
+            if player.part.overlaps[1] > 0
+                && self
+                    .captioned
+                    .take_if(|own| own.0 == player.index)
+                    .is_some()
+            {
+                self.ready
+                    .push_back(Event::Captions(Captions::erasure(span.end)));
+            }
+        }
+        Ok(frame.at(span))
+    }
+
+    fn advance(&mut self, side: usize, index: i64) -> Result<()> {
+        for event in self.playing[side].advance(index, &self.list)? {
+            match event {
+                Event::Captions(captions) => self.add_captions(captions, side, index)?,
+                Event::Packet(packet) => {
+                    let at = self
+                        .packets
+                        .partition_point(|own| own.time() <= packet.time());
+                    self.packets.insert(at, packet);
+                }
+                _ => {}
+            }
+        }
+        self.playing[side].mix(index, &mut self.mixers)
+    }
+
+    /// Two clips' letters must not be mixed, so in an overlap the second's wait until the first has no more.
+    fn add_captions(&mut self, mut captions: Captions, side: usize, index: i64) -> Result<()> {
+        let part = self.playing[side].index;
+        if captions.have_content() && self.captioned.is_none_or(|own| own.0 < part) {
+            let last = (side == 1).then(|| self.playing[0].last_captions(index));
+            let start = captions.time.max(last.transpose()?.flatten().unwrap_or(0));
+            if self.captioned.replace((part, start)).is_some() || start > captions.time {
+                self.ready
+                    .push_back(Event::Captions(Captions::erasure(start)));
+            }
+        }
+        if let Some((_, start)) = self.captioned.filter(|own| own.0 == part) {
+            captions.time = captions.time.max(start);
+        }
+        if captions.have_content() || self.playing.len() == 1 {
+            self.ready.push_back(Event::Captions(captions));
+        }
+        Ok(())
     }
 
     pub(crate) fn next_event(&mut self) -> Result<Option<Event>> {
-        let now = self.sample(self.frames.start);
-        let heard = self.playing.iter().filter(|player| player.audio.is_some());
-        let complete = heard.map(|player| player.heard).fold(now, i64::min);
-        if let Some(mixer) = &mut self.mixer
-            && let Some(samples) = mixer.take(complete.max(now - frame_count(MAX_LAG, MIX_RATE)))?
-        {
-            return Ok(Some(Event::Audio(samples)));
-        }
-        let index = self.frames.next();
-        index
-            .map(|index| self.frame(index).map(Event::Frame))
-            .transpose()
-    }
-}
-
-impl Player {
-    /// Reads up to its next frame. After its last, it reads on for the rest of its audio, and to find damage.
-    fn advance(
-        &mut self,
-        is_last: bool,
-        list: &EditList,
-        mut mixer: Option<&mut Mixer>,
-    ) -> Result<()> {
-        let mut has_frame = false;
-        while !has_frame || is_last {
-            let packet = match self.clip.next_event()? {
-                Some(Event::Frame(frame)) if !has_frame => {
-                    (self.shown, has_frame) = (frame, true);
-                    continue;
-                }
-                Some(Event::Packet(packet)) => Some(packet),
-                Some(_) => continue,
-                None => None,
-            };
-            if let (Some((track, decoder)), Some(mixer)) = (&mut self.audio, &mut mixer)
-                && packet
-                    .as_ref()
-                    .is_none_or(|packet| packet.track() == *track)
-            {
-                for samples in decoder.decode(packet.as_ref())? {
-                    self.heard =
-                        self.span.start + samples.position + samples.values.len() as i64 / 2;
-                    if !mixer.add(self.index, &self.span, &samples)? {
-                        self.log.warn(
-                            "some of its audio is stored too far after its picture, and is lost",
-                        );
-                    }
-                }
-            }
-            if packet.is_none() {
-                self.audio = None;
+        while self.ready.is_empty() {
+            let Some(index) = self.frames.next() else {
                 break;
+            };
+            let frame = self.frame(index)?;
+            (self.ready).extend((index < self.list.frames()).then_some(Event::Frame(frame)));
+            self.release(index + 1)?;
+        }
+        Ok(self.ready.pop_front())
+    }
+
+    /// Makes ready the audio and the packets that are complete, now that the frame `next` is to come.
+    fn release(&mut self, next: i64) -> Result<()> {
+        let (rate, has_ended) = (self.list.info.rate, self.frames.is_empty());
+        let waited = next - frame_count(MAX_LAG, rate);
+        for (&track, mixer) in &mut self.mixers {
+            let [waited, now] = [waited, next].map(|frame| sample(frame, rate, mixer.format()));
+            let heard = self.playing.iter().filter_map(|player| player.heard(track));
+            let end = heard.fold(now, i64::min).max(waited);
+            while let Some(samples) = mixer.take(end, has_ended)? {
+                self.ready.push_back(Event::Audio(track, samples));
             }
         }
-        let (frame, format) = (self.shown.clone(), list.info.first.format().warpable());
-        self.shown = match list.crops {
-            true => self.converter.crop(frame, &format)?,
-            false => self.converter.fit(frame, &format)?,
+        let end = if has_ended {
+            Nanos::MAX
+        } else {
+            self.time(waited)
         };
+        let count = self.packets.partition_point(|own| own.time() < end);
+        self.ready
+            .extend(self.packets.drain(..count).map(Event::Packet));
         Ok(())
     }
 }

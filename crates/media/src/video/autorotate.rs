@@ -1,9 +1,7 @@
 //! Turns frames as a player would show them, so that positions mean what is seen.
 
 use anyhow::Result;
-use ffmpeg::color::Range;
 use ffmpeg::format::Pixel;
-use ffmpeg::frame::side_data::Type;
 
 use super::convert::Converter;
 use super::format::VideoFormat;
@@ -15,26 +13,13 @@ use crate::log::Log;
 #[derive(Default)]
 pub struct Autorotate {
     /// FFmpeg's display matrix: nine numbers of 32 bits.
-    matrix: Vec<u8>,
+    pub matrix: Vec<u8>,
     converter: Converter,
     filter: FilterGraph,
 }
 
 impl Autorotate {
-    pub fn new(matrix: Vec<u8>) -> Self {
-        Self {
-            matrix,
-            ..Self::default()
-        }
-    }
-
     pub fn apply(&mut self, frame: VideoFrame, log: &Log) -> Result<VideoFrame> {
-        let mut frame = self.in_usual_format(frame)?;
-        // A codec can state it too, and then does so only on key frames.
-        if let Some(own) = frame.inner.side_data(Type::DisplayMatrix) {
-            self.matrix = own.data().into();
-            frame.inner.remove_side_data(Type::DisplayMatrix);
-        }
         // It takes the point (x, y) to (a x + c y, b x + d y).
         let [a, b, _, c, d, ..] = bytemuck::pod_collect_to_vec::<_, i32>(&self.matrix)[..] else {
             return Ok(frame);
@@ -76,25 +61,5 @@ impl Autorotate {
             ..format.with_size(frame.format().size)
         });
         Ok(frame)
-    }
-
-    fn in_usual_format(&mut self, mut frame: VideoFrame) -> Result<VideoFrame> {
-        let format = frame.format();
-        VideoFormat::check_size(format.size)?;
-        // These are old names for full-range YUV.
-        if let Some(rest) = format.pixel_name().strip_prefix("yuvj") {
-            frame.inner.set_format(format!("yuv{rest}").parse()?);
-            frame.inner.set_color_range(Range::JPEG);
-        }
-        if format.pixel != Pixel::PAL8 {
-            return Ok(frame);
-        }
-        // SAFETY: in this format, the second plane is 256 words of ARGB.
-        let palette = unsafe { frame.raw().data[1].cast::<[u32; 256]>().read_unaligned() };
-        let (plane, [width, height]) = (frame.planes()[0], format.size.map(|side| side as usize));
-        let mut indices = (0..height).flat_map(|row| plane.row(row, width));
-        let is_opaque = indices.all(|&index| palette[usize::from(index)] >> 24 == 0xff);
-        let pixel = if is_opaque { Pixel::RGB24 } else { Pixel::RGBA };
-        self.converter.fit(frame, &format.with_pixel(pixel))
     }
 }

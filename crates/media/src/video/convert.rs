@@ -2,7 +2,9 @@
 
 use anyhow::Result;
 use ffmpeg::color::Space;
+use ffmpeg::format::Pixel;
 
+use super::crop::Crop;
 use super::format::VideoFormat;
 use super::frame::VideoFrame;
 use super::pixel::ColorModel;
@@ -21,17 +23,25 @@ impl Converter {
     /// As [`Self::fit`], but it cuts off what sticks out.
     pub fn crop(&mut self, frame: VideoFrame, format: &VideoFormat) -> Result<VideoFrame> {
         let own = frame.format();
-        let [width, height] = inner_size(format, &own);
-        // A row stays in its field.
-        let top = (own.size[1] - height) / 8 * 4;
-        let mut frame = match [width, height] == own.size {
-            true => frame,
-            false => self
-                .cropper
-                .apply(&format!("crop={width}:{height}:y={top}"), frame)?,
+        let size = inner_size(format, &own);
+        let corner = [0, 1].map(|axis| (own.size[axis] - size[axis]) / 2);
+        let frame = match Crop::new(corner, size, own.size) {
+            Some(crop) => crop.apply(frame, &mut self.cropper)?,
+            None => frame,
         };
-        frame.label(&own);
         self.fill(frame, format, format.size)
+    }
+
+    /// Gives a frame that has a palette its colours. Others stay as they are.
+    pub fn expand_palette(&mut self, frame: VideoFrame) -> Result<VideoFrame> {
+        let (Some(palette), format) = (frame.palette(), frame.format()) else {
+            return Ok(frame);
+        };
+        let (plane, [width, height]) = (frame.planes()[0], format.size.map(|side| side as usize));
+        let mut indices = (0..height).flat_map(|row| plane.row(row, width));
+        let is_opaque = indices.all(|&index| palette[usize::from(index)] >> 24 == 0xff);
+        let pixel = if is_opaque { Pixel::RGB24 } else { Pixel::RGBA };
+        self.fit(frame, &format.with_pixel(pixel))
     }
 
     /// Adds black borders if the outlines differ. Primaries and gamma are only relabelled.

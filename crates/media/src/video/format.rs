@@ -1,8 +1,10 @@
 //! All that describes a frame but its time and its samples.
 
-use ffmpeg::Rational;
+use std::mem::transmute;
+
 use ffmpeg::color::{Primaries, Range, Space, TransferCharacteristic as Transfer};
 use ffmpeg::format::Pixel;
+use ffmpeg::{Rational, ffi};
 use screenwarp_engine::picture::layout::{MAX_PIXELS, MAX_SIDE, SD_LINES};
 
 use super::pixel::{ColorModel, PixelTraits};
@@ -34,6 +36,39 @@ impl VideoFormat {
             primaries: Primaries::Unspecified,
             transfer: Transfer::Unspecified,
         }
+    }
+
+    /// With the colours that ITU-T H.273's numbers for primaries, transfer and matrix give, where they give any.
+    pub(crate) fn with_code_points(
+        mut self,
+        [primaries, transfer, matrix]: [u32; 3],
+        is_full: bool,
+    ) -> Self {
+        // SAFETY: FFmpeg's numbers are H.273's, and every version has these.
+        unsafe {
+            if matches!(primaries, 1 | 4..=12) {
+                self.primaries = transmute::<u32, ffi::AVColorPrimaries>(primaries).into();
+            }
+            if matches!(transfer, 1 | 4..=18) {
+                self.transfer =
+                    transmute::<u32, ffi::AVColorTransferCharacteristic>(transfer).into();
+            }
+            if matches!(matrix, 1 | 4..=10) {
+                self.space = transmute::<u32, ffi::AVColorSpace>(matrix).into();
+            }
+        }
+        Self {
+            range: range(is_full),
+            ..self
+        }
+    }
+
+    /// H.273's numbers for its primaries and its transfer.
+    pub(crate) fn code_points(&self) -> [u8; 2] {
+        [
+            ffi::AVColorPrimaries::from(self.primaries) as u8,
+            ffi::AVColorTransferCharacteristic::from(self.transfer) as u8,
+        ]
     }
 
     pub fn check_size([width, height]: [u32; 2]) -> anyhow::Result<()> {
@@ -124,7 +159,7 @@ impl VideoFormat {
             losses.push("the interlacing".into());
         }
         if self.unusual_colour() != other.unusual_colour() {
-            losses.push(self.unusual_colour().unwrap_or("the true colours".into()));
+            losses.extend(self.unusual_colour());
         }
         losses
     }

@@ -35,7 +35,7 @@ impl FrameRateConverter {
         time + frame_time(1, self.rate) / 6
     }
 
-    pub fn push(&mut self, mut frame: VideoFrame) -> Result<()> {
+    pub fn push(&mut self, frame: VideoFrame) -> Result<()> {
         let time = self.delayed(frame.time);
         if let (Some(log), false) = (&self.log, frame_count(time, self.rate) == self.pushed) {
             log.warn(
@@ -43,8 +43,7 @@ impl FrameRateConverter {
             );
         }
         (self.pushed, self.end) = (self.pushed + 1, Some(frame.end()));
-        frame.inner.set_pts(Some(time));
-        self.graph.push("in", Some(&mut frame.inner))
+        self.graph.push("in", Some(&mut frame.into_inner(time)))
     }
 
     /// Returns whether that may have freed more frames. There is always at least one.
@@ -59,7 +58,7 @@ impl FrameRateConverter {
 
     pub fn pull(&mut self) -> Result<Option<VideoFrame>> {
         Ok(self.graph.pull_video()?.map(|frame| {
-            let index = frame.inner.pts().unwrap_or(0);
+            let index = frame.inner().pts().unwrap_or(0);
             frame.at(frame_time(index, self.rate)..frame_time(index + 1, self.rate))
         }))
     }

@@ -1,7 +1,9 @@
 //! Decoded frames, and what can be done to them.
 
 mod autorotate;
+mod color;
 mod convert;
+mod crop;
 pub mod format;
 pub mod frame;
 mod frame_rate;
@@ -11,7 +13,9 @@ mod planes;
 mod raster;
 
 pub use autorotate::Autorotate;
+pub use color::ColorConverter;
 pub use convert::Converter;
+pub use crop::Crop;
 pub use format::VideoFormat;
 pub use frame::VideoFrame;
 pub use frame_rate::FrameRateConverter;

@@ -1,19 +1,17 @@
-//! Shows a frame to the engine as its own kind of picture and planes, without copying the samples.
+//! Shows a frame to the engine as its own kind of picture.
 
-use std::slice::{self, Chunks};
+use std::slice::Chunks;
 
 use anyhow::{Context, Result};
 use ffmpeg::chroma::Location;
-use ffmpeg::color::{Primaries, Space, TransferCharacteristic as Transfer};
-use ffmpeg::ffi;
+use ffmpeg::color::Space;
 use ffmpeg::format::Pixel;
 use screenwarp_engine::picture::color::Colorimetry;
 use screenwarp_engine::picture::format::Format;
-use screenwarp_engine::picture::frame::{Plane, PlaneMut, Planes, PlanesMut};
 use screenwarp_engine::picture::hdr::Hdr;
 use screenwarp_engine::picture::layout::{Picture, SD_LINES, pixel_aspect};
 
-use super::format::{VideoFormat, range};
+use super::format::VideoFormat;
 use super::frame::VideoFrame;
 use crate::time::Rate;
 
@@ -75,13 +73,14 @@ impl VideoFrame {
         let own = self.format();
         let name = FORMATS.iter().find(|(pixel, _)| *pixel == own.pixel);
         let matrix = MATRICES.iter().find(|(space, _)| *space == own.matrix());
+        let [primaries, transfer] = own.code_points();
         Ok(Picture {
             format: name
                 .and_then(|(_, name)| Format::by_name(name))
                 .context("an unknown format")?,
             size: own.size.map(|side| side as usize),
             pixel_aspect: pixel_aspect(own.aspect.0, own.aspect.1),
-            cosited: match self.inner.chroma_location() {
+            cosited: match self.inner().chroma_location() {
                 Location::Left => [true, false],
                 Location::Center => [false, false],
                 Location::TopLeft => [true, true],
@@ -90,10 +89,7 @@ impl VideoFrame {
             colorimetry: Colorimetry {
                 kr_kb: matrix.unwrap_or(&MATRICES[0]).1,
                 full_range: own.is_full_range(),
-                hdr: Hdr::from_h273(
-                    ffi::AVColorTransferCharacteristic::from(own.transfer) as u32,
-                    ffi::AVColorPrimaries::from(own.primaries) as u32,
-                ),
+                hdr: Hdr::from_h273(transfer.into(), primaries.into()),
             },
         })
     }
@@ -116,25 +112,21 @@ impl VideoFrame {
             size,
         );
         format.aspect = aspect;
-        let mut spaces = MATRICES
-            .map(|matrix| matrix.0)
-            .into_iter()
-            .chain([Space::SMPTE170M]);
-        format.space = spaces
-            .find(|&space| ffi::AVColorSpace::from(space) as u32 == matrix)
-            .unwrap_or(format.space);
         // A camera's SDR tags are seldom true, and players do better without them.
-        format.primaries = match primaries {
-            9 => Primaries::BT2020,
-            12 => Primaries::SMPTE432,
-            _ => format.primaries,
-        };
-        format.transfer = match transfer {
-            16 => Transfer::SMPTE2084,
-            18 => Transfer::ARIB_STD_B67,
-            _ => format.transfer,
-        };
-        format.range = range(is_full_range);
+        let codes = [
+            if matches!(primaries, 9 | 12) {
+                primaries
+            } else {
+                2
+            },
+            if matches!(transfer, 16 | 18) {
+                transfer
+            } else {
+                2
+            },
+            matrix,
+        ];
+        let format = format.with_code_points(codes, is_full_range);
         let mut frame = Self::blank(&format)?;
         for (index, (rows, mut plane)) in planes.into_iter().zip(frame.planes_mut()).enumerate() {
             let [width, height] = size.map(|side| side.div_ceil(1 + u32::from(index > 0)) as usize);
@@ -143,44 +135,5 @@ impl VideoFrame {
                 .for_each(|(y, row)| plane.row(y, width).copy_from_slice(&row[..width]));
         }
         Ok(frame)
-    }
-
-    /// For each plane: its lowest address, its length, where its top row starts, and its stride.
-    fn extents(&self) -> impl Iterator<Item = (*mut u8, usize, usize, isize)> {
-        let (raw, pixel) = (self.raw(), self.inner.format().into());
-        (0..self.inner.planes()).map_while(move |index| {
-            // SAFETY: it takes any format, and any of its planes.
-            let row_bytes = unsafe { ffi::av_image_get_linesize(pixel, raw.width, index as i32) };
-            let stride = raw.linesize[index] as isize;
-            let span =
-                (self.inner.plane_height(index) as usize).checked_sub(1)? * stride.unsigned_abs();
-            let (top, length) = (if stride < 0 { span } else { 0 }, span + row_bytes as usize);
-            (row_bytes > 0).then(|| (raw.data[index].wrapping_sub(top), length, top, stride))
-        })
-    }
-
-    pub(crate) fn planes(&self) -> Planes<'_> {
-        let mut planes = Planes::default();
-        for (plane, (start, length, top, stride)) in planes.iter_mut().zip(self.extents()) {
-            // SAFETY: the frame keeps its rows alive, and nobody writes to a frame that is shared.
-            let data = unsafe { slice::from_raw_parts(start, length) };
-            *plane = Plane { data, top, stride };
-        }
-        planes
-    }
-
-    /// The frame must be one that [`Self::blank`] has made.
-    pub(crate) fn planes_mut(&mut self) -> PlanesMut<'_> {
-        assert!(self.is_writable());
-        let mut planes = PlanesMut::default();
-        for (plane, (start, length, _, stride)) in planes.iter_mut().zip(self.extents()) {
-            // SAFETY: planes do not overlap, and no other frame has them.
-            let data = unsafe { slice::from_raw_parts_mut(start, length) };
-            *plane = PlaneMut {
-                data,
-                stride: stride.unsigned_abs(),
-            };
-        }
-        planes
     }
 }

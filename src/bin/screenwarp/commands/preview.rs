@@ -99,7 +99,7 @@ fn sheet(
     let count = arguments.frames;
     let mut sheet = ContactSheet::new(format, count, log)?;
     let mut renderer = FrameRenderer::new(settings, &clip.info, log)?;
-    renderer.warn_of_late_cues(whole);
+    renderer.warn_of_late_times(whole);
     let mut times = times_in(&Animator::cue_spans(settings, whole), last, count);
     if times.is_empty() || arguments.from.or(arguments.to).is_some() {
         let share = |index| f64::from(index) / f64::from((count - 1).max(1));

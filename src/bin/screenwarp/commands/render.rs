@@ -93,9 +93,11 @@ fn render(job: &Job, arguments: &Arguments, settings: &Settings, log: &Log) -> R
     }
     let output = (arguments.writing).output(&job.names[1], job.target.clone())?;
     let container = output.encoding.container;
-    let input = match container {
-        Container::Gif => job.input.clone().rereadable()?,
-        _ => job.input.clone(),
+    // An animation is read twice, and a still is read whole.
+    let is_picture = !container.is_movie() && matches!(job.target, Target::File(_));
+    let input = match is_picture || arguments.duration.is_some() {
+        true => job.input.clone().rereadable()?,
+        false => job.input.clone(),
     };
     let options = InputOptions {
         keeps_profile: container.is_still(),
@@ -105,10 +107,10 @@ fn render(job: &Job, arguments: &Arguments, settings: &Settings, log: &Log) -> R
         let mut clip = Clip::open(&input, &options, log)?;
         let is_movie = container.is_movie() && !matches!(job.target, Target::StandardOutput);
         match (&clip.info.origin, arguments.duration) {
-            (Origin::Still(_), None) if is_movie => {
+            (Origin::Still, None) if is_movie => {
                 bail!("a still needs --duration to become a clip")
             }
-            (Origin::Still(_), _) | (_, None) => {}
+            (Origin::Still, _) | (_, None) => {}
             _ => log.warn("--duration applies to stills only"),
         }
         if container == Container::Y4m {

@@ -75,12 +75,16 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let inputs = [names.clone(), settings.files()].concat();
     destination::refuse_inputs(&output.target.places(), &inputs)?;
 
-    let report = Report::new(arguments.writing.results.json);
+    let mut report = Report::new(arguments.writing.results.json);
+    report.joins_inputs = true;
     let all = Vec::from_iter(names.iter().map(|name| name.to_string_lossy())).join(" + ");
     report.file(Path::new(&all), name, |log| {
         output.check()?;
         let list = EditList::new(names, &arguments.duration, arguments.fit == Fit::Crop, log)?;
         if output.encoding.container.is_still() {
+            if output.encoding.codec.is_some() {
+                log.warn("--codec has no effect on a contact sheet");
+            }
             sheet(&list, &settings, log)?.write(name, &output)?;
         } else {
             let open = || RenderJob::of_edit_list(&list, &settings, log);

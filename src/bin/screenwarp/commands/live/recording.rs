@@ -80,6 +80,7 @@ impl Recording {
             has_audio,
             playable_bytes: 0,
             movie: None,
+            start: None,
         };
         let shared = is_ending.clone();
         let writer = std::thread::spawn(move || {
@@ -145,8 +146,9 @@ struct RecordingWriter {
     encoding: EncodeOptions,
     has_audio: bool,
     playable_bytes: u64,
-    /// The recording, and the time of its first frame.
-    movie: Option<(Movie, Nanos)>,
+    movie: Option<Movie>,
+    /// The time of the first frame.
+    start: Option<Nanos>,
 }
 
 impl RecordingWriter {
@@ -167,7 +169,6 @@ impl RecordingWriter {
         self.movie
             .as_mut()
             .context("nothing was recorded")?
-            .0
             .finish()?;
         self.playable_bytes = self.file.metadata()?.len();
         Ok(())
@@ -184,7 +185,10 @@ impl RecordingWriter {
         let time = segment
             .and_then(|segment| segment.to_running_time(buffer.pts()))
             .map_or(0, nanos);
-        let mut event = if caps.iter().any(|fields| fields.name() == "video/x-raw") {
+        let is_video = caps.iter().any(|fields| fields.name() == "video/x-raw");
+        self.start = self.start.or(is_video.then_some(time));
+        let time = time - self.start.unwrap_or(0);
+        let event = if is_video {
             let info = VideoInfo::from_caps(caps)?;
             let rate = Some(time::rate(info.fps().numer(), info.fps().denom()))
                 .filter(|rate| rate.0 > 0)
@@ -192,21 +196,21 @@ impl RecordingWriter {
             let frame = copy(&buffer, &info)?.at(time..time + frame_time(1, rate));
             if self.movie.is_none() {
                 let (mut info, log) = (StreamInfo::new(frame.clone(), rate), Log::new(|_, _| {}));
-                info.tracks.extend(self.has_audio.then(Track::mixed_audio));
+                info.tracks
+                    .extend(self.has_audio.then(Track::recorded_audio));
                 let file = Some(self.file.try_clone()?);
-                self.movie = Some((Movie::new(&info, &self.encoding, file, &log)?, time));
+                let movie = Movie::new(&info, &self.encoding, file, &log)?;
+                movie.capacity.warn_of_losses(&info, &log);
+                self.movie = Some(movie);
                 log.take_warnings().into_iter().for_each(warn);
             }
             Event::Frame(frame)
         } else {
             let values = bytemuck::pod_collect_to_vec(&buffer.map_readable()?);
-            Event::Audio(Samples {
-                position: frame_count(time, MIX_RATE),
-                values,
-            })
+            let position = frame_count(time, MIX_RATE);
+            Event::Audio(0, Samples { position, values })
         };
-        if let Some((movie, start)) = &mut self.movie {
-            event.shift(-*start);
+        if let Some(movie) = &mut self.movie {
             movie.write(event)?;
             // A live muxer writes only whole packets and fragments.
             self.playable_bytes = self.file.metadata()?.len();

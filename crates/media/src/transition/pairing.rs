@@ -1,0 +1,81 @@
+//! Pairs the tracks of clips with those of the joined video.
+
+use std::collections::BTreeMap;
+
+use crate::features::Losses;
+use crate::log::Log;
+use crate::output::subtitles::is_text;
+use crate::stream::{Track, TrackKind};
+
+/// Why the output lacks what only a later clip has.
+pub const FIRST_CLIP_COUNTS: &str = "since an earlier clip describes the joined video";
+
+/// Each of `tracks` goes to the first free one of `joined` that can take it, or else to a new one.
+/// Returns the indices in `joined`, by those of `tracks`.
+pub fn pair(joined: &mut Vec<Track>, tracks: &[Track], log: &Log) -> BTreeMap<usize, usize> {
+    let (mut places, mut losses) = (BTreeMap::new(), Losses::default());
+    for track in tracks {
+        let is_audio = track.kind == TrackKind::Audio;
+        if is_audio && (track.channels() == 0 || track.decoder(None, "1").is_err()) {
+            losses.add(track.name.clone(), "which cannot be decoded");
+            continue;
+        }
+        let is_free = |own: &Track| places.values().all(|&place| place != own.index);
+        let place = joined
+            .iter()
+            .position(|own| is_free(own) && can_take(own, track));
+        let index = place.unwrap_or(joined.len());
+        places.insert(track.index, index);
+        joined.extend(place.is_none().then(|| Track {
+            index,
+            start: 0,
+            has_cuts: false,
+            ..track.clone()
+        }));
+        let own = &mut joined[index];
+        for feature in track
+            .features
+            .iter()
+            .filter(|new| !own.features.contains(new))
+        {
+            losses.add_feature(feature, Some(&track.name), FIRST_CLIP_COUNTS);
+        }
+        if is_audio {
+            let format = track.audio_format(true);
+            own.mix = Some(own.mix.map_or(format, |mix| mix.joined(format)));
+            if track.lossless_depth() > own.lossless_depth() {
+                own.parameters = track.parameters.clone();
+            }
+            if track.channels() > format.channels() {
+                losses.add(
+                    format!("all but two channels of {}", track.name),
+                    "as they have no layout",
+                );
+            }
+        } else if track.kind == TrackKind::Subtitles && has_styles(track) && own.file != track.file
+        {
+            losses.add(format!("the styles of {}", track.name), FIRST_CLIP_COUNTS);
+        }
+    }
+    losses.warn(log);
+    places
+}
+
+/// Whether its cues refer to styles or colours in its header.
+fn has_styles(track: &Track) -> bool {
+    use ffmpeg::codec::Id::{ASS, DVD_SUBTITLE, SSA};
+    matches!(track.parameters.id(), ASS | SSA | DVD_SUBTITLE)
+}
+
+fn can_take(own: &Track, track: &Track) -> bool {
+    let [to, from] = [own, track].map(|track| track.parameters.id());
+    own.kind == track.kind
+        && match own.kind {
+            TrackKind::Audio | TrackKind::Video => true,
+            TrackKind::Subtitles => {
+                to == from || is_text(from) && is_text(to) && ffmpeg::encoder::find(to).is_some()
+            }
+            TrackKind::Data => to == from && own.raw().codec_tag == track.raw().codec_tag,
+            TrackKind::Cover | TrackKind::Attachment => own.file == track.file,
+        }
+}
