@@ -11,6 +11,7 @@ use ffmpeg::codec::Id;
 use ffmpeg::format::context::{Input, StreamIo};
 use ffmpeg::format::stream::Stream;
 use ffmpeg::media::Type;
+use ffmpeg::packet::Mut;
 use ffmpeg::{Rescale, ffi};
 
 use super::description::mp4::BoxReader;
@@ -221,6 +222,10 @@ impl Demuxer {
         packet.set_time_base(NANOSECOND);
         let medium = stream.parameters().medium();
         let due = self.due.get(&packet.stream()).copied();
+        if medium == Type::Data && pts.is_some() {
+            // SAFETY: it is ours. With a transport stream's old id, FFmpeg can write KLV without its time.
+            unsafe { ffi::av_packet_free_side_data(packet.as_mut_ptr()) };
+        }
         // FFmpeg times the packets within one of the container's by the first rate that it has seen.
         if let Some(duration) =
             adts_duration(&packet).filter(|_| stream.parameters().id() == Id::AAC)
