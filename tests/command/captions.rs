@@ -53,16 +53,21 @@ fn with_captions() -> Sandbox {
 
 /// Each with the seconds at which it appears and disappears.
 fn captions(sandbox: &Sandbox, file: &str) -> Vec<(String, [f64; 2])> {
-    let text = sandbox.ffmpeg(&format!(
-        "-f lavfi -i movie={file}[out+subcc] -map s -f ass -"
-    ));
+    let text = sandbox.ffmpeg(&match file.starts_with("track") {
+        true => format!("-i {file} -map s -f ass -"),
+        false => format!("-f lavfi -i movie={file}[out+subcc] -map s -f ass -"),
+    });
     let cues = str::from_utf8(&text)
         .unwrap()
         .lines()
         .filter(|line| line.starts_with("Dialogue"));
     let cue = |line: &str| {
         let times = [1, 2].map(|field| line.split(',').nth(field).unwrap()[5..].parse().unwrap());
-        (line.rsplit('}').next().unwrap().into(), times)
+        let text = line.splitn(10, ',').last().unwrap().split('{');
+        (
+            text.map(|part| part.rsplit('}').next().unwrap()).collect(),
+            times,
+        )
     };
     cues.map(cue).collect()
 }
@@ -171,4 +176,29 @@ fn a_codec_keeps_them_or_they_are_named() {
         "{}",
         run.stderr
     );
+}
+
+#[test]
+fn a_track_of_captions_is_copied_or_becomes_subtitles() {
+    let sandbox = with_captions();
+    sandbox.ffmpeg("-f lavfi -i movie=cc.mp4[out+subcc] -map 0 -a53cc 0 -c:s copy track.mov");
+    for (output, cut) in [
+        ("track-2.mov", 0.0),
+        ("track.mkv", 0.0),
+        ("track-3.mov", 12.0),
+        ("track-2.mkv", 12.0),
+    ] {
+        sandbox
+            .screenwarp(&format!(
+                "render track.mov -o {output} --trim {}..",
+                cut / 30.0
+            ))
+            .succeeds_quietly();
+        assert_shows(
+            &sandbox,
+            output,
+            &[(FIRST, SHOWN[0] - cut), (SECOND, SHOWN[1] - cut)],
+            0.02,
+        );
+    }
 }

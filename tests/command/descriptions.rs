@@ -93,7 +93,7 @@ fn what_phones_add_is_kept_where_ffmpeg_writes_it_and_else_named() {
             assert_eq!(run.stderr.contains("3D video"), has(&new, b"stri"));
         }
     }
-    render_with(&sandbox, VIDEO_ENTRY, &new_box("lhvC", &[1; 8]), "out.mp4")
+    render_with(&sandbox, VIDEO_ENTRY, &new_box("mvcC", &[1; 8]), "out.mp4")
         .ends(0, &["the second eye"]);
     render_with(
         &sandbox,

@@ -307,11 +307,18 @@ fn a_broadcast_whose_clock_starts_again_plays_on() {
     sandbox
         .screenwarp("render both.ts -o out.mp4")
         .succeeds_quietly();
-    let times = sandbox.frame_times("out.mp4");
-    assert!(
-        times.len() == 75 && (times[74] - 3.0).abs() < 0.1,
-        "{times:?}"
-    );
+    sandbox.ffmpeg("-i clip.mp4 -c:v copy -c:a ac3 dolby.ts");
+    sandbox.write("dolby.ts", sandbox.read("dolby.ts").repeat(3));
+    sandbox
+        .screenwarp("render dolby.ts -o dolby.mp4")
+        .succeeds_quietly();
+    for file in ["out.mp4", "dolby.mp4"] {
+        let times = sandbox.frame_times(file);
+        assert!(
+            times.len() == 75 && (times[74] - 3.0).abs() < 0.1,
+            "{times:?}"
+        );
+    }
 }
 
 #[test]

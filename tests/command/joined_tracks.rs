@@ -241,3 +241,63 @@ fn later_clips_take_the_first_ones_colours() {
     });
     assert!(whites.is_sorted_by(|a, b| a < b), "{whites:?}");
 }
+
+#[test]
+fn the_joined_track_takes_the_codec_that_keeps_most() {
+    let sandbox = Sandbox::new();
+    for (first, second, output, codec, channels) in [
+        (
+            ("stereo", "aac", "mp4"),
+            ("mono", "pcm_mulaw", "mov"),
+            "out.mov",
+            "aac",
+            2,
+        ),
+        (
+            ("stereo", "aac", "mp4"),
+            ("stereo", "wavpack", "mkv"),
+            "out.mkv",
+            "flac",
+            2,
+        ),
+        (
+            ("7.1", "aac", "mp4"),
+            ("stereo", "alac", "mov"),
+            "out.mov",
+            "aac",
+            8,
+        ),
+        (
+            ("downmix", "pcm_s16le", "mov"),
+            ("stereo", "aac", "mp4"),
+            "out.mov",
+            "pcm_s16le",
+            2,
+        ),
+    ] {
+        let names = [("a", first), ("b", second)].map(|(name, (layout, codec, ending))| {
+            sandbox.ffmpeg(&format!(
+                "-y {SECONDS} {} {H264} -c:a {codec} {name}.{ending}",
+                tones("sin(3000*t)/2", layout, 2.0)
+            ));
+            format!("{name}.{ending}")
+        });
+        sandbox
+            .screenwarp(&format!(
+                "transition {} -o {output} --force",
+                names.join(" ")
+            ))
+            .ends(0, &[]);
+        let audio = sandbox.stream(output, "a:0");
+        assert!(
+            audio["codec_name"] == codec && audio["channels"] == channels,
+            "{audio}"
+        );
+        for start in [0.2, 2.4] {
+            assert!(
+                (peaks(&sandbox, output, 0, [start, 0.3])[0] - 0.5).abs() < 0.04,
+                "{first:?} {second:?}"
+            );
+        }
+    }
+}

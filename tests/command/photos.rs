@@ -269,3 +269,33 @@ fn an_animation_stays_one_in_png() {
         .ends(0, &[]);
     assert_eq!(sandbox.frames("short.png").len(), 2);
 }
+
+#[test]
+fn a_pngs_late_exif_turns_it_and_a_tiff_keeps_its_xmp_and_density() {
+    let sandbox = with_photo();
+    let mut encoder =
+        png::Encoder::new(std::fs::File::create(sandbox.path("in.png")).unwrap(), 2, 1);
+    encoder.set_color(png::ColorType::Grayscale);
+    let mut writer = encoder.write_header().unwrap();
+    writer.write_image_data(&[0, 255]).unwrap();
+    // One entry: orientation 6, a quarter turn to the right.
+    let exif = b"II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0\x06\0\0\0\0\0\0\0";
+    writer.write_chunk(png::chunk::eXIf, exif).unwrap();
+    writer.finish().unwrap();
+    sandbox.screenwarp("render in.png -o out.png").ends(0, &[]);
+    let turned = image::open(sandbox.path("out.png")).unwrap().into_luma8();
+    assert_eq!((turned.height(), &*turned), (2, &[0, 255][..]));
+
+    sandbox.ffmpeg("-i plain.png -dpi 300 in.tiff");
+    sandbox
+        .shell("exiftool -q -overwrite_original -XMP:Rating=4 in.tiff")
+        .ends(0, &[]);
+    sandbox
+        .screenwarp("render in.tiff -o out.jpg --rotation 1")
+        .succeeds_quietly();
+    let found = tags(&sandbox, "out.jpg");
+    assert!(
+        found["Rating"] == 4 && found["XResolution"] == 300,
+        "{found}"
+    );
+}

@@ -293,26 +293,18 @@ impl Track {
         }
     }
 
-    /// The format that holds all of its audio. With `is_whole`, the file may be read through for it.
-    pub(crate) fn audio_format(&self, is_whole: bool) -> AudioFormat {
-        let own = self.mix.unwrap_or(AudioFormat::of(
-            &self.raw().ch_layout,
-            self.raw().sample_rate,
-        ));
-        let others = is_whole.then(|| self.formats.iter()).into_iter().flatten();
-        others.fold(own, |all, &other| all.joined(other))
+    /// The format that holds all of its audio. The file may be read through for it.
+    pub(crate) fn audio_format(&self) -> AudioFormat {
+        let own = AudioFormat::of(&self.raw().ch_layout, self.raw().sample_rate);
+        (self.formats.iter()).fold(self.mix.unwrap_or(own), |all, &other| all.joined(other))
     }
 
-    /// Bits in a sample, or 0 if its audio is lossy.
-    pub(crate) fn lossless_depth(&self) -> i32 {
+    /// Bits in a sample, unless its audio is lossy.
+    pub(crate) fn lossless_depth(&self) -> Option<i32> {
+        use Id::{ALAC, FLAC, MLP, TRUEHD, TTA, WAVPACK};
         let (id, raw) = (self.parameters.id(), self.raw());
-        match id.name().starts_with("pcm_") || matches!(id, Id::FLAC | Id::ALAC) {
-            true => raw
-                .bits_per_raw_sample
-                .max(raw.bits_per_coded_sample)
-                .max(1),
-            false => 0,
-        }
+        (id.name().starts_with("pcm_") || matches!(id, FLAC | ALAC | WAVPACK | TRUEHD | MLP | TTA))
+            .then_some(raw.bits_per_raw_sample.max(raw.bits_per_coded_sample))
     }
 
     pub(crate) fn raw(&self) -> &ffi::AVCodecParameters {

@@ -73,19 +73,12 @@ impl AudioDecoder {
         }
         if packet.is_none() {
             self.convert(None, &mut samples)?;
-            let most = self
-                .formats
-                .iter()
-                .map(|own| own.channels())
-                .max()
-                .unwrap_or(0);
-            if let Some(kept) = self
-                .format
-                .map(AudioFormat::channels)
-                .filter(|&kept| kept < most)
-            {
+            // Only from a pipe, which cannot be read through beforehand.
+            let is_wider =
+                |own: &AudioFormat| self.format.is_some_and(|to| own.channels() > to.channels());
+            if self.formats.iter().any(is_wider) {
                 (self.log).warn(format!(
-                    "{} is mixed down from {most} channels to {kept}",
+                    "{} gains channels midway, which are mixed down",
                     self.name
                 ));
             }
@@ -111,6 +104,11 @@ impl AudioDecoder {
         if let Some(frame) = &mut frame {
             self.filter
                 .prepare(conversion(frame, format, &self.effects))?;
+            if let Some(layout @ ..8) = layout_bits(layout(frame)) {
+                // SAFETY: it is a frame. The filter has been told the usual name of its one or two channels.
+                let own = unsafe { &mut (*frame.as_mut_ptr()).ch_layout };
+                AudioFormat { layout, ..format }.set_layout(own)?;
+            }
             let time = frame.timestamp();
             frame.set_pts(time);
         }

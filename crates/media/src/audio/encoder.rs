@@ -35,9 +35,10 @@ impl AudioEncoder {
         window: Range<Nanos>,
     ) -> Result<Self> {
         let offered = Vec::from_iter(codec.audio()?.formats().into_iter().flatten());
-        let sample = preferred
-            .filter(|sample| offered.contains(sample))
-            .or(offered.first().copied());
+        let is_preferred = |own: &&Sample| Some(own.packed()) == preferred.map(|own| own.packed());
+        let sample = (offered.iter().find(is_preferred))
+            .or(offered.last())
+            .copied();
         let sample = sample.context("the encoder takes no samples")?;
         let encoder = explained(|| {
             let mut audio = ffmpeg::codec::Context::new_with_codec(codec)

@@ -37,14 +37,14 @@ pub(crate) struct AudioFormat {
     pub layout: u64,
 }
 
-/// That of the usual layout for as many channels, if it is not stated. Some counts have none.
+/// That of the usual layout for as many channels, if it is not stated or has at most two. Some counts have none.
 pub(crate) fn layout_bits(layout: &ffi::AVChannelLayout) -> Option<u64> {
     use ffi::AVChannelOrder::{AV_CHANNEL_ORDER_NATIVE, AV_CHANNEL_ORDER_UNSPEC};
     // SAFETY: a usual layout owns no memory, and a native one has a mask.
     unsafe {
         let mut usual = std::mem::zeroed();
         ffi::av_channel_layout_default(&mut usual, layout.nb_channels);
-        let layout = if layout.order == AV_CHANNEL_ORDER_UNSPEC {
+        let layout = if layout.order == AV_CHANNEL_ORDER_UNSPEC || layout.nb_channels <= 2 {
             &usual
         } else {
             layout
@@ -104,10 +104,12 @@ impl AudioFormat {
         )
     }
 
-    /// For a layout that is not set yet.
     pub fn set_layout(self, layout: &mut ffi::AVChannelLayout) -> Result<(), ffmpeg::Error> {
-        // SAFETY: it takes any bits.
-        check(unsafe { ffi::av_channel_layout_from_mask(layout, self.layout) }).map(drop)
+        // SAFETY: the old layout is freed, and the new one can have any bits.
+        unsafe {
+            ffi::av_channel_layout_uninit(layout);
+            check(ffi::av_channel_layout_from_mask(layout, self.layout)).map(drop)
+        }
     }
 
     /// The next that `graph` has in this format, with the position that it states.

@@ -11,4 +11,4 @@ mod table;
 pub use capacity::Capacity;
 pub use feature::{Feature, Inventory, Place};
 pub use losses::Losses;
-pub use table::Fate;
+pub use table::{CAPTIONS, Fate};

@@ -23,6 +23,9 @@ pub enum Fate {
 /// Ids have commas between them, and a `*` stands for any ending. The first row that matches counts.
 type Row = (&'static str, Fate, &'static [(Place, &'static str)]);
 
+/// FFmpeg's name for their side data.
+pub const CAPTIONS: &str = "ATSC A53 Part 4 Closed Captions";
+
 /// FFmpeg cannot write it.
 const LOST: Fate = KeptIn(&[]);
 const TAGGED: Fate = KeptIn(&[Mp4, Mov, Mkv, WebM, Nut]);
@@ -54,6 +57,8 @@ const TABLE: &[Row] = &[
     ("the data after the file's end", LOST, &[(Content, "trailer")]),
 
     // The roles of a track
+    ("the region or script of the language", LOST, &[(Element, "regional language")]),
+    ("the mark as disabled", LOST, &[(Element, "disabled")]),
     ("forced", KeptIn(&[Mp4, Mkv, WebM]), &[(Role, "forced")]),
     ("commentary", KeptIn(&[Mp4, Mkv, Nut]), &[(Role, "comment")]),
     ("a dub", KeptIn(&[Mp4, Mkv, Nut]), &[(Role, "dub")]),
@@ -62,7 +67,7 @@ const TABLE: &[Row] = &[
     ("for the visually impaired", KeptIn(&[Mp4, Mkv]), &[(Role, "visual_impaired,descriptions")]),
 
     // Video
-    ("the closed captions", KeptIf(has_captions), &[(Content, "captions")]),
+    ("the closed captions", KeptIf(has_captions), &[(SideData, CAPTIONS)]),
     ("the HDR mastering data", KeptIf(has_mastering_data), &[(SideData, "Mastering display metadata,Content light level metadata")]),
     ("the ambient viewing environment", KeptIf(has_ambient_light), &[(Box, "amve"), (SideData, "Ambient viewing environment")]),
     ("the ICC colour profile", KeptIn(&[Mp4, Mov]), &[(SideData, "ICC profile")]),
@@ -79,9 +84,10 @@ const TABLE: &[Row] = &[
 
     // Pictures
     ("the EXIF data", PICTURES, &[(Content, "EXIF")]),
-    ("the EXIF data", LOST, &[(SideData, "EXIF metadata"), (TiffTag, "271,272,34665,34853")]),
+    ("the EXIF data", LOST, &[(SideData, "EXIF metadata"), (TiffTag, "271,272,34665,34853"), (Chunk, "text Raw profile type exif,text Raw profile type APP1")]),
+    ("the description, artist, copyright or IPTC data", LOST, &[(TiffTag, "270,315,33432,33723,34377")]),
     ("the XMP data", PICTURES, &[(Content, "XMP")]),
-    ("the XMP data", LOST, &[(Box, "uuid be7acfcb,XMP_")]),
+    ("the XMP data", LOST, &[(Box, "uuid be7acfcb,XMP_"), (Chunk, "XMP,text Raw profile type xmp")]),
     ("the malformed XMP data", LOST, &[(Content, "malformed XMP")]),
     ("EXIF or XMP data of over 64 kB", KeptIn(&[Png]), &[(Content, "large metadata")]),
     ("the extended XMP data", LOST, &[(Segment, "APP1 http://ns.adobe.com/xmp/extension/")]),
@@ -101,7 +107,8 @@ const TABLE: &[Row] = &[
     ("the video of a motion photo", Untrue, &[
         (Content, "motion photo"), (Box, "mpvd"),
         (Xmp, "http://ns.google.com/photos/1.0/camera/MotionPhoto*,http://ns.google.com/photos/1.0/camera/MicroVideo*")]),
-    ("the places of faces", Untrue, &[(Xmp, "http://www.metadataworkinggroup.com/schemas/regions/*,http://ns.microsoft.com/photo/1.2/*")]),
+    ("the places of faces or other regions", Untrue, &[(Xmp,
+        "http://iptc.org/std/Iptc4xmpExt/2008-02-29/ImageRegion,http://www.metadataworkinggroup.com/schemas/regions/*,http://ns.microsoft.com/photo/1.2/*")]),
 
     // How files are built, what FFmpeg shows as tags or side data, and the names of encoders
     ("", Implied, &[
@@ -120,7 +127,7 @@ const TABLE: &[Row] = &[
         (SideData, "Palette,New Extradata,Param Change,H263 MB Info,Replay Gain,Display Matrix,3x3 displaymatrix,Frame Cropping,\
                     Audio Service Type,Quality stats,Fallback track,CPB properties,Skip Samples,Subtitle Position,\
                     Matroska BlockAdditional,MPEGTS Stream ID,AVPanScan,GOP timecode,Film grain parameters,View ID,\
-                    ATSC A53 Part 4 Closed Captions"),
+                    Metadata Update,Strings Metadata"),
         // Apple's encoder
         (Sei, "47564adc"),
         (Segment, "APP0 *,APP1 Exif,APP1 http://ns.adobe.com/xap/1.0/,APP2 ICC_PROFILE,APP2 MPF,APP12 Ducky,APP13 Photoshop*,APP13 Adobe_CM,APP14 Adobe*"),

@@ -81,8 +81,8 @@ impl Clip {
                 }
                 Some(Event::Captions(captions))
                     if captions.time < wanted.start - 2 * INTERLEAVE => {}
-                // A decoder of audio needs a run-up.
-                Some(Event::Packet(packet)) if packet.end() < wanted.start - SECOND => {}
+                // Decoders of audio and of captions need a run-up.
+                Some(Event::Packet(packet)) if packet.end() < wanted.start - INTERLEAVE => {}
                 Some(event) => self.waiting.push_back(event),
             }
         };

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use screenwarp_engine::animation::keyframes::Time;
 
-use super::demuxer::{self, Demuxer};
+use super::clock;
+use super::demuxer::Demuxer;
 use crate::stream::{Packet, Track};
 use crate::time::{
     Deferred, Length, MILLISECOND, Nanos, Rate, deferred, frame_count, frame_time, seconds,
@@ -88,7 +89,7 @@ fn stated_length(demuxer: &Demuxer, video: &Track) -> Option<Nanos> {
         return Some(end - video.start).filter(|&length| length > 0);
     }
     // MP4 states how long its frames take to decode. If they are reordered and uneven, that differs.
-    let length = demuxer::nanos(&stream, stream.duration())?;
+    let length = clock::nanos(&stream, stream.duration())?;
     let is_uneven = |rate| (frame_time(stream.frames(), rate) - length).abs() > MILLISECOND;
     let is_reordered = demuxer.is("mov") && video.raw().video_delay > 0;
     if is_reordered && demuxer.rate(video.index).is_none_or(is_uneven) {

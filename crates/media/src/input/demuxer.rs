@@ -1,27 +1,24 @@
 //! Takes a file apart into packets.
 
-use std::collections::HashMap;
 use std::fs::File;
 use std::io::{BufReader, Cursor, Read, Seek};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result};
-use ffmpeg::codec::Id;
+use ffmpeg::ffi;
 use ffmpeg::format::context::{Input, StreamIo};
 use ffmpeg::format::stream::Stream;
-use ffmpeg::media::Type;
-use ffmpeg::packet::Mut;
-use ffmpeg::{Rescale, ffi};
 
+use super::clock::{Clock, MAX_TIME};
 use super::description::mp4::BoxReader;
 use super::description::{Description, matroska};
 use super::stdin::Stdin;
 use crate::ffmpeg_log::{self, explained};
 use crate::interrupt;
 use crate::metadata;
-use crate::stream::{NANOSECOND, Packet};
-use crate::time::{MILLISECOND, Nanos, Rate, SECOND, frame_time, rate};
+use crate::stream::Packet;
+use crate::time::{Nanos, Rate};
 
 /// The formats that hold their media themselves. A playlist under a video's name would open other files.
 /// The last few hold only audio, and are here so that the error can say so.
@@ -33,12 +30,6 @@ const FORMATS: &str = "mov,matroska,avi,mpegts,mpeg,flv,live_flv,asf,ogg,mxf,nut
 /// A file that fails this often in a row has ended.
 const MAX_FAILURES: usize = 1000;
 
-/// In a broadcast, a greater step back or forward is a new clock and not a gap.
-const STEPS: std::ops::Range<Nanos> = -100 * MILLISECOND..10 * SECOND;
-
-/// About 70 years, which leaves room for sums.
-const MAX_TIME: Nanos = Nanos::MAX / 4;
-
 pub struct Demuxer {
     pub input: Input,
     /// Whether the container has shown damage.
@@ -47,12 +38,7 @@ pub struct Demuxer {
     head: Vec<u8>,
     /// Whether a transport stream's count of packets has jumped, as it also does where two were joined.
     has_jumped: bool,
-    /// Whether audio or video is missing where a new recording would not start.
-    has_gap: bool,
-    /// When each track's next packet is due.
-    due: HashMap<usize, Nanos>,
-    /// What makes up for changes of the clock.
-    correction: Nanos,
+    clock: Clock,
 }
 
 impl Demuxer {
@@ -84,17 +70,17 @@ impl Demuxer {
             false => error,
         });
         let input = input.context("it is not a video or picture that can be read")?;
-        Ok(Self {
+        let mut demuxer = Self {
             // Opening reads ahead. In MP4 the errors that it logs are about harmless faults of headers.
             is_damaged: ffmpeg_log::take().are_of_container
                 && !input.format().name().starts_with("mov"),
             input,
             head: std::mem::take(&mut head.lock().unwrap()),
             has_jumped: false,
-            has_gap: false,
-            due: HashMap::new(),
-            correction: 0,
-        })
+            clock: Clock::default(),
+        };
+        demuxer.clock.can_jump = demuxer.has_flag(ffi::AVFMT_TS_DISCONT);
+        Ok(demuxer)
     }
 
     pub fn is(&self, format: &str) -> bool {
@@ -131,10 +117,7 @@ impl Demuxer {
         Ok(match path {
             _ if !is_mp4 && !self.is("matroska") => Description::default(),
             Some(path) => describe(BufReader::new(File::open(path)?), is_mp4),
-            None => Description {
-                has_trailer: false,
-                ..describe(Cursor::new(head), is_mp4)
-            },
+            None => describe(Cursor::new(head), is_mp4).of_start(),
         })
     }
 
@@ -204,9 +187,15 @@ impl Demuxer {
             interrupt::check()?;
             self.has_jumped |= packet.is_corrupt();
             self.is_damaged |= ffmpeg_log::take().are_of_container
-                || self.has_jumped && (self.has_gap || !self.is("mpegts"));
+                || self.has_jumped && (self.clock.has_gap || !self.is("mpegts"));
             match result {
-                Ok(()) => return Ok(Some(self.timed(packet))),
+                Ok(()) => {
+                    let stream = self
+                        .input
+                        .stream(packet.stream())
+                        .context("a packet has no track")?;
+                    return Ok(Some(self.clock.timed(packet, &stream)));
+                }
                 Err(ffmpeg::Error::Eof) => break,
                 Err(_) => self.is_damaged = true,
             }
@@ -214,77 +203,11 @@ impl Demuxer {
         Ok(None)
     }
 
-    fn timed(&mut self, mut packet: ffmpeg::Packet) -> Packet {
-        let stream = self.stream(packet.stream());
-        let time = |ticks: Option<i64>| nanos(&stream, ticks?);
-        let [mut pts, mut dts] = [packet.pts(), packet.dts()].map(time);
-        packet.set_duration(nanos(&stream, packet.duration()).unwrap_or(0).max(0));
-        packet.set_time_base(NANOSECOND);
-        let medium = stream.parameters().medium();
-        let due = self.due.get(&packet.stream()).copied();
-        if medium == Type::Data && pts.is_some() {
-            // SAFETY: it is ours. With a transport stream's old id, FFmpeg can write KLV without its time.
-            unsafe { ffi::av_packet_free_side_data(packet.as_mut_ptr()) };
-        }
-        // FFmpeg times the packets within one of the container's by the first rate that it has seen.
-        if let Some(duration) =
-            adts_duration(&packet).filter(|_| stream.parameters().id() == Id::AAC)
-        {
-            packet.set_duration(duration);
-            if let Some(due) = due.filter(|_| packet.position() < 0) {
-                [pts, dts] = [Some(due - self.correction); 2];
-            }
-        }
-        if let Some((dts, due)) = dts.zip(due)
-            && matches!(medium, Type::Video | Type::Audio)
-            && self.has_flag(ffi::AVFMT_TS_DISCONT)
-        {
-            let step = dts + self.correction - due;
-            if STEPS.contains(&step) {
-                self.has_gap |= match medium {
-                    Type::Video => {
-                        !packet.is_key() && step > packet.duration().max(20 * MILLISECOND) / 2
-                    }
-                    _ => step > -STEPS.start,
-                };
-            } else {
-                self.correction = due - dts;
-            }
-        }
-        let [pts, dts] = [pts, dts].map(|time| Some(time? + self.correction));
-        // A decoder makes up missing times for pictures. A muxer needs them for all else.
-        let latest = || self.due.values().copied().max();
-        let guess = dts
-            .or(pts)
-            .or_else(|| if medium == Type::Audio { due } else { latest() })
-            .or(Some(0))
-            .filter(|_| medium != Type::Video);
-        packet.set_pts(pts.or(guess));
-        packet.set_dts(dts.or(guess));
-        if let Some(dts) = packet.dts() {
-            self.due
-                .insert(packet.stream(), (dts + packet.duration()).min(MAX_TIME));
-        }
-        Packet(packet)
-    }
-
     /// Goes to the key frame before `time`, and returns whether it could.
     pub fn seek(&mut self, time: Nanos) -> bool {
-        self.due.clear();
+        self.clock.tracks.clear();
         self.input.seek(time / 1000, ..time / 1000).is_ok()
     }
-}
-
-/// `None` unless the packet starts with AAC's own header.
-fn adts_duration(packet: &ffmpeg::Packet) -> Option<Nanos> {
-    const RATES: [i32; 12] = [
-        96000, 88200, 64000, 48000, 44100, 32000, 24000, 22050, 16000, 12000, 11025, 8000,
-    ];
-    let &[0xff, 0xf0..=0xff, format, _, _, _, blocks, ..] = packet.data()? else {
-        return None;
-    };
-    let rate = rate(*RATES.get(usize::from(format >> 2 & 0xf))?, 1);
-    Some(frame_time(1024 * i64::from(1 + (blocks & 3)), rate))
 }
 
 fn describe(file: impl Read + Seek, is_mp4: bool) -> Description {
@@ -292,10 +215,4 @@ fn describe(file: impl Read + Seek, is_mp4: bool) -> Description {
         true => BoxReader(file).describe(),
         false => matroska::describe(file).unwrap_or_default(),
     }
-}
-
-pub fn nanos(stream: &Stream, ticks: i64) -> Option<Nanos> {
-    let time =
-        (ticks != ffi::AV_NOPTS_VALUE).then(|| ticks.rescale(stream.time_base(), NANOSECOND));
-    time.filter(|time| (-MAX_TIME..MAX_TIME).contains(time))
 }

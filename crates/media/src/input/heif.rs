@@ -10,7 +10,7 @@ use ffmpeg::color::Space;
 use ffmpeg::media::Type;
 use image::ColorType::{Rgb8, Rgb16, Rgba8, Rgba16};
 use image::{DynamicImage, ImageBuffer, Rgba, imageops};
-use mp4_atom::{Auxc, Colr, Imir, Irot, Ispe};
+use mp4_atom::{Auxc, Colr, Imir, Irot, Ispe, Pasp};
 
 use super::description::items::{Item, Items};
 use super::description::mp4::{self, BoxReader, find};
@@ -76,6 +76,22 @@ pub fn read(path: &Path, inventory: &Inventory) -> Result<(DynamicImage, Picture
             _ => image,
         };
     }
+    if let Some(Pasp {
+        h_spacing,
+        v_spacing,
+    }) = items.properties(&main).pop()
+    {
+        let is_turned = items
+            .properties(&main)
+            .iter()
+            .any(|own: &Irot| own.angle % 2 == 1);
+        let mut size = [image.width(), image.height()];
+        let side = &mut size[usize::from(is_turned)];
+        *side = (f64::from(*side) * f64::from(h_spacing.max(1)) / f64::from(v_spacing.max(1)))
+            .ceil() as u32;
+        VideoFormat::check_size(size)?;
+        image = image.resize_exact(size[0], size[1], imageops::CatmullRom);
+    }
     Ok((image, metadata))
 }
 
@@ -91,7 +107,7 @@ fn metadata(items: &mut Items, main: &Item, inventory: &Inventory) -> Result<Pic
             metadata.icc_profile = Some(profile);
         }
     }
-    inventory.add(items.file.describe().file_features());
+    inventory.add(items.file.describe().features);
     inventory.add(main.properties.iter().map(|own| items.file.feature(own)));
     let tiles = Vec::from_iter(items.all.iter().flat_map(|own| own.targets("dimg")));
     for item in items.all.clone() {

@@ -2,6 +2,7 @@
 
 mod animation;
 mod clip;
+mod clock;
 mod damage;
 mod demuxer;
 mod description;

@@ -82,24 +82,27 @@ impl PictureFile {
             xmp: decoder.xmp_metadata().ok().flatten(),
             ..PictureMetadata::default()
         };
-        inventory.add(description::picture::describe(
-            std::fs::read(path)?.into(),
-            format,
-            &mut metadata,
-        ));
-        Ok(Self {
-            orientation: decoder.orientation().unwrap_or(Orientation::NoTransforms),
-            ..Self::new(metadata, keeps_profile, inventory)
-        })
+        let bytes = std::fs::read(path)?.into();
+        inventory.add(description::picture::describe(bytes, format, &mut metadata));
+        let stated = (metadata.exif.as_deref()).and_then(Orientation::from_exif_chunk);
+        let orientation = stated.or(decoder.orientation().ok());
+        Ok(Self::new(metadata, orientation, keeps_profile, inventory))
     }
 
     /// Takes out of `metadata` what will not hold for the warped picture.
-    fn new(mut metadata: PictureMetadata, keeps_profile: bool, inventory: &Inventory) -> Self {
+    fn new(
+        mut metadata: PictureMetadata,
+        orientation: Option<Orientation>,
+        keeps_profile: bool,
+        inventory: &Inventory,
+    ) -> Self {
+        use Orientation::{NoTransforms, Rotate90, Rotate90FlipH, Rotate270, Rotate270FlipH};
+        if let Some(Rotate90 | Rotate270 | Rotate90FlipH | Rotate270FlipH) = orientation {
+            metadata.density = metadata.density.map(|[across, down]| [down, across]);
+        }
         if let Some(exif) = &mut metadata.exif {
-            let _ = (
-                Orientation::remove_from_exif_chunk(exif),
-                tiff::erase_thumbnail(exif),
-            );
+            let _ = Orientation::remove_from_exif_chunk(exif);
+            tiff::erase_thumbnail(exif);
         }
         let xmp = (metadata.xmp.take()).map(|own| xmp::filter(&own, inventory));
         inventory.add(matches!(xmp, Some(Err(_))).then(|| Place::Content.with("malformed XMP")));
@@ -114,7 +117,7 @@ impl PictureFile {
             };
             inventory.add(data.as_ref().map(|data| Place::Content.with(id(data))));
         }
-        let orientation = Orientation::NoTransforms;
+        let orientation = orientation.unwrap_or(NoTransforms);
         Self {
             metadata,
             orientation,
@@ -151,7 +154,7 @@ impl PictureFile {
     ) -> Result<VideoFrame> {
         let (image, metadata) =
             heif::read(path, inventory).context("cannot read this AVIF or HEIC picture")?;
-        Self::new(metadata, keeps_profile, inventory).frame(image, log)
+        Self::new(metadata, None, keeps_profile, inventory).frame(image, log)
     }
 
     /// It is upright.

@@ -10,7 +10,7 @@ use ffmpeg::{decoder, ffi};
 use super::damage::{self, DamageCheck};
 use super::demuxer::Demuxer;
 use crate::captions::Captions;
-use crate::features::{Inventory, Place};
+use crate::features::{CAPTIONS, Inventory};
 use crate::ffmpeg_log::received;
 use crate::filter_graph::FilterGraph;
 use crate::log::Log;
@@ -60,7 +60,7 @@ impl Reader {
         let video = tracks.remove(video.context("it has no video")?);
         let own = demuxer.description_of(video.index, &description);
         let side_data = SideData::of_stream(&demuxer.stream(video.index));
-        inventory.add(description.file_features().chain(video.features.clone()));
+        inventory.add([&description.features[..], &video.features].concat());
         let mut autorotate = Autorotate::default();
         autorotate.matrix = side_data.get("Display Matrix").unwrap_or_default().into();
         let mut reader = Self {
@@ -269,15 +269,8 @@ impl Reader {
         };
         self.damage.frames += 1;
 
-        if let Some(bytes) = side_data.get("ATSC A53 Part 4 Closed Captions") {
-            let captions = Captions::new(frame.time, bytes);
-            // Broadcasts have room for captions in every frame, even with nothing to say.
-            (self.inventory).add(
-                captions
-                    .have_content()
-                    .then(|| Place::Content.with("captions")),
-            );
-            self.ready.push_back(Event::Captions(captions));
+        if let Some(bytes) = side_data.get(CAPTIONS) {
+            (self.ready).push_back(Event::Captions(Captions::new(frame.time, bytes)));
         }
         // A codec can state it too, and then does so only on key frames.
         if let Some(matrix) = side_data.get("3x3 displaymatrix") {

@@ -9,7 +9,8 @@ use ffmpeg::ffi;
 use ffmpeg::format::stream::{Disposition, Stream};
 use ffmpeg::media::Type;
 
-use super::demuxer::{Demuxer, nanos};
+use super::clock::nanos;
+use super::demuxer::Demuxer;
 use super::description::{Description, TrackDescription};
 use crate::audio::decoder::AudioDecoder;
 use crate::audio::samples::AudioFormat;
@@ -22,7 +23,7 @@ use crate::stream::{Track, TrackKind};
 use crate::time::deferred;
 
 impl Demuxer {
-    /// Without those that hold a timecode, chapters or the poster of an animated AVIF.
+    /// Without those that hold a timecode, hints, chapters or the poster of an animated AVIF.
     pub fn tracks(&self, description: &Description, path: Option<&Path>) -> Vec<Track> {
         let brand = Tags::of(&self.input.metadata())
             .get("major_brand")
@@ -39,7 +40,7 @@ impl Demuxer {
             // SAFETY: they are ours.
             let tag = unsafe { (*parameters.as_ptr()).codec_tag }.to_le_bytes();
             if stream.discard() == ffmpeg::Discard::All
-                || tag == *b"tmcd"
+                || matches!(&tag, b"tmcd" | b"rtp ")
                 || has_poster && stream.frames() == 1
             {
                 continue;
@@ -47,6 +48,9 @@ impl Demuxer {
             let (kind, word) = match parameters.medium() {
                 _ if roles.contains(Disposition::ATTACHED_PIC) => {
                     (TrackKind::Cover, "cover picture")
+                }
+                Type::Video if has_poster && !tracks.is_empty() => {
+                    (TrackKind::Video, "alpha or depth track")
                 }
                 Type::Video => (TrackKind::Video, "video track"),
                 Type::Audio => (TrackKind::Audio, "audio track"),
@@ -76,7 +80,9 @@ impl Demuxer {
                         .filter(|_| self.has_own_tags()),
                 );
             let (index, path) = (stream.index(), path.map(PathBuf::from));
-            let may_change = own.has_changes || !self.has_own_tags();
+            let may_change = own.has_changes
+                || !self.has_own_tags()
+                || matches!(parameters.id(), Id::AC3 | Id::EAC3);
             tracks.push(Track {
                 index,
                 start: nanos(&stream, stream.start_time()).unwrap_or(0),

@@ -34,18 +34,8 @@ impl CodecChoice {
 
     /// What it loses of the picture, and of the features that another codec could keep.
     fn losses(&self, info: &StreamInfo) -> Vec<String> {
-        let best = Capacity {
-            encoder: "libx264".into(),
-            ..self.capacity.clone()
-        };
-        let other = Capacity {
-            encoder: "libx265".into(),
-            ..best.clone()
-        };
         let mut features = info.inventory.features();
-        features.retain(|own| {
-            !own.is_kept(&self.capacity) && (own.is_kept(&best) || own.is_kept(&other))
-        });
+        features.retain(|own| self.capacity.blames_codec(own));
         let names = BTreeSet::from_iter(features.iter().map(Feature::name));
         self.capacity
             .picture_losses

@@ -1,16 +1,28 @@
 //! The one comparison of what an input has with what its output holds.
 
-use crate::features::{Capacity, Losses};
+use super::codec::Codec;
+use crate::features::{Capacity, Feature, Losses};
 use crate::log::Log;
 use crate::stream::{StreamInfo, TrackKind};
 
 impl Capacity {
+    /// Whether it lacks `feature`, and would keep it with another codec.
+    pub(crate) fn blames_codec(&self, feature: &Feature) -> bool {
+        let with = |encoder: &str| Self {
+            encoder: encoder.into(),
+            ..self.clone()
+        };
+        let is_kept = |encoder| Codec::H264.fits(self.container) && feature.is_kept(&with(encoder));
+        !feature.is_kept(self) && ["libx264", "libx265"].into_iter().any(is_kept)
+    }
+
     /// Features can appear in any frame, so this is complete only once all have been read.
     pub fn warn_of_losses(&self, info: &StreamInfo, log: &Log) {
         let mut losses = Losses::default();
         let (names, codec) = &self.picture_losses;
+        let of_codec = format!("which {codec} cannot keep");
         for name in names {
-            losses.add(name.clone(), &format!("which {codec} cannot keep"));
+            losses.add(name.clone(), &of_codec);
         }
         let cause = format!("which cannot be written to {}", self.container);
         let mut features =
@@ -28,7 +40,12 @@ impl Capacity {
             }
         }
         for (feature, track) in features.iter().filter(|(own, _)| !own.is_kept(self)) {
-            losses.add_feature(feature, *track, &cause);
+            let cause = if self.blames_codec(feature) {
+                &of_codec
+            } else {
+                &cause
+            };
+            losses.add_feature(feature, *track, cause);
         }
         losses.warn(log);
     }

@@ -11,7 +11,7 @@ use super::codec::{Codec, EncodeOptions};
 use super::codec_choice::{self, CodecChoice};
 use crate::captions::{CaptionQueue, Captions};
 use crate::container::Container;
-use crate::features::{Capacity, Place};
+use crate::features::{CAPTIONS, Capacity, Place};
 use crate::ffmpeg_log::explained;
 use crate::log::Log;
 use crate::stream::{NANOSECOND, StreamInfo, encode};
@@ -146,7 +146,7 @@ impl VideoEncoder {
     }
 
     pub fn add_captions(&mut self, captions: Captions) {
-        if Place::Content.with("captions").is_kept(&self.capacity) {
+        if Place::SideData.with(CAPTIONS).is_kept(&self.capacity) {
             self.captions.get_or_insert_default().push(captions);
         }
     }

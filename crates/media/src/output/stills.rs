@@ -65,7 +65,7 @@ impl Writer for Stills {
                 return Ok(());
             }
             _ => bail!(
-                "{} holds one frame, and this has {}; --sequence writes them all, and \
+                "a {} still holds one frame, and this has {}; --sequence writes them all, and \
                  `screenwarp preview` makes a sheet of them",
                 self.output.encoding.container,
                 self.info.frames().unwrap_or(0).max(2)

@@ -6,7 +6,8 @@ use ffmpeg::{decoder, encoder, ffi};
 
 use crate::ffmpeg_log::{check, explained};
 use crate::log::Log;
-use crate::stream::{NANOSECOND, Track};
+use crate::stream::{NANOSECOND, Packet, Track};
+use crate::time::MILLISECOND;
 
 const MAX_CUE_BYTES: usize = 1 << 16;
 
@@ -59,8 +60,10 @@ impl SubtitleConverter {
         Parameters::from(&self.encoder)
     }
 
-    /// `None` for a cue with no text, or one that is lost.
-    pub fn convert(&mut self, old: &ffmpeg::Packet) -> Option<ffmpeg::Packet> {
+    /// `None` ends the track. It returns none for a cue with no text, or one that is lost.
+    pub fn convert(&mut self, old: Option<&Packet>) -> Option<Packet> {
+        let end = ffmpeg::Packet::empty();
+        let old = old.map_or(&end, |packet| &packet.0);
         let (mut cue, mut bytes) = (ffmpeg::Subtitle::new(), vec![0; MAX_CUE_BYTES]);
         let size = explained(|| {
             if !self.decoder.decode(old, &mut cue)? || cue.rects().len() == 0 {
@@ -77,21 +80,23 @@ impl SubtitleConverter {
                 )
             })
         });
+        let shown = (
+            cue.pts().map(|micros| micros.saturating_mul(1000)),
+            i64::from(cue.end()) * MILLISECOND,
+        );
         // SAFETY: the cue is not used again.
         unsafe { ffi::avsubtitle_free(cue.as_mut_ptr()) };
-        let warn = |error: &_| {
-            self.log
-                .warn(format!("a cue of {} is lost: {error}", self.name))
+        let warn = |error: &_| (self.log).warn(format!("a cue of {} is lost: {error}", self.name));
+        let size = size.inspect_err(warn).ok().filter(|&size| size > 0)?;
+        let mut new = ffmpeg::Packet::copy(&bytes[..size as usize]);
+        // A closed caption is decoded only once it has ended.
+        let (time, duration) = match self.decoder.id() {
+            Id::EIA_608 => shown,
+            _ => (old.pts(), old.duration()),
         };
-        size.inspect_err(warn)
-            .ok()
-            .filter(|&size| size > 0)
-            .map(|size| {
-                let mut new = ffmpeg::Packet::copy(&bytes[..size as usize]);
-                new.set_pts(old.pts());
-                new.set_duration(old.duration());
-                new.set_flags(ffmpeg::packet::Flags::KEY);
-                new
-            })
+        new.set_pts(time);
+        new.set_duration(duration);
+        new.set_flags(ffmpeg::packet::Flags::KEY);
+        Some(Packet(new))
     }
 }

@@ -70,7 +70,7 @@ impl TrackWriter {
                     };
                     Method::Copy(AudioDecoder::new(track, None, log).ok(), 0)
                 }
-                obstacle => encoded(track, container, window.clone(), is_whole, obstacle, log)?,
+                obstacle => encoded(track, container, window.clone(), obstacle, log)?,
             },
             TrackKind::Data if track.fits(container) => Method::Data,
             TrackKind::Subtitles if track.fits(container) => Method::Cues(None),
@@ -139,30 +139,39 @@ impl TrackWriter {
                     packet.map(|packet| unrounded(packet, track, due)),
                 ))
             }
-            (Method::Cues(converter), Some(cue))
-                if cue.time() < window.end && (cue.time() >= 0 || cue.end() > 0) =>
-            {
-                let (start, end, mut cue) = (cue.time().max(0), cue.end().min(window.end), cue.0);
-                cue.set_pts(Some(start));
-                cue.set_dts(Some(start));
-                cue.set_duration(end - start);
-                let mut cue = match converter {
-                    Some(converter) => converter.convert(&cue),
-                    None => (cue.size() > 0).then_some(cue),
+            (Method::Cues(converter), packet) => {
+                let has_ended = packet.is_none();
+                let cue = match converter {
+                    Some(converter) => converter.convert(packet.as_ref()),
+                    None => packet,
                 };
-                // QuickTime shows one cue at a time, and FFmpeg would delay the later of two that overlap.
-                if cue.is_some() && self.container.is_quicktime() {
-                    cue = std::mem::replace(&mut self.last_cue, cue);
-                    let room = |last: &ffmpeg::Packet| start - last.pts().unwrap_or(0);
-                    cue.iter_mut()
-                        .for_each(|own| own.set_duration(own.duration().min(room(own))));
-                }
-                Ok(Vec::from_iter(cue))
+                let mut cues = Vec::from_iter(cue.and_then(|cue| self.place(cue)));
+                cues.extend(self.last_cue.take_if(|_| has_ended));
+                Ok(cues)
             }
-            (Method::Cues(_), None) => Ok(Vec::from_iter(self.last_cue.take())),
             (Method::Data, Some(data)) if window.contains(&data.time()) => Ok(vec![data.0]),
-            (Method::Cues(_) | Method::Data, _) => Ok(Vec::new()),
+            (Method::Data, _) => Ok(Vec::new()),
         }
+    }
+
+    /// Cuts a cue to the window, and returns the one that is ready to be written.
+    fn place(&mut self, cue: Packet) -> Option<ffmpeg::Packet> {
+        // A caption is built up by the packets before it.
+        let is_code =
+            matches!(self.method, Method::Cues(None)) && self.track.parameters.id() == Id::EIA_608;
+        let is_shown = cue.time() >= 0 || cue.end() > 0 || is_code;
+        (is_shown && cue.time() < self.window.end && cue.0.size() > 0).then_some(())?;
+        let (start, end, mut cue) = (cue.time().max(0), cue.end().min(self.window.end), cue.0);
+        cue.set_pts(Some(start));
+        cue.set_dts(Some(start));
+        cue.set_duration((end - start).max(0));
+        if !self.container.is_quicktime() {
+            return Some(cue);
+        }
+        // QuickTime shows one cue at a time, and FFmpeg would delay the later of two that overlap.
+        let mut last = self.last_cue.replace(cue)?;
+        last.set_duration(last.duration().min(start - last.pts()?));
+        Some(last)
     }
 
     pub fn carry_samples(&mut self, samples: &Samples) -> Result<Vec<ffmpeg::Packet>> {
@@ -180,8 +189,9 @@ fn has_fixed_format(track: &Track, container: Container) -> bool {
 
 /// Why audio must be encoded again.
 fn obstacle_to_copy(track: &Track, container: Container, is_whole: bool) -> Option<String> {
-    if track.mix.is_some() && track.lossless_depth() == 0 {
-        None
+    if track.mix.is_some() {
+        // Lossy audio cannot be mixed in any other way, so that is no news.
+        (track.lossless_depth()).map(|_| format!("no lossless codec in {container} suits it"))
     } else if !track.fits(container) {
         Some(format!("players do not expect its codec in {container}"))
     } else if track.has_cuts || !is_whole {
@@ -193,37 +203,52 @@ fn obstacle_to_copy(track: &Track, container: Container, is_whole: bool) -> Opti
     }
 }
 
-/// In its own codec if that is lossless and fits, and otherwise in the container's usual one.
+/// Lossless audio stays in its own codec, or else becomes FLAC.
+fn lossless_encoder(
+    track: &Track,
+    container: Container,
+    window: Range<Nanos>,
+) -> Option<AudioEncoder> {
+    let id = track.lossless_depth().map(|_| track.parameters.id())?;
+    let is_usual = id.name().starts_with("pcm_") || matches!(id, Id::FLAC | Id::ALAC);
+    let id = match is_usual {
+        true => Some(id).filter(|_| track.fits(container)),
+        false => Some(Id::FLAC).filter(|&flac| container.holds(flac)),
+    };
+    let sample = track.decoder(None, "1").ok()?.audio().ok()?.format();
+    AudioEncoder::new(
+        ffmpeg::encoder::find(id?)?,
+        [track.audio_format(); 2],
+        Some(sample),
+        window,
+    )
+    .ok()
+}
+
+/// In the container's usual codec, unless it can stay lossless.
 fn encoded(
     track: &Track,
     container: Container,
     window: Range<Nanos>,
-    is_whole: bool,
     obstacle: Option<String>,
     log: &Log,
 ) -> Result<Method> {
-    let (name, from) = (&track.name, track.audio_format(is_whole));
-    let is_lossless = track.lossless_depth() > 0 && track.fits(container);
-    let own = ffmpeg::encoder::find(track.parameters.id()).filter(|_| is_lossless);
+    let (name, from) = (&track.name, track.audio_format());
     let mut to = from;
-    let codec = match own {
-        Some(own) => own,
-        None => {
-            let (encoder, new) = container.audio_encoder().context("it holds no audio")?;
-            obstacle.inspect(|why| log.warn(format!("{name} is re-encoded as {new}, since {why}")));
-            let layouts = if encoder == "aac" {
-                AAC_LAYOUTS
-            } else {
-                OPUS_LAYOUTS
-            };
-            let holds_all = |&own: &u64| own == from.layout || from.plain_layout() & !own == 0;
-            to.layout = layouts
-                .iter()
-                .copied()
-                .find(holds_all)
-                .unwrap_or(layouts[layouts.len() - 1]);
-            codec::encoder(encoder)?
+    let encoder = if let Some(encoder) = lossless_encoder(track, container, window.clone()) {
+        encoder
+    } else {
+        let (encoder, new) = container.audio_encoder().context("it holds no audio")?;
+        obstacle.inspect(|why| log.warn(format!("{name} is re-encoded as {new}, since {why}")));
+        let layouts = [OPUS_LAYOUTS, AAC_LAYOUTS][usize::from(encoder == "aac")];
+        let holds_all = |&&own: &&u64| own == from.layout || from.plain_layout() & !own == 0;
+        to.layout = *(layouts.iter().find(holds_all)).unwrap_or(&layouts[layouts.len() - 1]);
+        let codec = codec::encoder(encoder)?;
+        let mut rates = codec.audio()?.rates().into_iter().flatten();
+        if rates.all(|offered| offered != from.rate) {
+            to.rate = AudioFormat::RECORDED.rate;
         }
+        AudioEncoder::new(codec, [from, to], None, window)?
     };
     let (old, new) = (from.channels().max(track.channels()), to.channels());
     if old != new {
@@ -231,12 +256,6 @@ fn encoded(
             "{name} cannot keep its layout of {old} channels, and gets {new}"
         ));
     }
-    let rates = codec.audio()?.rates();
-    if rates.is_some_and(|mut rates| rates.all(|offered| offered != from.rate)) {
-        to.rate = AudioFormat::RECORDED.rate;
-    }
-    let preferred = own.map(|_| anyhow::Ok(track.decoder(None, "1")?.audio()?.format()));
-    let encoder = AudioEncoder::new(codec, [from, to], preferred.transpose()?, window)?;
     let decoder = (track.mix.is_none()).then(|| AudioDecoder::new(track, Some(from), log));
     Ok(Method::Encode(decoder.transpose()?, encoder))
 }

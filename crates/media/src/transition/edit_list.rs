@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::pairing::pair;
-use crate::features::Place;
+use crate::features::{CAPTIONS, Place};
 use crate::input::{Clip, Input, InputOptions};
 use crate::log::Log;
 use crate::stream::{Origin, StreamInfo, TrackKind};
@@ -139,7 +139,7 @@ impl EditList {
         });
         self.info.metadata.chapters.extend(chapters);
         // The encoder must be one that holds them.
-        (self.info.inventory).add(own.features().take(&Place::Content.with("captions")));
+        (self.info.inventory).add(own.features().take(&Place::SideData.with(CAPTIONS)));
         self.parts.push(Part {
             name: name.into(),
             overlaps: [before, after],

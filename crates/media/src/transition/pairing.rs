@@ -40,20 +40,28 @@ pub fn pair(joined: &mut Vec<Track>, tracks: &[Track], log: &Log) -> BTreeMap<us
         {
             losses.add_feature(feature, Some(&track.name), FIRST_CLIP_COUNTS);
         }
+        let [old, new] =
+            [&own.tags, &track.tags].map(|tags| tags.get("language").filter(|&own| own != "und"));
+        if let Some(language) = new.filter(|_| old.is_some() && old != new) {
+            losses.add(
+                format!("the mark of {} as {language}", track.name),
+                FIRST_CLIP_COUNTS,
+            );
+        }
         if is_audio {
-            let format = track.audio_format(true);
+            let format = track.audio_format();
             own.mix = Some(own.mix.map_or(format, |mix| mix.joined(format)));
-            if track.lossless_depth() > own.lossless_depth() {
+            // A lossy codec keeps more than one of 8 bits.
+            if track.lossless_depth().unwrap_or(15) > own.lossless_depth().unwrap_or(15) {
                 own.parameters = track.parameters.clone();
             }
             if track.channels() > format.channels() {
-                losses.add(
-                    format!("all but two channels of {}", track.name),
-                    "as they have no layout",
-                );
+                let name = format!("all but two channels of {}", track.name);
+                losses.add(name, "as they have no layout");
             }
-        } else if track.kind == TrackKind::Subtitles && has_styles(track) && own.file != track.file
-        {
+        } else if own.file != track.file && track.kind == TrackKind::Cover {
+            losses.add(track.name.clone(), FIRST_CLIP_COUNTS);
+        } else if own.file != track.file && has_styles(track) {
             losses.add(format!("the styles of {}", track.name), FIRST_CLIP_COUNTS);
         }
     }
@@ -71,11 +79,11 @@ fn can_take(own: &Track, track: &Track) -> bool {
     let [to, from] = [own, track].map(|track| track.parameters.id());
     own.kind == track.kind
         && match own.kind {
-            TrackKind::Audio | TrackKind::Video => true,
+            TrackKind::Audio | TrackKind::Video | TrackKind::Cover => true,
             TrackKind::Subtitles => {
                 to == from || is_text(from) && is_text(to) && ffmpeg::encoder::find(to).is_some()
             }
             TrackKind::Data => to == from && own.raw().codec_tag == track.raw().codec_tag,
-            TrackKind::Cover | TrackKind::Attachment => own.file == track.file,
+            TrackKind::Attachment => own.file == track.file,
         }
 }

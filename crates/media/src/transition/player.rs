@@ -12,7 +12,7 @@ use super::pairing::FIRST_CLIP_COUNTS;
 use crate::audio::decoder::AudioDecoder;
 use crate::audio::mixer::{Mixer, fade};
 use crate::audio::samples::AudioFormat;
-use crate::features::{Losses, Place};
+use crate::features::{CAPTIONS, Losses, Place};
 use crate::input::{Clip, InputOptions, Trim};
 use crate::log::Log;
 use crate::output::subtitles::SubtitleConverter;
@@ -174,7 +174,7 @@ impl Player {
         let [start, alone, end] = [span.start, span.start + self.part.overlaps[0], span.end]
             .map(|own| frame_time(own, self.rate));
         if let Some(converter) = self.subtitles.get_mut(&joined.index) {
-            packet.0 = converter.convert(&packet.0)?;
+            packet = converter.convert(Some(&packet))?;
         }
         packet.0.set_stream(joined.index);
         match joined.kind {
@@ -261,7 +261,10 @@ impl Player {
     /// Names what it loses by being fitted to the first clip, which `joined` takes after.
     pub fn warn_of_losses(&self, joined: &StreamInfo) {
         let (own, mut losses) = (&self.clip.info, Losses::default());
-        let [captions, chapters] = ["captions", "chapters"].map(|id| Place::Content.with(id));
+        let [captions, chapters] = [
+            Place::SideData.with(CAPTIONS),
+            Place::Content.with("chapters"),
+        ];
         let mut features = own.features();
         joined.inventory.add(features.take(&captions));
         if self.index == 0 {

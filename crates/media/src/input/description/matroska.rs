@@ -83,6 +83,8 @@ fn track(elements: Vec<Element>) -> TrackDescription {
     for element in elements {
         let id = match element {
             Element::RawTag(id, _) => format!("{id:#x}"),
+            Element::FlagEnabled(0) => "disabled".into(),
+            Element::LanguageIETF(ref tag) if tag.contains('-') => "regional language".into(),
             Element::BlockAddIDType(kind @ ..256) => format!("BlockAddID {kind}"),
             Element::BlockAddIDType(kind) => {
                 format!("BlockAddID {}", (kind as u32).to_be_bytes().escape_ascii())

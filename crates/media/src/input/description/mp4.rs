@@ -89,8 +89,10 @@ impl<F: Read + Seek> BoxReader<F> {
         let length = self.0.seek(SeekFrom::End(0)).unwrap_or(0);
         top.retain(|own| own.body.end <= length || is_of_movie(&own.kind));
         let end = top.last().map_or(0, |last| last.body.end.min(length));
-        description.has_trailer =
-            (self.bytes(end..end + 4096).iter().skip(8)).any(|&byte| byte != 0);
+        let rest = self.bytes(end..end + 4096);
+        if rest.iter().skip(8).any(|&byte| byte != 0) {
+            description.features.push(Place::Content.with("trailer"));
+        }
         for own in top {
             let boxes = match &*own.kind {
                 "moov" => self.leaves(&own, 0),

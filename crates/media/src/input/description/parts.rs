@@ -2,23 +2,22 @@
 
 use std::collections::HashMap;
 
-use crate::features::{Feature, Place};
+use crate::features::Feature;
 use crate::video::Crop;
 
 #[derive(Default)]
 pub struct Description {
     /// Those of the whole file.
     pub features: Vec<Feature>,
-    /// Whether something follows its last box.
-    pub has_trailer: bool,
     /// By a track's id in MP4, and by its index in Matroska.
     pub tracks: HashMap<usize, TrackDescription>,
 }
 
 impl Description {
-    pub fn file_features(&self) -> impl Iterator<Item = Feature> {
-        let trailer = self.has_trailer.then(|| Place::Content.with("trailer"));
-        self.features.iter().cloned().chain(trailer)
+    /// For one that was read from only the start of a file, whose end is then no trailer.
+    pub fn of_start(mut self) -> Self {
+        self.features.retain(|own| own.id != "trailer");
+        self
     }
 }
 

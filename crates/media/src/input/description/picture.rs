@@ -16,7 +16,7 @@ pub fn describe(file: Bytes, format: ImageFormat, metadata: &mut PictureMetadata
     let features = match format {
         ImageFormat::Jpeg => jpeg(file, metadata),
         ImageFormat::Png => png(file, metadata),
-        ImageFormat::Tiff => tiff::features(&file),
+        ImageFormat::Tiff => tiff::describe(&file, metadata),
         _ => WebP::from_bytes(file).ok().map(|webp| {
             let ids = webp.chunks().iter().map(|chunk| text(&chunk.id()));
             ids.map(|id| Place::Chunk.with(id)).collect()

@@ -1,6 +1,7 @@
 //! TIFF's directories. EXIF data has them too, as does the index of a JPEG with several pictures.
 
 use crate::features::{Feature, Place};
+use crate::picture_metadata::{INCHES_PER_METRE, PictureMetadata};
 
 /// Of `size` bytes, in the byte order that the header states.
 fn number(tiff: &[u8], at: usize, size: usize) -> Option<usize> {
@@ -42,8 +43,25 @@ impl Directory {
     }
 }
 
-pub fn features(tiff: &[u8]) -> Option<Vec<Feature>> {
+/// As [`super::picture::describe`].
+pub fn describe(tiff: &[u8], metadata: &mut PictureMetadata) -> Option<Vec<Feature>> {
     let first = Directory::read(tiff, Directory::FIRST_LINK)?;
+    let xmp = first
+        .get(700)
+        .and_then(|[_, length, start]| tiff.get(start..start + length));
+    metadata.xmp = xmp.map(Vec::from);
+    let density = |tag: usize| {
+        let ([.., at], [.., unit]) = (first.get(tag)?, first.get(296)?);
+        // The unit is a short number, in either half of its four bytes.
+        let per_metre = [INCHES_PER_METRE, 100.0]
+            .get((unit | unit >> 16).wrapping_sub(2) & 0xffff)
+            .copied()?;
+        Some(
+            (number(tiff, at, 4)? as f64 / number(tiff, at + 4, 4)? as f64 * per_metre).round()
+                as u32,
+        )
+    };
+    metadata.density = density(282).zip(density(283)).map(Into::into);
     let pages = Directory::read(tiff, first.link).map(|_| Place::Content.with("pages"));
     let tags = (first.entries.iter()).map(|[tag, ..]| Place::TiffTag.with(tag.to_string()));
     Some(tags.chain(pages).collect())
