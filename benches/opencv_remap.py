@@ -81,7 +81,7 @@ def main() -> None:
         command, *words = line.split()
         if command == "case":
             case = prepare(words)
-            print(cv2.__version__, flush=True)
+            print(f"OpenCV {cv2.__version__}", flush=True)
         else:
             print(min(case.seconds_per_frame(kind) for kind in case.kinds), flush=True)
 

@@ -1,8 +1,8 @@
-// Anti-aliasing and blur: several probes over the sample's footprint in the source.
-// the engine's warp/footprint.rs describes the filter.
+// Anti-aliasing: several probes over the sample's footprint in the source.
+// The engine's warp/footprint.rs describes the filter.
 
 struct Line {
-    // In the source.
+    // From the place that is read.
     middle: vec2f,
     // Both parts lie between -1 and 1.
     direction: vec2f,
@@ -19,27 +19,14 @@ struct Ellipse {
     misfit: f32,
 }
 
-// In a blur: the least coarseness, and the least for each sample of an ellipse's long reach.
-var<private> smear: f32;
-var<private> smear_per_reach: f32;
-// The sample's own. With anti-aliasing, `smear` is that of the first in its 2x2 block.
-var<private> own_smear: f32;
-
-fn read(sample: vec2u) -> vec4f {
-    is_undefined = false;
-    let position = source_position(sample);
-    var ellipse = Ellipse();
-    ellipse.own.middle = position;
-    if ANTIALIASES {
-        ellipse = measure(sample, position);
-    }
+fn read(sample: vec2u, measured: Ellipse, position: vec2f, is_blurred: bool) -> vec4f {
+    var ellipse = measured;
     // Such a sample keeps every bit, even if others in its block are squeezed.
-    let own_place = vec2f(sample) - vec2f(uniforms.lead, 0.0);
-    let is_unmoved = all(position == own_place) & (own_smear <= 1.0);
-    ellipse.reach = select(ellipse.reach, vec2f(0.0), is_unmoved);
+    let is_unmoved = all(position == vec2f(sample) - vec2f(uniforms.lead, 0.0));
+    ellipse.reach = select(ellipse.reach, vec2f(0.0), is_unmoved & !IS_COARSE);
     let early = ellipse.reach.x / FINEST_REACH;
     let along = min(early * early * early * early, ellipse.reach.x / LONG_REACH);
-    let smeared = max(select(smear, 0.0, is_unmoved), smear_per_reach * ellipse.reach.x);
+    let smeared = select(0.0, max(uniforms.least_coarseness, ellipse.reach.x / BLURRED_REACH), is_blurred);
     let across = max(ellipse.reach.y / SHORT_REACH, smeared);
     let coarseness = clamp(max(along, across), 0.75, 0.75 * f32(1u << (LEVELS - 1u)));
     let coarser = (bitcast<u32>(coarseness) >> 23u) - 126u;
@@ -47,19 +34,14 @@ fn read(sample: vec2u) -> vec4f {
     let finer = coarser - u32(coarser_share < 1.0);
 
     var line = ellipse.own;
-    if ANTIALIASES && IS_BILINEAR {
+    if IS_BILINEAR {
         let least = max(SHARED_REACH, SHARED_STEPS * SPACING.x * f32(1u << coarser));
         if (ellipse.reach.x >= least) & (ellipse.misfit <= f32(1u << finer)) {
             line = ellipse.shared_line;
         }
     }
 
-    // A level's size is rounded up, so the picture's repeats are taken off here.
-    let whole = floor(line.middle + 0.5);
-    let folded = fold(vec4f(whole, whole + 0.25), subframe.source_size.xyxy);
-    let sense = select(vec2f(1.0), vec2f(-1.0), folded.zw < folded.xy);
-    let from_corner = folded.xy + (line.middle - whole) * sense + 0.5;
-
+    let folded = fold_position(position + line.middle);
     var sum = vec4f();
     var total = 0.0;
     // The weight of the source's own middle probe, which takes the filter that was asked for.
@@ -69,7 +51,7 @@ fn read(sample: vec2u) -> vec4f {
         let scale = 1.0 / f32(1u << level);
         let reach = clamp(ellipse.reach.x * scale, SPACING.x, MAX_REACH);
         let steps = max(min(reach / SPACING.x, 2.0), min(reach / SPACING.y, f32(MAX_PROBES + 1)));
-        let step = line.direction * sense * (reach / steps);
+        let step = line.direction * folded.sense * (reach / steps);
         let last = i32((1.0 + line.along) * steps - 1e-4);
         for (var probe = -i32((1.0 - line.along) * steps - 1e-4); probe <= last; probe++) {
             let distance = f32(probe) / steps - line.along;
@@ -79,8 +61,7 @@ fn read(sample: vec2u) -> vec4f {
             if !IS_BILINEAR && probe == 0 && level == 0u {
                 middle = weight;
             } else {
-                let at = from_corner * scale - 0.5 + f32(probe) * step;
-                sum += weight * bilinear(at, level_first(level), ceil(subframe.source_size * scale));
+                sum += weight * read_level(folded.from_corner * scale - 0.5 + f32(probe) * step, level);
             }
         }
     }
@@ -124,15 +105,8 @@ fn measure(sample: vec2u, position: vec2f) -> Ellipse {
     let misfit = max(max(aside.x, aside.y), twist);
     return Ellipse(
         reach,
-        Line(position, direction, 0.0),
-        Line(position - 0.25 * (own[0] + own[1] + diagonals[0]), course, along.x),
+        Line(vec2f(), direction, 0.0),
+        Line(-0.25 * (own[0] + own[1] + diagonals[0]), course, along.x),
         select(MAX_SLOPE, misfit, all(abs(along) <= vec2f(MAX_ALONG))),
     );
-}
-
-// As `LevelRect::level` in the engine's shader/pyramid.rs lays them out.
-fn level_first(level: u32) -> vec2i {
-    let size = vec2i(subframe.source_size);
-    let coarse = vec2i(size.x - ((2 * size.x) >> level) + i32(level), subframe.source_first.y + size.y);
-    return select(coarse, subframe.source_first, level == 0u);
 }

@@ -7,13 +7,13 @@ macro_rules! pieces {
 }
 
 pieces! {
+    BLUR: "blur.wgsl";
     FOOTPRINT: "footprint.wgsl";
-    FRAGMENT: "fragment.wgsl";
-    GAP: "gap.wgsl";
     MATH: "math.wgsl";
     POINT: "point.wgsl";
+    PYRAMID: "pyramid.wgsl";
     SAMPLE: "sample.wgsl";
-    STORE: "store.wgsl";
+    SHARP: "sharp.wgsl";
     SUM: "sum.wgsl";
     TRACE: "trace.wgsl";
 }
@@ -24,6 +24,26 @@ pub mod edges {
         COLOR: "edges/color.wgsl";
         MIRROR: "edges/mirror.wgsl";
         WRAP: "edges/wrap.wgsl";
+    }
+}
+
+pub mod entries {
+    pieces! {
+        FRAGMENT: "entries/fragment.wgsl";
+        FRAGMENT_FLOATS: "entries/fragment_floats.wgsl";
+        FRAGMENT_INPUTS: "entries/fragment_inputs.wgsl";
+        STORE: "entries/store.wgsl";
+        STORE_FLOATS: "entries/store_floats.wgsl";
+    }
+}
+
+pub mod light {
+    pieces! {
+        COLOR: "light/color.wgsl";
+        GLOW_BLUR: "light/glow_blur.wgsl";
+        GLOW_MIX: "light/glow_mix.wgsl";
+        GLOW_SUMS: "light/glow_sums.wgsl";
+        GUIDE: "light/guide.wgsl";
     }
 }
 

@@ -12,21 +12,23 @@ use screenwarp_engine::params::choices::{Edge, Interpolation, Mode};
 use screenwarp_engine::picture::format::{FORMATS, Format};
 use screenwarp_engine::picture::layout::{Layout, Picture};
 use screenwarp_engine::shader;
-use screenwarp_engine::shader::key::{ShaderKey, Step};
+use screenwarp_engine::shader::key::{ShaderKey, Step, Task};
 use screenwarp_engine::warp::filter::Filter;
+use screenwarp_engine::warp::light::Light;
 use screenwarp_engine::warp::program::Program;
 
 use radv::{Compiler, Statistics};
 
 const MAX_PLAIN_INSTRUCTIONS: u64 = 300;
 
-/// The text of each grid's shader, with its number of views.
+/// The text of the shader for each task and grid, with the grid's number of views.
 fn shaders(key: &ShaderKey) -> Vec<(String, usize)> {
     let layout = Layout::whole(Picture::plain(key.format, [2, 2]));
-    let grids = layout.grids.iter();
-    grids
-        .map(|grid| (shader::source::compute(key, grid), grid.views.len()))
-        .collect()
+    let shaders = key.tasks(&layout.grids).map(|(task, grid)| {
+        let text = shader::source::compute(&key.for_task(task), &layout.grids, grid);
+        (text, layout.grids[grid].views.len())
+    });
+    shaders.collect()
 }
 
 fn main() {
@@ -36,6 +38,8 @@ fn main() {
     println!("{}, a plain swirl:", compiler.name);
     for format in ["RGBA", "RGBx", "I420", "NV12", "P010_10LE"] {
         let key = ShaderKey {
+            task: Task::Warp,
+            light: Light::default(),
             format: Format::by_name(format).unwrap(),
             steps: [Step::Rotation(Mode::Spiral)].into_iter().collect(),
             has_many_subframes: false,
@@ -59,7 +63,10 @@ fn main() {
         if seen.insert(shader.clone()) {
             let statistics = compiler.compile(&shader.0, shader.1);
             if statistics.spills > 0 {
-                println!("  {}, {:?}: {statistics}", key.format.name, key.filter);
+                println!(
+                    "  {}, {:?}, {:?}: {statistics}",
+                    key.format.name, key.filter, key.light
+                );
             }
             worst = worst.max(statistics);
         }
@@ -80,6 +87,12 @@ fn heaviest_shapes() -> impl Iterator<Item = ShaderKey> {
     let cases = cases.flat_map(move |case| edges.clone().map(move |edge| (case, edge)));
     cases.enumerate().map(
         move |(index, ((format, (interpolation, antialias)), edge))| ShaderKey {
+            task: Task::Warp,
+            light: Light {
+                glow: index % 7 > 2,
+                fringe: index % 7 > 2,
+                saturation: index % 7 > 2,
+            },
             format,
             steps: [
                 Step::Distortion(Program::new([&**formulas[index / 3 % formulas.len()]]).into()),

@@ -7,7 +7,9 @@ use ash::vk;
 use naga::back::spv;
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
-use screenwarp_engine::shader::texels::{UNIFORMS_BINDING, input_binding, output_binding};
+use screenwarp_engine::shader::texels::{
+    FLOATS_BINDING, MAX_VIEWS, UNIFORMS_BINDING, input_binding, output_binding,
+};
 
 #[derive(Clone, Copy, Default)]
 pub struct Statistics {
@@ -145,16 +147,10 @@ impl Compiler {
             UNIFORMS_BINDING,
             vk::DescriptorType::UNIFORM_BUFFER,
         )];
-        for view in 0..views {
-            grid.push(binding(
-                input_binding(view),
-                vk::DescriptorType::SAMPLED_IMAGE,
-            ));
-            grid.push(binding(
-                output_binding(view),
-                vk::DescriptorType::STORAGE_BUFFER,
-            ));
-        }
+        let textures = (0..MAX_VIEWS).map(input_binding).chain([FLOATS_BINDING]);
+        grid.extend(textures.map(|number| binding(number, vk::DescriptorType::SAMPLED_IMAGE)));
+        let outputs = (0..views).map(output_binding);
+        grid.extend(outputs.map(|number| binding(number, vk::DescriptorType::STORAGE_BUFFER)));
         // SAFETY: the device is live, and the descriptions are whole.
         unsafe {
             let sets =

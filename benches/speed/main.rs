@@ -13,7 +13,7 @@ use std::sync::Arc;
 use gst::prelude::*;
 
 use contender::{Contender, Video, through};
-use peers::{WAVE, geq, has_avx512, opencv, plain_copy, stock};
+use peers::{WAVE, geq, has_avx512, ipp, opencv, plain_copy, stock};
 use support::rig::Rig;
 
 const ROUNDS: usize = 21;
@@ -23,6 +23,31 @@ const EVERYTHING: &str = "interpolation=bicubic rotation=100 edge=mirror noise=1
 /// Neighbours squeeze by all amounts, so that every vector takes two long lines of probes.
 const STRONG_NOISE: &str =
     "interpolation=bicubic rotation=20 edge=mirror noise=0.03 noise-scale=256";
+
+const ALL_LIGHT: &str = "glow=1 glow-radius=0.005 fringe=1 saturation=2";
+
+/// The blurred looks of release 0.1, which have no light.
+const UNLIT_PRESETS: [(&str, &str); 4] = [
+    (
+        "daydream",
+        "zoom=1.06 streak=1 warp=wave amount=0.16 frequency=1.3 phase-speed=0.25 fade=0.38 fade-shape=edges",
+    ),
+    (
+        "memory",
+        "keyframes=strength:0=0,1.3=1,1.7=1,3=0 warp=wave amount=2 frequency=5 phase-speed=1.4 zoom=1.08 \
+         streak=0.5 fade=0.45 fade-shape=edges",
+    ),
+    (
+        "teleport",
+        "keyframes=strength:0=0,0.75=1,1.5=0 mode=swirl shape=circle radius=1.3 rotation=10 zoom=1.4 \
+         streak=0.08 fade=0.47 fade-shape=center",
+    ),
+    (
+        "dizzy",
+        "keyframes=0=-0.12,2=0.12,4=-0.12;zoom:0=1.18,1=1.27,2=1.18,3=1.27,4=1.18;\
+         x-center:0=0.5,0.9=0.64,2.9=0.36,4=0.5 mode=rotate shape=circle shutter=6 fade=0.3 fade-shape=edges",
+    ),
+];
 
 fn case(name: &str, contenders: impl FnOnce() -> (Contender, Contender)) {
     let wanted = std::env::args()
@@ -61,6 +86,7 @@ fn main() {
     warps(i420);
     antialiasing();
     blur(i420);
+    light(i420);
     presets(i420);
     sharing(i420);
     sizes(i420);
@@ -107,6 +133,11 @@ fn peers(i420: Video) {
                 (opencv(video, interpolation, threads, set == "avx2"), ours)
             });
         }
+    }
+    for threads in [1, 2].into_iter().filter(|_| cfg!(target_arch = "x86_64")) {
+        case(&format!("IPP, I420 bilinear, {threads} thread(s)"), || {
+            (ipp(i420, threads), cpu(i420, threads, ""))
+        });
     }
     case("twirl and converters, 1 thread", || {
         (stock(i420, "twirl radius=1", "angle"), cpu(i420, 1, ""))
@@ -235,7 +266,7 @@ fn blur(i420: Video) {
             format!("shutter=8 streak=1 antialias=true {EVERYTHING}"),
         ),
         (
-            "both, with the dearest warp that takes every term",
+            "both, with a sphere",
             "rotation=20 edge=mirror shutter=0.01 streak=0.002 warp=sphere radius=4".into(),
         ),
         (
@@ -259,30 +290,87 @@ fn blur(i420: Video) {
     }
 }
 
+fn light(i420: Video) {
+    println!("With light, over a plain frame, on one thread:");
+    // Every pixel has the longest smears that are drawn at the full resolution.
+    let smeared = "speed=0 formula=p+vec2f(0.0026*(1+0.6*sin(60*t)),0) shutter=1 streak=1";
+    for (name, properties) in [
+        ("glow", "glow=0.5".into()),
+        ("the smallest glow", "glow=0.5 glow-radius=0.005".into()),
+        ("the largest glow", "glow=0.5 glow-radius=0.2".into()),
+        ("fringe", "fringe=0.2".into()),
+        ("saturation", "saturation=2".into()),
+        (
+            "every stage at its most",
+            format!("{ALL_LIGHT} shutter=8 streak=1 antialias=true {EVERYTHING}"),
+        ),
+        (
+            "both blurs, with antialias, at 100 rad",
+            format!(
+                "{ALL_LIGHT} speed=0.1 rotation=100 edge=mirror shutter=0.1 streak=0.001 antialias=true"
+            ),
+        ),
+        (
+            "the dearest warp with noise and bicubic",
+            format!(
+                "{ALL_LIGHT} speed=0 shutter=0.01 streak=0.002 warp=kaleidoscope {STRONG_NOISE}"
+            ),
+        ),
+        (
+            "the same with antialias",
+            format!(
+                "{ALL_LIGHT} speed=0 shutter=0.01 streak=0.002 warp=kaleidoscope antialias=true {STRONG_NOISE}"
+            ),
+        ),
+        (
+            "both blurs of 8 px, with bicubic",
+            format!("{ALL_LIGHT} {smeared} interpolation=bicubic"),
+        ),
+    ] {
+        case(&format!("light, {name}"), || {
+            (cpu(i420, 1, &properties), cpu(i420, 1, ""))
+        });
+    }
+}
+
 /// Each round takes five frames from the first 1.5 s of a clip that lasts no longer.
+fn opening(video: Video, threads: usize, properties: &str) -> Contender {
+    let properties = format!("backend=cpu n-threads={threads} {properties}");
+    let (mut rig, buffer) = (Rig::new(&properties, &video.caps()), video.buffer());
+    rig.set_duration(1.5);
+    contender::per_frame(move |angle| {
+        let mut frame = buffer.copy();
+        frame
+            .make_mut()
+            .set_pts(support::rig::seconds(0.3 * (angle - 0.5)));
+        rig.pass(frame);
+    })
+}
+
 fn presets(i420: Video) {
-    println!("A preset's time over that of OpenCV's plain remap, on one thread:");
     let presets = support::rig::element("")
         .dynamic_cast::<gst::Preset>()
         .unwrap();
-    for name in presets.preset_names() {
-        case(&format!("preset {name}"), || {
-            let mut rig = Rig::new("backend=cpu n-threads=1", &i420.caps());
-            rig.element
-                .dynamic_cast_ref::<gst::Preset>()
-                .unwrap()
-                .load_preset(&name)
-                .unwrap();
-            rig.set_duration(1.5);
-            let buffer = i420.buffer();
-            let ours = contender::per_frame(move |angle| {
-                let mut frame = buffer.copy();
-                frame
-                    .make_mut()
-                    .set_pts(support::rig::seconds(0.3 * (angle - 0.5)));
-                rig.pass(frame);
+    let names = presets.preset_names().into_iter();
+    let shipped =
+        Vec::from_iter(names.map(|name| (format!("preset {name}"), format!("preset={name}"))));
+    let unlit =
+        UNLIT_PRESETS.map(|(name, look)| (format!("unlit {name}"), format!("{look} edge=mirror")));
+    println!("A preset's time over that of OpenCV's plain remap, on as many threads:");
+    for threads in [1, 2] {
+        for (name, properties) in shipped.iter().chain(&unlit) {
+            case(&format!("{name}, {threads} thread(s)"), || {
+                (
+                    opening(i420, threads, properties),
+                    opencv(i420, "bilinear", threads, false),
+                )
             });
-            (ours, opencv(i420, "bilinear", 1, false))
+        }
+    }
+    println!("A preset's time on one thread over that on two:");
+    for (name, properties) in &shipped {
+        case(&format!("one thread over two, {name}"), || {
+            (opening(i420, 1, properties), opening(i420, 2, properties))
         });
     }
 }

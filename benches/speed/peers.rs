@@ -63,18 +63,30 @@ pub fn has_avx512() -> bool {
     false
 }
 
+fn python(script: &str) -> Command {
+    let mut command = Command::new(std::env::var_os("PYTHON").unwrap_or("python3".into()));
+    command
+        .arg("-B")
+        .arg(format!("{}/benches/{script}", env!("CARGO_MANIFEST_DIR")));
+    command
+}
+
 pub fn opencv(video: Video, interpolation: &str, threads: usize, avx2_only: bool) -> Contender {
-    let python = std::env::var_os("PYTHON").unwrap_or("python3".into());
-    let mut command = Command::new(python);
-    command.arg(concat!(
-        env!("CARGO_MANIFEST_DIR"),
-        "/benches/opencv_remap.py"
-    ));
+    let mut command = python("opencv_remap.py");
     if avx2_only {
         command
             .env("OPENCV_CPU_DISABLE", "AVX512-SKX,AVX512-ICL")
             .env("OPENCV_IPP", "avx2");
     }
+    remap(command, video, interpolation, threads)
+}
+
+pub fn ipp(video: Video, threads: usize) -> Contender {
+    remap(python("ipp_remap.py"), video, "bilinear", threads)
+}
+
+/// `command` speaks as `opencv_remap.py` describes.
+fn remap(mut command: Command, video: Video, interpolation: &str, threads: usize) -> Contender {
     #[expect(
         clippy::zombie_processes,
         reason = "it ends with its input, and we soon after"
@@ -89,7 +101,7 @@ pub fn opencv(video: Video, interpolation: &str, threads: usize, avx2_only: bool
         writeln!(child.stdin.as_mut().unwrap(), "{line}").unwrap();
         let answer = answers
             .next()
-            .expect("OpenCV did not answer; `make bench` installs it");
+            .expect("the peer did not answer; `make bench` installs it");
         answer.unwrap()
     };
 
@@ -102,7 +114,9 @@ pub fn opencv(video: Video, interpolation: &str, threads: usize, avx2_only: bool
     let version = ask(&format!(
         "case {format} {width} {height} {interpolation} {threads} {angles}"
     ));
-    static ONCE: std::sync::Once = std::sync::Once::new();
-    ONCE.call_once(|| println!("OpenCV {version}"));
+    static LAST: std::sync::Mutex<String> = std::sync::Mutex::new(String::new());
+    if std::mem::replace(&mut *LAST.lock().unwrap(), version.clone()) != version {
+        println!("{version}");
+    }
     Box::new(move || ask("run").parse().unwrap())
 }

@@ -27,7 +27,7 @@ pub fn assert_near(output: &Picture, expected: &[f64], codes: f64, context: &str
 }
 
 /// `warp` is given a time from -1/2 to 1/2 and a strength from 0 to 1, in as many steps as `counts`.
-fn mean(input: &Picture, counts: [usize; 2], warp: impl Fn(f64, f64) -> Warp) -> Vec<f64> {
+pub fn mean(input: &Picture, counts: [usize; 2], warp: impl Fn(f64, f64) -> Warp) -> Vec<f64> {
     let (total, mut sums) = (counts[0] * counts[1], Vec::new());
     for index in 0..total {
         let middle = |step: usize, count: usize| (step as f64 + 0.5) / count as f64;
@@ -94,6 +94,129 @@ fn a_short_smear_is_within_two_codes_of_the_mean() {
                 2.0,
                 &properties,
             );
+        }
+    }
+}
+
+/// Six of scikit-image's photographs in two rows, at 1080p.
+pub fn photos() -> image::RgbImage {
+    const FOLDER: &str = "/usr/lib/python3/dist-packages/skimage/data";
+    let names =
+        "astronaut.png coffee.png chelsea.png rocket.jpg hubble_deep_field.jpg motorcycle_left.png";
+    let mut all = image::RgbImage::new(1920, 1080);
+    for (index, name) in (0..).zip(names.split(' ')) {
+        let photo = image::open(format!("{FOLDER}/{name}")).expect("python3-skimage is installed");
+        let photo = photo.resize_exact(640, 540, image::imageops::FilterType::CatmullRom);
+        image::imageops::replace(
+            &mut all,
+            &photo.into_rgb8(),
+            index % 3 * 640,
+            index / 3 * 540,
+        );
+    }
+    all
+}
+
+#[test]
+fn a_long_smear_of_photographs_is_within_40_db_of_the_mean() {
+    const STEPS: usize = 96;
+    let grey = image::imageops::grayscale(&photos());
+    let input = Picture::from_fn(&caps("GRAY8", 1920, 1080, ""), |_, x, y| {
+        grey[(x as u32, y as u32)][0].into()
+    });
+    let still = Warp {
+        edge: "mirror",
+        ..Warp::by(0.0)
+    };
+    let vortex = Warp {
+        angle: 10.0,
+        mode: "swirl",
+        circle: true,
+        radius: 1.3,
+        zoom: 1.4,
+        strength: 0.7,
+        ..still.clone()
+    };
+    // A prime step falls on every place in a tile.
+    let samples = || (0..1920 * 1080).step_by(43);
+    for (warp, streak) in [
+        (
+            Warp {
+                zoom: 1.06,
+                ..still
+            },
+            1.0,
+        ),
+        (vortex, 0.08),
+    ] {
+        let mut sums = vec![0.0; samples().count()];
+        for step in 0..STEPS {
+            let strength = warp.strength * (1.0 - streak * (step as f64 + 0.5) / STEPS as f64);
+            let warp = Warp {
+                strength,
+                ..warp.clone()
+            };
+            for (sum, value) in sums.iter_mut().zip(warp.exact_at(&input, 0, samples())) {
+                *sum += value / STEPS as f64;
+            }
+        }
+        let [cpu, gpu] = BACKENDS.map(|backend| {
+            let properties = format!("{backend} {} streak={streak}", warp.properties());
+            let output = Rig::new(&properties, &input.caps)
+                .warp(&input)
+                .components
+                .remove(0)
+                .codes;
+            let errors = samples()
+                .zip(&sums)
+                .map(|(at, sum)| (f64::from(output[at]) - sum).powi(2));
+            let psnr = 10.0 * (255.0 * 255.0 * sums.len() as f64 / errors.sum::<f64>()).log10();
+            println!("{psnr:.1} dB: {properties}");
+            assert!(psnr >= 40.0, "{psnr:.1} dB: {properties}");
+            output
+        });
+        // A GPU has no tiles, so a seam between the CPU's would show here.
+        let worst = cpu
+            .iter()
+            .zip(gpu)
+            .map(|(cpu, gpu)| cpu.abs_diff(gpu))
+            .max();
+        assert!(worst <= Some(3), "{worst:?}");
+    }
+}
+
+#[test]
+fn a_short_smear_follows_a_path_that_turns_back() {
+    let input = ordinary("GRAY8", 0.0);
+    let shifted = |x: f64| Warp {
+        // Moving the centre by a width moves the picture by 3 px.
+        zoom: 1.02,
+        center: [0.5 + x, 0.5],
+        edge: "mirror",
+        ..Warp::by(0.0)
+    };
+    let turned = |angle| Warp {
+        mode: "rotate",
+        circle: true,
+        edge: "mirror",
+        ..Warp::by(angle)
+    };
+    for (properties, expected) in [
+        (
+            "zoom=1.02 keyframes=x-center:0.9=0.5,1=1.5,1.1=0.5 easing=linear",
+            mean(&input, [32, 1], |time, _| shifted(1.0 - 2.0 * time.abs())),
+        ),
+        (
+            "mode=rotate shape=circle keyframes=0.9=0,1.05=0.04,1.1=0.02 easing=linear",
+            mean(&input, [32, 1], |time, _| {
+                turned(0.04 * ((time + 0.5) / 0.75).min(1.5 - 2.0 * time))
+            }),
+        ),
+    ] {
+        for backend in BACKENDS {
+            let properties = format!("{backend} {properties} shutter=6 edge=mirror");
+            let output = Rig::new(&properties, &input.caps).warp_at(&input, Some(1.0));
+            assert_near(&output, &expected, 2.0, &properties);
         }
     }
 }

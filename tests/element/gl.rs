@@ -113,6 +113,22 @@ fn it_matches_the_reference_on_every_kind_of_gl() {
 }
 
 #[test]
+fn its_light_matches_the_reference_on_every_kind_of_gl() {
+    use crate::light::{ALL, SWIRL, assert_within, expected, scene};
+    if !runs_on(&KINDS) {
+        return;
+    }
+    let input = scene("RGBA", [150, 97], "");
+    let output = Chain::new(&format!("{SWIRL} {}", ALL.properties())).warp(&input, 0.0);
+    assert_within(
+        &output,
+        &expected(&input, ALL, 0.0),
+        [1.0, 12.0],
+        "glscreenwarp",
+    );
+}
+
+#[test]
 fn every_preset_and_warp_on_a_cue_is_as_on_the_cpu() {
     if !runs_on(&[KINDS[0], KINDS[2], KINDS[4]]) {
         return;

@@ -20,6 +20,7 @@ mod gl_inputs;
 mod hdr;
 mod host;
 mod keyframes;
+mod light;
 mod manual;
 mod maps;
 mod mix;

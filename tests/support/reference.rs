@@ -143,19 +143,25 @@ impl Warp {
 
     /// Every sample of a whole, progressive picture in turn, unrounded.
     pub fn exact(&self, input: &Picture) -> Vec<f64> {
-        let fill = self.fill(input);
-        let components = input
-            .components
-            .iter()
-            .enumerate()
-            .flat_map(|(index, component)| {
-                let grid = Grid::new(input, index, None);
-                (0..component.codes.len()).map(move |at| {
-                    let (x, y) = (at % component.width, at / component.width);
-                    self.value(input, &grid, &fill, [x, y], grid.source(self, x, y))
-                })
-            });
-        components.collect()
+        let components = input.components.iter().enumerate();
+        let all =
+            components.flat_map(|(index, own)| self.exact_at(input, index, 0..own.codes.len()));
+        all.collect()
+    }
+
+    /// The same for some samples of one component, which count row after row.
+    pub fn exact_at(
+        &self,
+        input: &Picture,
+        component: usize,
+        samples: impl Iterator<Item = usize>,
+    ) -> impl Iterator<Item = f64> {
+        let (fill, grid) = (self.fill(input), Grid::new(input, component, None));
+        let width = input.components[component].width;
+        samples.map(move |at| {
+            let (x, y) = (at % width, at / width);
+            self.value(input, &grid, &fill, [x, y], grid.source(self, x, y))
+        })
     }
 
     fn map_offset(&self, [u, v]: [f64; 2]) -> [f64; 2] {
@@ -324,7 +330,7 @@ pub fn smoothstep(x: f64) -> f64 {
     x * x * (3.0 - 2.0 * x)
 }
 
-fn is_alpha_weighted(picture: &Picture) -> bool {
+pub fn is_alpha_weighted(picture: &Picture) -> bool {
     picture.info.has_alpha() && picture.info.format_info().w_sub()[1] == 0
 }
 

@@ -121,15 +121,8 @@ impl Evaluator<'_> {
             || self.curves.has(const { Param::named("rotation") })
     }
 
-    /// Whether there can be noise at any time.
-    pub fn ever_has_noise(&self) -> bool {
-        self.params.noise != 0.0 || self.curves.has(const { Param::named("noise") })
-    }
-
-    /// Whether there can be blur at any time.
-    pub fn ever_blurs(&self) -> bool {
-        self.params.shutter + self.params.streak != 0.0
-            || self.curves.has(const { Param::named("shutter") })
-            || self.curves.has(const { Param::named("streak") })
+    /// Whether `param` can differ from its default at any time.
+    pub fn ever_uses(&self, param: &Param) -> bool {
+        self.params.get(param) != Params::default().get(param) || self.curves.has(param)
     }
 }

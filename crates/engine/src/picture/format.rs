@@ -155,6 +155,10 @@ impl Format {
         self.has('R')
     }
 
+    pub fn is_grey(&self) -> bool {
+        !self.has('R') && !self.has('U')
+    }
+
     pub fn has_alpha(&self) -> bool {
         self.has('A')
     }

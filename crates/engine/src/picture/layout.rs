@@ -60,6 +60,12 @@ impl Picture {
     pub fn sized(self, size: [usize; 2]) -> Self {
         Self { size, ..self }
     }
+
+    /// The shorter side of the displayed picture, in pixels across and in pixels down.
+    pub fn shorter_side(&self) -> [f64; 2] {
+        let side = (self.size[1] as f64).min(self.pixel_aspect * self.size[0] as f64);
+        [side / self.pixel_aspect, side]
+    }
 }
 
 /// Where a picture lies in the frame that stores it. Sizes are in pixels, of both fields together.
@@ -132,6 +138,38 @@ impl Grid {
     /// Samples across and down that lie within the picture.
     pub fn visible_size(&self) -> [usize; 2] {
         [self.size[0] - self.lead, self.size[1]]
+    }
+
+    pub fn has(&self, component: usize) -> bool {
+        let mut views = self.views.iter();
+        views.any(|view| view.channel_of(component).is_some())
+    }
+
+    /// Whether it holds chroma, or red, green and blue.
+    pub fn has_color(&self) -> bool {
+        self.has(1)
+    }
+
+    /// The grid with one sample in the middle of each square of 2^`level` of these.
+    pub fn coarser(&self, level: usize) -> Self {
+        let side = f64::from(1 << level);
+        Self {
+            size: self.size.map(|samples| samples.div_ceil(1 << level)),
+            positions: self.positions.map(|line| Line {
+                origin: line.origin + 0.5 * (side - 1.0) * line.step,
+                step: side * line.step,
+            }),
+            ..self.clone()
+        }
+    }
+
+    /// How many of the columns and rows that its first sample covers lie before the first visible
+    /// sample of `luma`. After a crop at an odd place, that is 1.
+    pub fn cropped_from(&self, luma: &Self) -> [usize; 2] {
+        [0, 1].map(|axis| {
+            let first = luma.positions[axis].index_of(self.positions[axis].origin);
+            usize::from(first - ([luma.lead, 0][axis] as f64) < -0.2)
+        })
     }
 }
 

@@ -1,6 +1,6 @@
 //! Evenly spaced positions along one axis.
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Line {
     pub origin: f64,
     pub step: f64,

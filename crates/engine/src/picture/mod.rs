@@ -1,5 +1,6 @@
 //! Pictures in memory: formats, layouts and colours. Nothing here knows an effect.
 
+pub mod axes;
 pub mod color;
 pub mod format;
 pub mod frame;

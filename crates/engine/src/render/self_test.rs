@@ -157,7 +157,7 @@ fn test_plan(plan: &Plan) -> Plan {
         Layer {
             fade: Fade::new(0.2, shape, &picture, &subframes[0]),
             subframes,
-            ..*layer
+            ..layer.clone()
         }
     });
     Plan {

@@ -20,7 +20,7 @@ macro_rules! built_in {
     )*};
 }
 built_in!(
-    f32 => "f32", u32 => "u32", [f32; 2] => "vec2f", [u32; 2] => "vec2u", [i32; 2] => "vec2i",
+    f32 => "f32", u32 => "u32", i32 => "i32", [f32; 2] => "vec2f", [u32; 2] => "vec2u", [i32; 2] => "vec2i",
     [f32; 4] => "vec4f"
 );
 

@@ -2,6 +2,7 @@
 
 mod declare;
 pub mod key;
+pub mod passes;
 mod program;
 pub mod pyramid;
 pub mod source;

@@ -4,46 +4,86 @@ use std::fmt::{self, Write};
 
 use screenwarp_shaders as wgsl;
 
-use super::key::{ShaderKey, Step};
+use super::key::{ShaderKey, Step, Task};
 use super::{program, texels, uniforms};
 use crate::params::choices::{Edge, Interpolation, Mode};
 use crate::picture::layout::Grid;
 use crate::warp::filter::Filter;
-use crate::warp::footprint;
-use crate::warp::plan::{MAX_SUBFRAMES, MIN_ALPHA};
+use crate::warp::plan::MIN_ALPHA;
+use crate::warp::{blur, footprint, glow};
 
-/// The compute shader that draws one grid of `key`'s format.
-pub fn compute(key: &ShaderKey, grid: &Grid) -> String {
-    let mut text = String::from(wgsl::STORE);
-    write_shade(&mut text, key)
-        .and_then(|()| texels::write(&mut text, key, grid))
+/// The compute shader for the grid with that `index` among the `grids` of `key`'s format.
+pub fn compute(key: &ShaderKey, grids: &[Grid], index: usize) -> String {
+    let mut text = String::from(match key.task.draws_floats() {
+        true => wgsl::entries::STORE_FLOATS,
+        false => wgsl::entries::STORE,
+    });
+    write_shade(&mut text, key, grids[index].has_color())
+        .and_then(|()| texels::write(&mut text, key, grids, index))
         .expect("a string takes any text");
     text
 }
 
-/// The fragment shader that draws RGBA.
+/// The fragment shader for RGBA.
 #[cfg(feature = "gl")]
 pub fn fragment(key: &ShaderKey) -> String {
-    let mut text = String::from(wgsl::FRAGMENT);
-    write_shade(&mut text, key).expect("a string takes any text");
+    let mut text = String::from(wgsl::entries::FRAGMENT_INPUTS);
+    text.push_str(match key.task.draws_floats() {
+        true => wgsl::entries::FRAGMENT_FLOATS,
+        false => wgsl::entries::FRAGMENT,
+    });
+    write_shade(&mut text, key, true).expect("a string takes any text");
     text
 }
 
-/// Writes `shade`, which gives a sample's value. It needs `uniforms`, `displacement_map` and `load`,
-/// and leaves open where those come from and where the value goes.
-fn write_shade(text: &mut String, key: &ShaderKey) -> fmt::Result {
-    text.extend([wgsl::MATH, wgsl::TRACE, wgsl::SAMPLE, wgsl::SUM]);
+/// Declares constants of a module under their own names.
+macro_rules! declare {
+    ($text:expr, $module:ident: $($name:ident),+) => {
+        $(writeln!($text, "const {} = {:?};", stringify!($name), $module::$name)?;)+
+    };
+}
+
+/// Writes `prepare` and `shade`, which gives a sample's value. They need `uniforms`, `displacement_map`,
+/// `floats` and the functions that load texels, and leave open where those come from and where the value goes.
+fn write_shade(text: &mut String, key: &ShaderKey, has_color: bool) -> fmt::Result {
     text.push_str(&uniforms::declarations());
     writeln!(
         text,
         "const MIN_ALPHA = {MIN_ALPHA:e}f;
-        const MAX_SUBFRAMES = {MAX_SUBFRAMES}u;
+        const IS_ALPHA_WEIGHTED = {};
+        fn load_floats(texel: vec2i) -> vec4f {{
+            return bitcast<vec4f>(textureLoad(floats, texel, 0));
+        }}",
+        key.format.is_alpha_weighted(),
+    )?;
+    let piece = match key.task {
+        Task::Warp | Task::CoarseWarp | Task::Halve => return write_warp(text, key, has_color),
+        Task::Guide => wgsl::light::GUIDE,
+        Task::GlowSums => wgsl::light::GLOW_SUMS,
+        Task::GlowBlur => wgsl::light::GLOW_BLUR,
+        Task::GlowMix => wgsl::light::GLOW_MIX,
+    };
+    declare!(text, glow: MIN_WEIGHT);
+    writeln!(text, "{piece}fn prepare() {{}}")
+}
+
+fn write_warp(text: &mut String, key: &ShaderKey, has_color: bool) -> fmt::Result {
+    text.extend([wgsl::MATH, wgsl::TRACE, wgsl::SAMPLE, wgsl::PYRAMID]);
+    text.extend([wgsl::light::COLOR, wgsl::SUM]);
+    writeln!(
+        text,
+        "const MAX_SEGMENTS = {}u;
+        const IS_COARSE = {};
         const HAS_MANY_SUBFRAMES = {};
         const HAS_SHAPED_FADE = {};
-        const IS_ALPHA_WEIGHTED = {};",
+        const HAS_FRINGE = {};
+        const HAS_SATURATION = {};",
+        uniforms::SEGMENTS,
+        key.task == Task::CoarseWarp,
         key.has_many_subframes,
         key.has_shaped_fade,
-        key.format.is_alpha_weighted(),
+        key.light.fringe && has_color,
+        key.light.saturation && has_color,
     )?;
 
     let mut calls = String::new();
@@ -77,7 +117,7 @@ fn write_shade(text: &mut String, key: &ShaderKey) -> fmt::Result {
     writeln!(
         text,
         "{piece}fn interpolate(position: vec2f) -> vec4f {{
-            return {function}(position, subframe.source_first, subframe.source_size);
+            return {function}(position, source_first, source_size);
         }}"
     )?;
     text.push_str(match key.filter.edge {
@@ -86,46 +126,37 @@ fn write_shade(text: &mut String, key: &ShaderKey) -> fmt::Result {
         Edge::Wrap => wgsl::edges::WRAP,
         Edge::Color => wgsl::edges::COLOR,
     });
-    text.push_str(match key.filter.blurs {
-        true => wgsl::GAP,
-        false => "fn measure_gap(sample: vec2u, number: u32) {}\n",
-    });
-    match key.filter.has_pyramid() {
+    if interpolation != Interpolation::Bilinear {
+        text.push_str(wgsl::filters::BILINEAR);
+    }
+    match key.filter.blurs {
+        true => write_blur(text)?,
+        false => text.push_str(wgsl::SHARP),
+    }
+    match key.filter.antialias {
         true => write_footprint(text, key.filter),
         false => text.write_str(wgsl::POINT),
     }
 }
 
+fn write_blur(text: &mut String) -> fmt::Result {
+    text.push_str(wgsl::BLUR);
+    declare!(text, blur: RAMP, MAX_LENGTH, WIDTH_SMEAR);
+    let [a, b, c, d] = blur::ENLARGING;
+    writeln!(text, "const ENLARGING = vec4f({a}, {b}, {c}, {d});")
+}
+
 fn write_footprint(text: &mut String, filter: Filter) -> fmt::Result {
-    let (is_bilinear, antialiases) = (
-        filter.interpolation == Interpolation::Bilinear,
-        filter.antialias,
-    );
     text.push_str(wgsl::FOOTPRINT);
-    if !is_bilinear {
-        text.push_str(wgsl::filters::BILINEAR);
-    }
-    macro_rules! declare {
-        ($($name:ident),+) => {
-            $(writeln!(text, "const {} = {:?};", stringify!($name), footprint::$name)?;)+
-        };
-    }
-    declare!(
-        REACH,
-        MAX_REACH,
-        MAX_PROBES,
-        MAX_SLOPE,
-        SHARP_GAP,
-        BLURRED_REACH
-    );
-    declare!(LEVELS, FINEST_REACH, LONG_REACH, SHORT_REACH, HANDOVER);
-    declare!(SHARED_REACH, SHARED_STEPS, MAX_ALONG, MAX_ASIDE, MAX_TWIST);
+    declare!(text, footprint: REACH, MAX_REACH, MAX_PROBES, MAX_SLOPE, BLURRED_REACH);
+    declare!(text, footprint: LEVELS, FINEST_REACH, LONG_REACH, SHORT_REACH, HANDOVER);
+    declare!(text, footprint: SHARED_REACH, SHARED_STEPS, MAX_ALONG, MAX_ASIDE, MAX_TWIST);
     let [near, far] = footprint::SPACING;
     writeln!(
         text,
         "const SPACING = vec2f({near}, {far});
-        const ANTIALIASES = {antialiases};
-        const IS_BILINEAR = {is_bilinear};"
+        const IS_BILINEAR = {};",
+        filter.interpolation == Interpolation::Bilinear,
     )
 }
 

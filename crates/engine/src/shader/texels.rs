@@ -3,7 +3,7 @@
 use std::fmt::{Result, Write};
 
 use super::key::ShaderKey;
-use crate::picture::format::{COMPONENTS, Format};
+use crate::picture::format::{COMPONENTS, Format, MAX_PLANES};
 use crate::picture::layout::{Grid, PlaneView};
 use crate::warp::filter::Filter;
 
@@ -15,13 +15,31 @@ const SAMPLES: usize = 8;
 
 /// The bindings of group 0. Group 1 has only the displacement map.
 pub const UNIFORMS_BINDING: u32 = 0;
+pub const FLOATS_BINDING: u32 = 1;
 
+/// The most views that all the grids of a format have together.
+pub const MAX_VIEWS: usize = MAX_PLANES;
+
+/// Every shader can read all of a format's views. They are numbered through its grids.
 pub fn input_binding(view: usize) -> u32 {
-    1 + 2 * view as u32
+    (2 + view) as u32
 }
 
+/// For a view of the grid that is drawn. Floats go to the first.
 pub fn output_binding(view: usize) -> u32 {
-    2 + 2 * view as u32
+    (2 + MAX_VIEWS + view) as u32
+}
+
+/// Samples that one workgroup of `key`'s shader for `grid` writes, across and down.
+pub fn workgroup_samples(key: &ShaderKey, grid: &Grid) -> [usize; 2] {
+    let packing = Packing::new(key.format, grid);
+    match key.task.draws_floats() {
+        true => WORKGROUP,
+        false => [
+            WORKGROUP[0] * packing.texels(),
+            WORKGROUP[1] * packing.rows(key.filter),
+        ],
+    }
 }
 
 /// How a grid's views lie in textures and in words.
@@ -32,6 +50,12 @@ pub struct Packing {
 }
 
 impl Packing {
+    /// Four floats, as their bits.
+    pub const FLOATS: Self = Self {
+        sample_bytes: 4,
+        channels: 4,
+    };
+
     pub fn new(format: &Format, grid: &Grid) -> Self {
         Self {
             sample_bytes: format.sample.bytes,
@@ -53,14 +77,6 @@ impl Packing {
         samples.next_multiple_of(self.texels()) * self.texel_bytes()
     }
 
-    /// Samples that one workgroup writes, across and down.
-    pub fn workgroup_samples(self, filter: Filter) -> [usize; 2] {
-        [
-            WORKGROUP[0] * self.texels(),
-            WORKGROUP[1] * self.rows(filter),
-        ]
-    }
-
     /// Rows that one invocation writes. With anti-aliasing or blur it has enough to do in one.
     fn rows(self, filter: Filter) -> usize {
         if filter.has_pyramid() {
@@ -75,7 +91,7 @@ impl Packing {
         4 >> self.texel_bytes().trailing_zeros().min(2)
     }
 
-    fn texel_bytes(self) -> usize {
+    pub fn texel_bytes(self) -> usize {
         self.channels * self.sample_bytes
     }
 
@@ -84,10 +100,48 @@ impl Packing {
     }
 }
 
-/// Writes what `shaders/store.wgsl` and `load` need to know of the format.
-pub fn write(text: &mut String, key: &ShaderKey, grid: &Grid) -> Result {
-    let format = key.format;
-    let (sample, packing) = (format.sample, Packing::new(format, grid));
+/// Writes what the entry point and the functions that load texels need to know of the format.
+pub fn write(text: &mut String, key: &ShaderKey, grids: &[Grid], index: usize) -> Result {
+    let [across, down] = WORKGROUP;
+    let in_stored_order = match key.format.sample.big_endian {
+        true => "(codes >> vec4u(8u)) | ((codes & vec4u(0xffu)) << vec4u(8u))",
+        false => "codes",
+    };
+    writeln!(
+        text,
+        "const WORKGROUP = vec2u({across}, {down});
+        @group(0) @binding({UNIFORMS_BINDING}) var<uniform> uniforms: Uniforms;
+        @group(0) @binding({FLOATS_BINDING}) var floats: texture_2d<u32>;
+        @group(1) @binding(0) var displacement_map: texture_2d<u32>;
+        fn in_stored_order(codes: vec4u) -> vec4u {{ return {in_stored_order}; }}"
+    )?;
+    let mut first_view = 0;
+    for (number, name) in ["luma", "chroma"].into_iter().enumerate() {
+        let views = grids.get(number).map_or(&[][..], |grid| &grid.views);
+        let packing = Packing::new(key.format, grids.get(number).unwrap_or(&grids[0]));
+        write_load(text, name, (first_view, views), packing)?;
+        first_view += views.len();
+    }
+    let load = match index {
+        0 => "load_luma_grid(texel)",
+        _ if !key.light.fringe => "load_chroma_grid(texel)",
+        _ => {
+            "vec4f(load_luma_grid(texel + vec2i(0, uniforms.guide_row)).x, load_chroma_grid(texel).yzw)"
+        }
+    };
+    writeln!(text, "fn load(texel: vec2i) -> vec4f {{ return {load}; }}")?;
+    match key.task.draws_floats() {
+        true => writeln!(
+            text,
+            "@group(0) @binding({}) var<storage, read_write> output_floats: array<vec4f>;",
+            output_binding(0)
+        ),
+        false => write_store(text, key, &grids[index]),
+    }
+}
+
+fn write_store(text: &mut String, key: &ShaderKey, grid: &Grid) -> Result {
+    let (sample, packing) = (key.format.sample, Packing::new(key.format, grid));
     for (name, value) in [
         ("VIEWS", grid.views.len()),
         ("TEXELS", packing.texels()),
@@ -99,34 +153,35 @@ pub fn write(text: &mut String, key: &ShaderKey, grid: &Grid) -> Result {
     ] {
         writeln!(text, "const {name} = {value}u;")?;
     }
-    let [across, down] = WORKGROUP;
-    writeln!(
-        text,
-        "const WORKGROUP = vec2u({across}, {down});
-        const MAX_CODE = {}i;
-        const IS_BIG_ENDIAN = {};
-        @group(0) @binding({UNIFORMS_BINDING}) var<uniform> uniforms: Uniforms;
-        @group(1) @binding(0) var displacement_map: texture_2d<u32>;",
-        sample.max_code(),
-        sample.big_endian,
-    )?;
+    writeln!(text, "const MAX_CODE = {}i;", sample.max_code())?;
     for view in 0..grid.views.len() {
-        let (input, output) = (input_binding(view), output_binding(view));
+        let binding = output_binding(view);
         writeln!(
             text,
-            "@group(0) @binding({input}) var input_{view}: texture_2d<u32>;
-            @group(0) @binding({output}) var<storage, read_write> output_{view}: array<u32>;"
+            "@group(0) @binding({binding}) var<storage, read_write> output_{view}: array<u32>;"
         )?;
     }
-    write_load(text, &grid.views, packing)?;
     write_collect(text, &grid.views)?;
     write_output(text, &grid.views, packing)
 }
 
-fn write_load(text: &mut String, views: &[PlaneView], packing: Packing) -> Result {
-    writeln!(text, "fn load(texel: vec2i) -> vec4f {{")?;
+/// For the `views` that are numbered from `first` on. Components that they lack are 0.
+fn write_load(
+    text: &mut String,
+    name: &str,
+    (first, views): (usize, &[PlaneView]),
+    packing: Packing,
+) -> Result {
+    for view in first..first + views.len() {
+        let binding = input_binding(view);
+        writeln!(
+            text,
+            "@group(0) @binding({binding}) var input_{view}: texture_2d<u32>;"
+        )?;
+    }
+    writeln!(text, "fn load_{name}_grid(texel: vec2i) -> vec4f {{")?;
     let mut components = [const { String::new() }; COMPONENTS];
-    for (index, view) in views.iter().enumerate() {
+    for (index, view) in (first..).zip(views) {
         let load = |at: &str| format!("textureLoad(input_{index}, {at}, 0)");
         let texel = match packing.texture_channels() == view.channels {
             true => load("texel"),

@@ -4,13 +4,19 @@ use bytemuck::Zeroable;
 
 use super::declare::{Uniform, uniform};
 use super::pyramid::LevelRect;
+use crate::picture::axes::ColorAxes;
 use crate::picture::layout::{Grid, Picture};
-use crate::warp::fade::Gradient;
+use crate::warp::layer::Layer;
 use crate::warp::noise::{WAVES, Wave};
 use crate::warp::pass::Pass;
-use crate::warp::plan::{MAX_SUBFRAMES, Plan};
+use crate::warp::plan::{MAX_SOURCES, MAX_SUBFRAMES, Plan};
 use crate::warp::program::MAX_VALUES;
+use crate::warp::segments::{MAX_SEGMENTS, MOST_SEGMENTS, Ray, Segment};
 use crate::warp::stage::Stage;
+use crate::warp::{blur, footprint};
+
+/// A layer's own segments come twice, but for one: to measure its smear, and to be read.
+pub const SEGMENTS: usize = MAX_SOURCES * (MAX_SEGMENTS + MOST_SEGMENTS[0] - 1);
 
 uniform! {
     /// What one dispatch does: some rows of one grid.
@@ -24,10 +30,76 @@ uniform! {
         /// From one row of the output to the next.
         row_words: u32,
         fill_share: f32,
-        /// The target's, as in [`Grid`].
+        /// The target's, as in [`Grid`]. For a glow or a guide, the spacing is that of chroma.
         lead: f32,
+        spacing: [f32; 2],
+        /// The level of a blur, and the figures that it has.
+        level: u32,
+        most_pairs: f32,
+        per_longest_smear: f32,
+        least_coarseness: f32,
+        per_tap_gap: f32,
+        /// Rows from a texel of chroma to its guide in the texture of luma.
+        guide_row: i32,
+        /// As in [`ColorAxes`], like the vectors after it.
+        luma_scale: [f32; 2],
+        luma: [f32; 4],
+        white: [f32; 4],
+        neutral: [f32; 4],
+        red: [f32; 4],
+        blue: [f32; 4],
+        red_tint: [f32; 4],
+        blue_tint: [f32; 4],
+        /// From sample indices to those of a glow's nodes.
+        node_origin: [f32; 2],
+        node_step: [f32; 2],
+        last_node: [f32; 2],
+        /// A step along the axis on which the nodes are blurred, and their Gaussian.
+        axis: [i32; 2],
+        falloff: f32,
+        reach: i32,
+        /// Where the source's chroma lies in its textures, its last indices, and [`Grid::cropped_from`].
+        chroma_first: [i32; 2],
+        chroma_last: [i32; 2],
+        cropped: [i32; 2],
         padding: [u32; 2],
+        glow_share: f32,
+        spare: u32,
+        layers: [LayerUniforms; MAX_SOURCES],
+        segments: [SegmentUniforms; SEGMENTS],
         subframes: [SubframeUniforms; MAX_SUBFRAMES],
+    }
+}
+
+uniform! {
+    struct LayerUniforms {
+        /// The texel of the input textures that is the source's first visible sample.
+        source_first: [i32; 2],
+        source_size: [f32; 2],
+        /// The texel of the floats at which the coarser level of its blur begins.
+        coarse_first: [i32; 2],
+        /// A fade's gradient.
+        fade_origin: [f32; 2],
+        fade_step: [f32; 2],
+        fade_base: f32,
+        fade_slope: f32,
+        share: f32,
+        saturation: f32,
+        padding: [u32; 2],
+    }
+}
+
+uniform! {
+    struct SegmentUniforms {
+        /// By ray. A segment that is only measured has none.
+        weights: [f32; 4],
+        /// A byte for its start, its end and its middle, or one for a point. Each is a subframe's index plus 1.
+        knots: u32,
+        /// The line whose smear it adds to, or 2 for none.
+        line: u32,
+        layer: u32,
+        /// 1 if it ends a layer, and 2 if that is the last.
+        ending: u32,
     }
 }
 
@@ -44,22 +116,11 @@ uniform! {
         map_origin: [f32; 2],
         map_step: [f32; 2],
         samples_per_unit: [f32; 2],
-        /// The texel of the input textures that is the source's first visible sample.
-        source_first: [i32; 2],
-        source_size: [f32; 2],
-        /// A fade's gradient.
-        fade_origin: [f32; 2],
-        fade_step: [f32; 2],
-        /// In a layer's first subframe, the pairs that measure its gap, as `gap.wgsl` reads them.
-        gap_pairs: [u32; 2],
-        fade_base: f32,
-        fade_slope: f32,
         coarse_turns: f32,
         fine_turns: f32,
         falloff: f32,
         displacement: f32,
-        share: f32,
-        is_last: u32,
+        padding: [u32; 2],
         waves: [FourWaves; WAVES / 4],
         values: [FourValues; MAX_VALUES / 4],
     }
@@ -89,6 +150,8 @@ const _: () = assert!(size_of::<Uniforms>() <= 16 << 10);
 pub fn declarations() -> String {
     [
         Uniforms::wgsl(),
+        LayerUniforms::wgsl(),
+        SegmentUniforms::wgsl(),
         SubframeUniforms::wgsl(),
         FourWaves::wgsl(),
         FourValues::wgsl(),
@@ -96,103 +159,150 @@ pub fn declarations() -> String {
     .concat()
 }
 
+/// A layer, and where its source lies.
+pub struct PlacedLayer<'a> {
+    pub layer: &'a Layer,
+    pub grid: &'a Grid,
+    pub rect: LevelRect,
+    /// Where the coarser level of its blur lies among the floats.
+    pub coarse_first: [usize; 2],
+}
+
 impl Uniforms {
-    /// `source` gives a source's grid, and the row of the input textures at which it starts.
-    pub fn new<'a>(
-        plan: &Plan,
-        source: impl Fn(usize) -> (&'a Grid, usize),
-        target: &Grid,
-        row_bytes: usize,
-    ) -> Self {
-        let mut uniforms = Self::blank(plan, target.size, row_bytes);
-        // Those that are only to measure the gap come after all that are averaged.
-        let averaged: usize = plan.layers.iter().map(|layer| layer.averaged).sum();
-        let mut next = [0, averaged];
-        for (index, layer) in plan.layers.iter().enumerate() {
-            let ((grid, top), count) = (source(index), layer.averaged);
-            let number = |subframe: usize| {
-                if subframe < count {
-                    next[0] + subframe
-                } else {
-                    next[1] + subframe - count
-                }
-            };
-            let gradient = layer.fade.gradient(target);
-            let flat_share = if gradient.is_some() {
-                0.0
-            } else {
-                layer.fade.amount
-            };
-            uniforms.fill_share += layer.weight * flat_share;
-            for (own, subframe) in layer.subframes.iter().enumerate() {
-                uniforms.subframes[number(own)] = SubframeUniforms {
-                    share: layer.weight * (1.0 - flat_share) / count as f32,
-                    ..SubframeUniforms::new(&Pass::new(subframe, grid, target), &plan.picture)
-                        .reading(LevelRect::of(grid, top))
-                        .faded(gradient.as_ref())
-                };
-            }
-            uniforms.subframes[next[0]].gap_pairs = [0, 1].map(|end| {
-                let [first, second, third] = layer.gap_pairs.map(|pair| number(pair[end]));
-                u32::from_le_bytes([first, second, third, count].map(|byte| byte as u8))
-            });
-            next = [next[0] + count, next[1] + layer.subframes.len() - count];
-        }
-        uniforms.subframes[averaged - 1].is_last = 1;
-        uniforms.lead = target.lead as f32;
-        uniforms
-    }
-
-    /// Draws a level of the pyramid of `source`, with one subframe.
-    pub fn halving(plan: &Plan, source: LevelRect, level: usize, row_bytes: usize) -> Self {
-        let mut uniforms = Self::blank(plan, source.level(level).size, row_bytes);
-        let subframe = SubframeUniforms {
-            unmoved_origin: [0.5; 2],
-            unmoved_step: [2.0; 2],
-            share: 1.0,
-            ..SubframeUniforms::zeroed()
-        };
-        uniforms.subframes[0] = subframe.reading(source.level(level - 1));
-        uniforms
-    }
-
-    fn blank(plan: &Plan, size: [usize; 2], row_bytes: usize) -> Self {
+    /// For `size` samples, with nothing to read yet.
+    pub fn blank(plan: &Plan, size: [usize; 2]) -> Self {
+        let axes = ColorAxes::of(&plan.picture);
         Self {
             fill: plan.fill,
             size: size.map(|side| side as u32),
-            row_words: (row_bytes / 4) as u32,
+            luma: axes.luma,
+            white: axes.white,
+            neutral: axes.neutral,
+            red: axes.primaries[0],
+            blue: axes.primaries[1],
+            red_tint: axes.tints[0],
+            blue_tint: axes.tints[1],
+            luma_scale: axes.luma_scale,
             ..Self::zeroed()
         }
     }
 
-    /// How much a shader reads of the uniforms for this many subframes.
-    pub const fn size(subframes: usize) -> usize {
-        size_of::<Self>() - (MAX_SUBFRAMES - subframes) * size_of::<SubframeUniforms>()
+    /// For a task that reads `rect`, and no subframe.
+    pub fn reading(plan: &Plan, size: [usize; 2], rect: LevelRect) -> Self {
+        let mut uniforms = Self::blank(plan, size);
+        uniforms.layers[0] = LayerUniforms::reading(rect);
+        uniforms
     }
 
+    /// Draws a level of the pyramid of `source`, with one subframe.
+    pub fn halving(plan: &Plan, source: LevelRect, level: usize) -> Self {
+        let mut uniforms = Self::reading(plan, source.level(level).size, source.level(level - 1));
+        uniforms.subframes[0].unmoved_origin = [0.5; 2];
+        uniforms.subframes[0].unmoved_step = [2.0; 2];
+        uniforms
+    }
+
+    /// Draws `layers` on `target`, which is a grid at the `level` of their blur.
+    pub fn warp(plan: &Plan, layers: &[PlacedLayer], target: &Grid, level: usize) -> Self {
+        let mut uniforms = Self {
+            lead: target.lead as f32,
+            spacing: target.spacing.map(|side| side as f32),
+            level: level as u32,
+            per_tap_gap: blur::tap_gap(level).recip(),
+            most_pairs: blur::most_pairs(level),
+            per_longest_smear: blur::LONGEST_SMEAR[level].recip(),
+            least_coarseness: footprint::least_coarseness(level),
+            ..Self::blank(plan, target.size)
+        };
+        let (mut subframes, mut segments) = (0, 0);
+        for (index, placed) in layers.iter().enumerate() {
+            let layer = placed.layer;
+            let flat_share = uniforms.layers[index].set(placed, target);
+            uniforms.fill_share += layer.weight * flat_share;
+            for segment in SegmentUniforms::of(layer, subframes, target.has_color()) {
+                uniforms.segments[segments] = SegmentUniforms {
+                    layer: index as u32,
+                    ..segment
+                };
+                segments += 1;
+            }
+            uniforms.segments[segments - 1].ending = 1 + u32::from(index + 1 == layers.len());
+            for subframe in &layer.subframes {
+                let pass = Pass::new(subframe, placed.grid, target);
+                uniforms.subframes[subframes] = SubframeUniforms::new(&pass, &plan.picture);
+                subframes += 1;
+            }
+        }
+        uniforms
+    }
+
+    /// What a shader reads of them for this many subframes.
     pub fn bytes(&self, subframes: usize) -> &[u8] {
-        &bytemuck::bytes_of(self)[..Self::size(subframes)]
+        let unused = (MAX_SUBFRAMES - subframes) * size_of::<SubframeUniforms>();
+        &bytemuck::bytes_of(self)[..size_of::<Self>() - unused]
     }
 }
 
-impl SubframeUniforms {
-    fn reading(self, place: LevelRect) -> Self {
+impl LayerUniforms {
+    fn reading(rect: LevelRect) -> Self {
         Self {
-            source_first: place.first.map(|index| index as i32),
-            source_size: place.size.map(|side| side as f32),
-            ..self
+            source_first: rect.first.map(|index| index as i32),
+            source_size: rect.size.map(|side| side as f32),
+            share: 1.0,
+            ..Self::zeroed()
         }
     }
 
-    fn faded(mut self, gradient: Option<&Gradient>) -> Self {
+    /// Returns the share of a flat fade, which is left to the caller.
+    fn set(&mut self, placed: &PlacedLayer, target: &Grid) -> f32 {
+        let layer = placed.layer;
+        let gradient = layer.fade.gradient(target);
+        let flat_share = layer.fade.amount * f32::from(gradient.is_none());
+        *self = Self {
+            coarse_first: placed.coarse_first.map(|index| index as i32),
+            share: layer.weight * (1.0 - flat_share),
+            saturation: layer.saturation,
+            ..Self::reading(placed.rect)
+        };
         if let Some(gradient) = gradient {
             self.fade_origin = gradient.lines.map(|line| line.origin as f32);
             self.fade_step = gradient.lines.map(|line| line.step as f32);
             (self.fade_base, self.fade_slope) = (gradient.base, gradient.slope);
         }
-        self
+        flat_share
     }
+}
 
+impl SegmentUniforms {
+    /// In the order in which a shader takes them. The layer's subframes start at `first`.
+    fn of(layer: &Layer, first: usize, has_color: bool) -> impl Iterator<Item = Self> {
+        let own = layer.path(Ray::Own).count();
+        let read = move |segment: &Segment| {
+            let [start, middle, end] = segment.knots.map(|knot| (first + knot + 1) as u8);
+            // Without a fringe, the layer's own path stands for every ray.
+            let is_for = |ray| ray == segment.ray as usize || !layer.has_fringe();
+            Self {
+                weights: [0, 1, 2, 3].map(|ray| segment.weight * f32::from(is_for(ray))),
+                knots: match segment.is_point() {
+                    true => middle.into(),
+                    false => u32::from_le_bytes([start, end, middle, 0]),
+                },
+                line: 2,
+                ..Self::zeroed()
+            }
+        };
+        // The last one to be measured is read at once, which spares tracing it again.
+        let measured = (layer.path(Ray::Own).enumerate()).map(move |(index, segment)| Self {
+            weights: (read(segment).weights).map(|weight| weight * f32::from(index + 1 == own)),
+            line: segment.line as u32,
+            ..read(segment)
+        });
+        let fringe = layer.segments[own..].iter().filter(move |_| has_color);
+        measured.chain(layer.segments[..own - 1].iter().chain(fringe).map(read))
+    }
+}
+
+impl SubframeUniforms {
     fn new(pass: &Pass, picture: &Picture) -> Self {
         let origin = pass.point.map(|line| split(line.origin, 20));
         let step = pass.point.map(|line| split(line.step, 20));

@@ -1,8 +1,10 @@
 //! How a source is read, which time does not change.
 
+use super::blur;
 use super::footprint::{LEVELS, MAX_PROBES};
 use crate::animation::evaluator::Evaluator;
 use crate::params::choices::{Edge, Interpolation};
+use crate::params::table::Param;
 
 impl Interpolation {
     /// Pixels read along each axis.
@@ -30,16 +32,17 @@ impl Filter {
             interpolation: evaluator.params.interpolation,
             antialias: evaluator.params.antialias,
             edge: evaluator.params.edge,
-            blurs: evaluator.ever_blurs(),
+            blurs: evaluator.ever_uses(const { Param::named("shutter") })
+                || evaluator.ever_uses(const { Param::named("streak") }),
         }
     }
 
-    /// The most pixels that are read for one sample.
+    /// The most pixels that are read for one place.
     pub fn most_taps(self) -> usize {
         let probes = if self.antialias {
             2 * (2 * MAX_PROBES + 2)
         } else {
-            2 * usize::from(self.blurs)
+            0
         };
         self.interpolation.taps().pow(2) + 4 * probes
     }
@@ -50,6 +53,10 @@ impl Filter {
 
     /// How many levels the pyramid has, counting the source itself.
     pub fn levels(self) -> usize {
-        if self.has_pyramid() { LEVELS } else { 1 }
+        match (self.antialias, self.blurs) {
+            (true, _) => LEVELS,
+            (false, true) => blur::LEVELS,
+            (false, false) => 1,
+        }
     }
 }

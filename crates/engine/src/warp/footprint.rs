@@ -51,9 +51,8 @@ pub const SHORT_REACH: f32 = 1.6;
 pub const FINEST_REACH: f32 = 21.0;
 pub const LONG_REACH: f32 = 5.4;
 
-/// In a blur, the coarseness is also at least `gap / SHARP_GAP`, where the gap between its subframes is in
-/// samples, and `long / BLURRED_REACH`, which leaves each subframe three probes on a level.
-pub const SHARP_GAP: f32 = 1.35;
+/// In a blur, the coarseness is also at least `long / BLURRED_REACH`, which leaves each tap three probes
+/// on a level, and at least [`least_coarseness`].
 pub const BLURRED_REACH: f32 = 3.6;
 
 /// The growth in coarseness over which a level takes over from the one before.
@@ -65,6 +64,11 @@ pub const LEVELS: usize = 8;
 /// Source samples per output sample beyond which a squeeze counts as no stronger. Its fourth power
 /// fits f32.
 pub const MAX_SLOPE: f32 = 65536.0;
+
+/// A coarseness at which `level` is read, and no other.
+pub fn least_coarseness(level: usize) -> f32 {
+    0.6 * (1 << level) as f32
+}
 
 /// Samples across and down a level.
 pub fn level_size(size: [usize; 2], level: usize) -> [usize; 2] {

@@ -1,40 +1,40 @@
-//! One source as the frame shows it: the mean of some subframes, and then the fade.
-//!
-//! A blur is a few subframes, evenly spread over the shutter's times and the streak's strengths. Where
-//! their positions lie further apart than a sample, each is read from a level of the pyramid that is
-//! as coarse as the gap. So a smear of any length is smooth, and costs the same.
+//! One source as the frame shows it: its glow, its mean along some paths, its saturation and its fade.
 
+use std::f64::consts::TAU;
+
+use arrayvec::ArrayVec;
 use smallvec::SmallVec;
 
 use super::assets::Assets;
 use super::fade::Fade;
+use super::glow::Glow;
+use super::segments::{self, MAX_SEGMENTS, Place, Ray, Segment};
 use super::subframe::Subframe;
-use crate::animation::evaluator::Evaluator;
-use crate::animation::time::Nanos;
-use crate::params::choices::Interpolation;
+use crate::animation::evaluator::{Evaluated, Evaluator};
+use crate::animation::time::{Nanos, seconds};
+use crate::formula::graph::Input;
 use crate::picture::layout::Picture;
 
-/// Subframes for a blur along one axis: usually, and where each is so dear that more would break the bound
-/// on a frame's cost.
-const LINE: [usize; 2] = [8, 6];
+/// Times at which a blur is checked for motion.
+const TIMES: [f64; 7] = [-0.5, -0.37, -0.19, 0.0, 0.19, 0.37, 0.5];
 
-/// The subframes along both axes: their count, and the step through the strengths for each step in time. Such
-/// a lattice is as even along each axis as over the plane, and favours neither diagonal.
-const LATTICE: [(usize, usize); 2] = [(13, 5), (5, 2)];
+/// A formula can do anything with the time, so it is taken to repeat this often in a second.
+const FORMULA_HERTZ: f64 = 8.0;
 
-pub const MAX_SUBFRAMES: usize = LATTICE[0].0 + 5;
+/// Likewise in each cycle of the phase.
+const FORMULA_HARMONIC: f64 = 2.0;
 
 #[derive(Clone, Debug)]
 pub struct Layer {
     pub weight: f32,
-    pub fade: Fade,
-    /// Any after the first `averaged` are there only to measure the gap.
+    pub glow: Option<Glow>,
+    /// The knots of the segments. The first is in the middle of the blur, at the layer's own strength.
     pub subframes: SmallVec<[Subframe; 1]>,
-    pub averaged: usize,
-    /// Pairs of subframes that lie one step apart: at each end of one axis, and then along the other.
-    /// With u the longer of the first two steps and v the third, the gap between subframes is the greater of
-    /// |u| + |v| and sqrt(`averaged` * |u x v|).
-    pub gap_pairs: [[usize; 2]; 3],
+    /// In the order of their rays.
+    pub segments: ArrayVec<Segment, MAX_SEGMENTS>,
+    /// The gain of each pixel's distance from grey.
+    pub saturation: f32,
+    pub fade: Fade,
 }
 
 impl Layer {
@@ -46,100 +46,91 @@ impl Layer {
         t: Nanos,
         period: f64,
     ) -> Self {
-        let now = evaluator.at(t);
-        let (shutter, streak) = (now.params.shutter * period, now.params.streak);
-        // Each goes from -1/2 to 1/2.
-        let subframe = |time: f64, strength: f64| {
+        let now = evaluator.at(t).params;
+        let shutter = now.shutter * period;
+        let evaluate = |gain: f64, [time, strength]: Place| {
             let mut then = evaluator.at(t.saturating_add((time * shutter) as Nanos));
-            then.params.strength *= 1.0 - streak * (0.5 - strength);
-            Subframe::new(picture, assets, evaluator, &then)
+            then.params.strength *= gain * (1.0 - now.streak * (0.5 - strength));
+            then
         };
-        let middle = subframe(0.0, 0.0);
+        let subframe =
+            |gain, place| Subframe::new(picture, assets, evaluator, &evaluate(gain, place));
+        let middle = subframe(1.0, [0.0; 2]);
         let varies = |other: Subframe| other != middle && !(other.is_idle() && middle.is_idle());
-        let (line, (lattice, stride)) = subframe_counts(assets, evaluator);
         let has_times =
-            shutter > 0.0 && (0..line).any(|index| varies(subframe(spread(index, line), 0.0)));
-        let has_strengths = streak > 0.0
-            && [-0.5, 0.0, 0.5]
-                .into_iter()
-                .any(|time| !subframe(time, 0.5).is_idle());
+            shutter > 0.0 && (TIMES.iter()).any(|&time| varies(subframe(1.0, [time, 0.0])));
+        let has_strengths =
+            now.streak > 0.0 && (TIMES.iter()).any(|&time| !subframe(1.0, [time, 0.5]).is_idle());
+        let lines = segments::lines(has_times, has_strengths);
+        let count = segments::needed(lines, |place| motion(assets, &evaluate(1.0, place)));
 
-        let fade = Fade::new(
-            now.params.strength * now.params.fade,
-            evaluator.params.fade_shape,
-            picture,
-            &middle,
-        );
-        let (subframes, averaged, gap_pairs) = match (has_times, has_strengths) {
-            (false, false) => ([middle].into(), 1, [[0; 2]; 3]),
-            (true, true) => {
-                let (count, last) = (lattice, lattice - 1);
-                // This puts the middle time with the middle strength.
-                let partner =
-                    |index: usize| (stride * (index + count - count / 2) + count / 2) % count;
-                let averaged = (0..count).map(|index| [index, partner(index)]);
-                let extras = [
-                    [0, last],
-                    [1, last],
-                    [last - 1, last],
-                    [last, last],
-                    [last, last - 1],
-                ];
-                let subframes = averaged
-                    .chain(extras)
-                    .map(|[time, strength]| subframe(spread(time, count), spread(strength, count)));
-                (
-                    subframes.collect(),
-                    count,
-                    [[0, 1], [2, 3], [3, 4]].map(|pair| pair.map(|index| count + index)),
-                )
-            }
-            _ => {
-                let places = (0..line).map(|index| spread(index, line));
-                let subframes = places.map(|place| {
-                    subframe(
-                        place * f64::from(has_times),
-                        place * f64::from(has_strengths),
-                    )
-                });
-                (
-                    subframes.collect(),
-                    line,
-                    [[0, 1], [line - 2, line - 1], [0, 0]],
-                )
-            }
-        };
-        Self {
+        let has_color = !picture.format.is_grey();
+        let has_fringe = has_color && now.fringe > 0.0 && !(lines.is_empty() && middle.is_idle());
+        let rays = [
+            (Ray::Own, 1.0),
+            (Ray::Red, 1.0 - now.fringe),
+            (Ray::Blue, 1.0 + now.fringe),
+        ];
+        let mut layer = Self {
             weight: 1.0,
-            fade,
-            subframes,
-            averaged,
-            gap_pairs,
+            glow: Glow::new(now.strength * now.glow, now.glow_radius),
+            subframes: SmallVec::new(),
+            segments: ArrayVec::new(),
+            saturation: match has_color {
+                true => (1.0 + now.strength * (now.saturation - 1.0)).max(0.0) as f32,
+                false => 1.0,
+            },
+            fade: Fade::new(now.strength * now.fade, now.fade_shape, picture, &middle),
+        };
+        let mut middle = Some(middle);
+        for &(ray, gain) in &rays[..if has_fringe { 3 } else { 1 }] {
+            let path = segments::path(ray, lines, count, |place| {
+                let knot = middle.take().unwrap_or_else(|| subframe(gain, place));
+                layer.subframes.push(knot);
+                layer.subframes.len() - 1
+            });
+            layer.segments.extend(path);
         }
+        layer
+    }
+
+    pub fn is_blurred(&self) -> bool {
+        !self.segments[0].is_point()
+    }
+
+    pub fn has_fringe(&self) -> bool {
+        self.segments
+            .last()
+            .is_some_and(|last| last.ray != Ray::Own)
+    }
+
+    pub fn path(&self, ray: Ray) -> impl Iterator<Item = &Segment> {
+        self.segments
+            .iter()
+            .filter(move |segment| segment.ray == ray)
     }
 }
 
-/// One of [`LINE`] and one of [`LATTICE`].
-fn subframe_counts(assets: &Assets, evaluator: &Evaluator) -> (usize, (usize, usize)) {
-    let extras = usize::from(evaluator.params.interpolation == Interpolation::Bicubic)
-        + usize::from(evaluator.ever_has_noise())
-        + usize::from(assets.map.is_some());
-    let is_dear = match (evaluator.params.antialias, assets.program.is_some()) {
-        (true, has_program) => has_program || extras > 0,
-        (false, has_program) => has_program && extras > 1,
-    };
-    // A lattice has twice the subframes. In a program's steps, an extra costs about 10, and tracing the
-    // rotation after a program 4.
-    let program = assets.program.as_ref();
-    let steps = 10 * extras + program.map_or(0, |program| program.sample_steps() + 4);
-    (
-        LINE[usize::from(is_dear)],
-        LATTICE[usize::from(is_dear || steps > 20)],
-    )
-}
-
-/// Evenly round 0, with the variance of all numbers from -1/2 to 1/2.
-fn spread(index: usize, count: usize) -> f64 {
-    let (index, count) = (index as f64, count as f64);
-    (index - 0.5 * (count - 1.0)) / (count * count - 1.0).sqrt()
+/// The values that move the picture, and those of them that repeat, in turns.
+fn motion(assets: &Assets, then: &Evaluated) -> ([f64; 9], [f64; 4]) {
+    let (params, strength) = (then.params, then.params.strength);
+    let reads = |input| (assets.program.as_ref()).is_some_and(|program| program.reads(input));
+    let values = [
+        params.zoom.powf(-strength),
+        params.x_center,
+        params.y_center,
+        params.radius,
+        params.frequency,
+        params.noise_scale,
+        strength * params.noise,
+        strength * params.amount * f64::from(assets.program.is_some()),
+        strength * params.displacement * f64::from(assets.map.is_some()),
+    ];
+    let turns = [
+        strength * params.rotation / TAU,
+        then.noise_changes * f64::from(params.noise != 0.0),
+        FORMULA_HARMONIC * params.phase * f64::from(reads(Input::Phase)),
+        FORMULA_HERTZ * seconds(then.t) * f64::from(reads(Input::Time)),
+    ];
+    (values, turns)
 }

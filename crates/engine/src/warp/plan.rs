@@ -7,8 +7,10 @@ use arrayvec::ArrayVec;
 
 use super::assets::Assets;
 use super::filter::Filter;
-use super::layer::{self, Layer};
+use super::layer::Layer;
+use super::light::Light;
 use super::map::DisplacementMap;
+use super::segments::MAX_KNOTS;
 use super::stage::{EVERYWHERE, Stage};
 use super::subframe::{Subframe, union};
 use crate::animation::evaluator::Evaluator;
@@ -16,14 +18,14 @@ use crate::params::choices::FadeShape;
 use crate::params::table::Params;
 use crate::picture::color;
 use crate::picture::format::{ALPHA, COMPONENTS};
-use crate::picture::layout::Picture;
+use crate::picture::layout::{Grid, Picture};
 
 /// The least alpha code that colour is weighted by. It is too small to bleed into view, and lets
 /// wholly transparent pixels keep their colour.
 pub const MIN_ALPHA: f32 = 1.0 / (1 << 24) as f32;
 
 pub const MAX_SOURCES: usize = 2;
-pub const MAX_SUBFRAMES: usize = MAX_SOURCES * layer::MAX_SUBFRAMES;
+pub const MAX_SUBFRAMES: usize = MAX_SOURCES * MAX_KNOTS;
 
 #[derive(Clone, Debug)]
 pub struct Plan {
@@ -32,6 +34,7 @@ pub struct Plan {
     /// have the same kinds of stages.
     pub layers: ArrayVec<Layer, MAX_SOURCES>,
     pub filter: Filter,
+    pub light: Light,
     pub has_shaped_fade: bool,
     /// `color` as stored samples, by component.
     pub color: [u16; COMPONENTS],
@@ -58,6 +61,7 @@ impl Plan {
             picture,
             layers: layers.into_iter().collect(),
             filter: Filter::of(evaluator),
+            light: Light::of(evaluator),
             has_shaped_fade: evaluator.params.fade_shape != FadeShape::Flat,
             color,
             fill,
@@ -107,6 +111,18 @@ impl Plan {
         !matches!(&self.layers[..], [only] if only.fade.amount == 0.0)
     }
 
+    /// Whether a fringe changes `grid`, which has no luma of its own. The fringe needs luma to tell red and
+    /// blue, so such a grid's source is given the mean luma of each sample's pixels: its *guide*.
+    pub fn has_guide(&self, grid: &Grid) -> bool {
+        !grid.has(0) && self.layers.iter().any(Layer::has_fringe)
+    }
+
+    /// All the picture, if samples change that do not move.
+    fn recolored(&self) -> Option<Range<f64>> {
+        let has_light = |layer: &Layer| layer.glow.is_some() || layer.saturation != 1.0;
+        (self.is_blended() || self.layers.iter().any(has_light)).then_some(EVERYWHERE)
+    }
+
     /// Whether the output equals the first source.
     pub fn is_identity(&self) -> bool {
         let rows = 0.0..self.picture.size[1] as f64;
@@ -118,7 +134,7 @@ impl Plan {
         let spans = self
             .subframes()
             .filter_map(|subframe| subframe.bounds(axis));
-        let spans = spans.chain(self.is_blended().then_some(EVERYWHERE));
+        let spans = spans.chain(self.recolored());
         spans.reduce(union).unwrap_or_default()
     }
 
@@ -142,7 +158,7 @@ impl Plan {
             .subframes()
             .filter_map(|subframe| subframe.moved_columns(&rows));
         spans
-            .chain(self.is_blended().then_some(EVERYWHERE))
+            .chain(self.recolored())
             .filter(|span| span.end > 0.0 && span.start < width)
             .reduce(union)
     }

@@ -54,13 +54,8 @@ pub struct Program {
 }
 
 impl Program {
-    /// Instructions that are run for every sample.
-    pub fn sample_steps(&self) -> usize {
-        let steps = self.instructions.iter().filter(|instruction| {
-            let (Instruction::Apply(.., result) | Instruction::Spread(_, result)) = instruction;
-            result.extent == Extent::Sample
-        });
-        steps.count()
+    pub fn reads(&self, input: Input) -> bool {
+        self.nodes.iter().any(|node| node.0 == Node::Input(input))
     }
 
     /// Each formula moves the point that the one before has left, as far as the strength says.

@@ -12,6 +12,7 @@ use crate::animation::evaluator::{Evaluated, Evaluator};
 use crate::animation::time::seconds;
 use crate::formula::graph::Input;
 use crate::params::choices::Shape;
+use crate::params::table::Param;
 use crate::picture::layout::Picture;
 
 pub const MAX_STAGES: usize = 5;
@@ -31,10 +32,10 @@ impl Subframe {
         let params = now.params;
         let strength = params.strength;
         let size = picture.size.map(|side| side as f64);
-        let side = size[1].min(picture.pixel_aspect * size[0]);
+        let side = picture.shorter_side();
         let unit = match params.shape {
             Shape::Frame => size,
-            Shape::Circle => [side / picture.pixel_aspect, side],
+            Shape::Circle => side,
         };
         let (center, zoom) = (
             [params.x_center, params.y_center],
@@ -69,11 +70,13 @@ impl Subframe {
                 let angle = strength * params.rotation;
                 Stage::Rotation(Rotation::new(params.mode, angle, params.radius))
             }),
-            evaluator.ever_has_noise().then(|| {
-                let (offset, scale) = (strength * params.noise, params.noise_scale);
-                let waves = noise::waves(params.noise_seed, offset, scale, now.noise_changes);
-                Stage::Noise(waves)
-            }),
+            evaluator
+                .ever_uses(const { Param::named("noise") })
+                .then(|| {
+                    let (offset, scale) = (strength * params.noise, params.noise_scale);
+                    let waves = noise::waves(params.noise_seed, offset, scale, now.noise_changes);
+                    Stage::Noise(waves)
+                }),
             (assets.map.clone()).map(|map| Stage::Map(map, strength * params.displacement)),
         ];
         Self {

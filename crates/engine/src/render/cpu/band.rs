@@ -1,24 +1,18 @@
 //! Takes a band of rows through the stages, tile by tile.
 
-use std::cell::Cell;
 use std::ops::Range;
 
-use arrayvec::ArrayVec;
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 
-use super::coords::trace::Tracer;
-use super::output::pack::Packer;
 use super::output::store::Target;
-use super::shade::{PaddedSources, Scratch, TileShader};
+use super::shade::{Inputs, Scratch, TileShader};
 use super::simd::isa::{Isa, with_simd};
 use super::simd::tile;
 use super::threads::End;
-use crate::params::choices::Interpolation;
 use crate::picture::frame::{Frame, FrameMut, PlanesMut};
 use crate::picture::layout::Layout;
-use crate::warp::pass::Pass;
-use crate::warp::plan::{MAX_SUBFRAMES, Plan};
+use crate::warp::plan::Plan;
 
 /// Two tiles of halved chroma.
 const ROWS: usize = 4 * tile::HEIGHT;
@@ -33,11 +27,6 @@ pub struct Band<'a> {
     top: usize,
     /// Its planes start at `top`.
     frame: FrameMut<'a>,
-}
-
-thread_local! {
-    /// It is kept from band to band, as a formula or a blur makes it allocate.
-    static SCRATCH: Cell<Option<Box<Scratch>>> = const { Cell::new(None) };
 }
 
 impl<'a> Band<'a> {
@@ -65,13 +54,8 @@ impl<'a> Band<'a> {
     }
 
     /// Returns the greatest coarseness that anti-aliasing read.
-    pub fn render(
-        mut self,
-        isa: Isa,
-        plan: &Plan,
-        sources: &[Frame],
-        padded_sources: &PaddedSources,
-    ) -> f32 {
+    pub fn render(mut self, isa: Isa, inputs: Inputs) -> f32 {
+        let Inputs { plan, sources, .. } = inputs;
         let width = extent(self.frame.layout)[0];
         let changed = match self.frame.is_aligned_with(&sources[0]) {
             true => self.changed_columns(plan, width),
@@ -82,34 +66,15 @@ impl<'a> Band<'a> {
         if changed.is_empty() {
             return 0.0;
         }
-        let mut scratch = SCRATCH.take().unwrap_or_default();
-        for (index, grid) in self.frame.layout.grids.iter().enumerate() {
-            let mut tracers = ArrayVec::<_, MAX_SUBFRAMES>::new();
-            for (layer, source) in plan.layers.iter().zip(sources) {
-                let passes = (layer.subframes.iter())
-                    .map(|subframe| Pass::new(subframe, &source.layout.grids[index], grid));
-                tracers.extend(passes.map(|pass| Tracer::new(pass, &plan.picture)));
+        Scratch::with(|scratch| {
+            // The thread may have drawn a coarse level for another element.
+            scratch.reader.take_coarseness();
+            for (index, grid) in self.frame.layout.grids.iter().enumerate() {
+                let mut shader = TileShader::new(inputs, index, grid, scratch);
+                with_simd!(isa, simd => self.warp(simd, &mut shader, changed.clone()));
             }
-            let is_plain =
-                !plan.is_blended() && plan.filter.interpolation != Interpolation::Bicubic;
-            let mut shader = TileShader {
-                plan,
-                padded_sources,
-                grid: (index, grid),
-                tracers: &mut tracers,
-                scratch: &mut scratch,
-                packer: Packer::new(
-                    plan.picture.format.sample,
-                    grid,
-                    padded_sources[0][index].source_layout.texel_format,
-                )
-                .filter(|_| is_plain),
-            };
-            with_simd!(isa, simd => self.warp(simd, &mut shader, changed.clone()));
-        }
-        let coarseness = scratch.take_coarseness();
-        SCRATCH.set(Some(scratch));
-        coarseness
+            scratch.reader.take_coarseness()
+        })
     }
 
     fn changed_columns(&self, plan: &Plan, width: usize) -> Range<usize> {
@@ -143,7 +108,7 @@ impl<'a> Band<'a> {
 
     #[simd]
     fn warp<S: Simd>(&mut self, simd: S, shader: &mut TileShader, columns: Range<usize>) {
-        let grid = shader.grid.1;
+        let grid = shader.grid;
         let spacing = grid.spacing[0];
         let columns = columns.start / spacing..grid.size[0].min(columns.end.div_ceil(spacing));
         let rows = self.rows_of(grid.size[1], grid.spacing[1]);

@@ -3,9 +3,12 @@
 
 mod antialias;
 mod band;
+mod blur;
 mod coords;
 mod fast_path;
+mod light;
 mod output;
+mod read;
 mod renderer;
 mod sample;
 mod shade;

@@ -1,22 +1,31 @@
 //! One element's use of the processor.
 
+use std::collections::TryReserveError;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use arrayvec::ArrayVec;
 
 use super::band::{self, Band};
+use super::blur::level::CoarseLevel;
 use super::fast_path::FastPath;
-use super::simd::isa::Isa;
+use super::light::glow::GlowImage;
+use super::shade::{Inputs, PerGrid, Scratch, TileShader};
+use super::simd::isa::{Isa, with_simd};
 use super::source::padded::PaddedSource;
+use super::source::texel_format::TexelFormat;
 use super::threads::{End, Panicked, Threads};
 use crate::params::choices::{Edge, InstructionSet};
 use crate::picture::frame::{Frame, FrameMut};
-use crate::picture::layout::{Grid, MAX_GRIDS};
+use crate::picture::layout::{Grid, Layout, MAX_GRIDS};
+use crate::warp::blur;
 use crate::warp::plan::{MAX_SOURCES, Plan};
 
 /// Below this many pixels for each, waking a thread costs more than it saves.
 const PIXELS_PER_THREAD: usize = 1 << 16;
+
+/// A sample of a blur's coarse level costs about as much as this many pixels of a plain warp.
+const COARSE_COST: usize = 16;
 
 const MAX_PADDED: usize = MAX_SOURCES * MAX_GRIDS;
 
@@ -31,6 +40,12 @@ pub enum CpuError {
     Panicked,
 }
 
+impl From<TryReserveError> for CpuError {
+    fn from(error: TryReserveError) -> Self {
+        Self::OutOfMemory(error.into())
+    }
+}
+
 impl From<Panicked> for CpuError {
     fn from(_: Panicked) -> Self {
         Self::Panicked
@@ -41,7 +56,10 @@ pub struct Cpu {
     isa: Isa,
     max_threads: usize,
     threads: Threads,
-    padded_sources: [[PaddedSource; MAX_GRIDS]; MAX_SOURCES],
+    padded_sources: PerGrid<PaddedSource>,
+    glows: [GlowImage; MAX_SOURCES],
+    /// A blur's levels from 1 on.
+    coarse_levels: [PerGrid<CoarseLevel>; blur::LEVELS - 1],
     /// The greatest that the last frame read.
     coarseness: f32,
 }
@@ -58,6 +76,8 @@ impl Cpu {
             },
             threads: Threads::default(),
             padded_sources: Default::default(),
+            glows: Default::default(),
+            coarse_levels: Default::default(),
             coarseness: 0.0,
         }
     }
@@ -100,7 +120,14 @@ impl Cpu {
         } else {
             width * height
         };
-        self.fill(sources, 0..1, pixels)?;
+        let count = self.threads_for(pixels);
+        for ((layer, frame), image) in plan.layers.iter().zip(sources).zip(&mut self.glows) {
+            if let Some(glow) = &layer.glow {
+                image.arrange(glow, frame)?;
+                image.fill(self.isa, (&mut self.threads, count), frame)?;
+            }
+        }
+        self.fill(plan, sources, 0..1, pixels)?;
         // Anti-aliasing mostly needs no pyramid. A frame that unexpectedly does is begun again.
         let is_expected = plan.filter.blurs || self.coarseness > NEARLY_COARSE;
         if is_expected {
@@ -109,7 +136,10 @@ impl Cpu {
             FastPath::NoPyramid.note();
             return Ok(());
         }
-        self.fill(sources, 1..plan.filter.levels(), pixels)?;
+        self.fill(plan, sources, 1..plan.filter.levels(), pixels)?;
+        for level in (1..blur::LEVELS).rev().take_while(|_| plan.filter.blurs) {
+            self.draw_coarse(plan, sources, target.layout, level)?;
+        }
         self.draw(plan, sources, target, true)?;
         Ok(())
     }
@@ -117,6 +147,7 @@ impl Cpu {
     /// For a plan that changes so many `pixels`.
     fn fill(
         &mut self,
+        plan: &Plan,
         sources: &[Frame],
         levels: Range<usize>,
         pixels: usize,
@@ -125,23 +156,70 @@ impl Cpu {
         for level in levels {
             let count = self.threads_for(pixels.min((width * height) >> (2 * level)));
             let mut all = ArrayVec::<_, MAX_PADDED>::new();
-            for (frame, padded_sources) in sources.iter().zip(&mut self.padded_sources) {
+            for (source, (frame, padded_sources)) in
+                sources.iter().zip(&mut self.padded_sources).enumerate()
+            {
+                let glow = plan.layers[source].glow.map(|_| &self.glows[source]);
                 let grids = frame.layout.grids.iter().zip(padded_sources);
-                all.extend(grids.map(|(grid, padded)| (frame, grid, padded.chunks(level))));
+                all.extend(grids.map(|(grid, padded)| ((frame, grid, glow), padded.chunks(level))));
             }
             // A job has the same part of the picture from each padded source.
             let take = |end: End| {
                 let job: ArrayVec<_, MAX_PADDED> = (all.iter_mut())
-                    .filter_map(|(frame, grid, chunks)| Some((*frame, *grid, end.of(chunks)?)))
+                    .filter_map(|(source, chunks)| Some((*source, end.of(chunks)?)))
                     .collect();
                 (!job.is_empty()).then_some(job)
             };
             self.threads.for_each(count, take, |job| {
-                for (frame, grid, chunk) in job {
-                    chunk.fill(self.isa, frame, grid);
+                for ((frame, grid, glow), chunk) in job {
+                    chunk.fill(self.isa, frame, grid, glow);
                 }
             })?;
         }
+        Ok(())
+    }
+
+    /// Draws a level of each blurred layer, for an output with that `layout`.
+    fn draw_coarse(
+        &mut self,
+        plan: &Plan,
+        sources: &[Frame],
+        layout: &Layout,
+        level: usize,
+    ) -> Result<(), CpuError> {
+        let grids = ArrayVec::<_, MAX_GRIDS>::from_iter(
+            layout.grids.iter().map(|grid| grid.coarser(level)),
+        );
+        let count = self.threads_for(COARSE_COST * grids[0].size[0] * grids[0].size[1]);
+        let (ours, coarser) = self.coarse_levels[level - 1..].split_at_mut(1);
+        let inputs = Inputs {
+            plan,
+            sources,
+            padded: &self.padded_sources,
+            level,
+            coarser: coarser.first(),
+        };
+        let mut all = ArrayVec::<_, MAX_PADDED>::new();
+        for (source, (layer, levels)) in plan.layers.iter().zip(&mut ours[0]).enumerate() {
+            for (index, (grid, own)) in grids.iter().zip(levels).enumerate() {
+                if layer.is_blurred() {
+                    own.arrange(
+                        grid.size,
+                        TexelFormat::new(plan.picture.format, grid, false).channels,
+                    )?;
+                    all.push(own.bands().map(move |band| (source, index, band)));
+                }
+            }
+        }
+        let count = count * all.len().min(1);
+        let take = |end: End| all.iter_mut().find_map(|bands| end.of(bands));
+        self.threads
+            .for_each(count, take, |(source, index, mut band)| {
+                Scratch::with(|scratch| {
+                    let mut shader = TileShader::new(inputs, index, &grids[index], scratch);
+                    with_simd!(self.isa, simd => shader.draw_coarse(simd, source, &mut band));
+                })
+            })?;
         Ok(())
     }
 
@@ -157,10 +235,17 @@ impl Cpu {
         // The bits of positive numbers are in the same order as they.
         let greatest = AtomicU32::new(0);
         let can_finish = || has_pyramid || greatest.load(Relaxed) <= 1_f32.to_bits();
+        let inputs = Inputs {
+            plan,
+            sources,
+            padded: &self.padded_sources,
+            level: 0,
+            coarser: self.coarse_levels.first(),
+        };
         let mut bands = Band::split(target);
         let take = |end| bands(end).filter(|_| can_finish());
         self.threads.for_each(count, take, |band| {
-            let coarseness = band.render(self.isa, plan, sources, &self.padded_sources);
+            let coarseness = band.render(self.isa, inputs);
             greatest.fetch_max(coarseness.to_bits(), Relaxed);
         })?;
         self.coarseness = f32::from_bits(greatest.load(Relaxed));

@@ -1,240 +1,253 @@
-//! Draws a tile: traces each subframe, reads its source, adds up the layers and writes the result.
+//! Draws a tile: warps each layer, adds up the layers and writes the result.
 
+use std::cell::Cell;
+
+use arrayvec::ArrayVec;
 use fearless_simd::{f32x16, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::antialias::footprint::Footprints;
-use super::antialias::unmoved;
-use super::coords::distortion::Purpose;
-use super::coords::interpreter::Interpreter;
+use super::blur::level::{CoarseBand, CoarseLevel};
+use super::blur::lines::Parabolas;
+use super::blur::smear::Smears;
 use super::coords::trace::Tracer;
 use super::fast_path::FastPath;
+use super::light::color;
 use super::output::pack::Packer;
 use super::output::store::{self, Target};
-use super::sample::blur::{self, Blur};
-use super::sample::sampler::Sampler;
-use super::simd::tile::{AREA, Positions, Tile, Values, WIDTH, along, vectors};
+use super::read::{Reader, Reading, TilePosition};
+use super::simd::tile::{AREA, HEIGHT, Positions, Values, WIDTH, along, vectors};
 use super::source::padded::PaddedSource;
+use super::source::texel_format::TexelFormat;
 use crate::params::choices::Interpolation;
+use crate::picture::axes::ColorAxes;
+use crate::picture::frame::Frame;
 use crate::picture::layout::{Grid, MAX_GRIDS};
-use crate::warp::filter::Filter;
+use crate::warp::blur::LONGEST_SMEAR;
 use crate::warp::layer::Layer;
-use crate::warp::plan::Plan;
+use crate::warp::pass::Pass;
+use crate::warp::plan::{MAX_SOURCES, MAX_SUBFRAMES, Plan};
+use crate::warp::segments::{MAX_KNOTS, Ray};
+
+/// A tile is not traced if the coarser level found all its smears this many times too long for it.
+const SURELY_COARSE: f32 = 1.1;
 
 /// By source and grid.
-pub type PaddedSources = [[PaddedSource; MAX_GRIDS]];
+pub type PerGrid<T> = [[T; MAX_GRIDS]; MAX_SOURCES];
 
-/// The indices of a tile's first sample, and the row at which its band ends.
-type TilePosition = ([usize; 2], usize);
+/// What a level of a frame is drawn from.
+#[derive(Clone, Copy)]
+pub struct Inputs<'a> {
+    pub plan: &'a Plan,
+    pub sources: &'a [Frame<'a>],
+    pub padded: &'a PerGrid<PaddedSource>,
+    /// The level of the blur. The output is level 0.
+    pub level: usize,
+    /// The level after that, unless it is the last.
+    pub coarser: Option<&'a PerGrid<CoarseLevel>>,
+}
 
 #[derive(Default)]
 pub struct Scratch {
-    interpreter: Interpreter,
-    positions: Positions,
-    /// Where those have jumps, the same without them.
-    unbroken: Positions,
+    pub reader: Reader,
+    /// A tile's positions in each subframe of a blurred layer.
+    knots: Vec<Positions>,
+    smears: Smears,
+    /// By ray.
+    means: [Values; 3],
     values: Values,
     sum: Values,
-    /// `values` before anti-aliasing, for the samples that it must leave alone.
-    unfiltered: Values,
-    sampler: Sampler,
-    footprints: Footprints,
-    blur: Blur,
-}
-
-/// A plan on one grid.
-pub struct TileShader<'a, 'b> {
-    pub plan: &'a Plan,
-    pub padded_sources: &'a PaddedSources,
-    pub grid: (usize, &'a Grid),
-    /// By subframe.
-    pub tracers: &'b mut [Tracer<'a>],
-    pub scratch: &'b mut Scratch,
-    /// If the plan and the format allow it.
-    pub packer: Option<Packer>,
-}
-
-impl TileShader<'_, '_> {
-    #[inline(always)]
-    pub fn draw<S: Simd>(&mut self, simd: S, place: TilePosition, target: &mut Target) {
-        let (plan, scratch, (index, grid)) = (self.plan, &mut *self.scratch, self.grid);
-        let (is_blended, mut first) = (plan.is_blended(), 0);
-        for (source, layer) in plan.layers.iter().enumerate() {
-            let padded = &self.padded_sources[source][index];
-            match &mut self.tracers[first..first + layer.subframes.len()] {
-                [tracer] => {
-                    scratch.trace(simd, tracer, plan.filter, place);
-                    if let Some(packer) = &self.packer
-                        && target.size[0] == WIDTH
-                        && !scratch.is_squeezed(plan.filter)
-                    {
-                        let path = tracer.path(place.0, &scratch.positions);
-                        let windows =
-                            (scratch.sampler).locate(simd, padded, plan.filter.interpolation, path);
-                        FastPath::PackedTexels.note();
-                        return packer.write(simd, &windows, target);
-                    }
-                    scratch.read(simd, tracer, padded, plan.filter, (place.0, false));
-                }
-                tracers => scratch.blur(simd, (layer, tracers), padded, plan.filter, place),
-            }
-            first += layer.subframes.len();
-            if is_blended {
-                scratch.add(simd, plan, source, (grid, padded), place.0);
-            }
-        }
-        let values = if is_blended {
-            &mut scratch.sum
-        } else {
-            &mut scratch.values
-        };
-        if self.padded_sources[0][index]
-            .source_layout
-            .texel_format
-            .is_weighted
-        {
-            store::unweight(simd, values);
-        }
-        for view in &grid.views {
-            store::write(simd, plan.picture.format.sample, view, values, target);
-        }
-    }
 }
 
 impl Scratch {
-    /// The greatest that anti-aliasing has read since the last call.
-    pub fn take_coarseness(&mut self) -> f32 {
-        std::mem::take(&mut self.footprints.coarseness)
+    /// Lends the thread's own, which is kept because a formula or a blur makes it allocate.
+    pub fn with<T>(work: impl FnOnce(&mut Self) -> T) -> T {
+        thread_local! {
+            static SCRATCH: Cell<Option<Box<Scratch>>> = const { Cell::new(None) };
+        }
+        let mut scratch = SCRATCH.take().unwrap_or_default();
+        let result = work(&mut scratch);
+        SCRATCH.set(Some(scratch));
+        result
     }
+}
 
-    #[simd]
-    fn trace<S: Simd>(
-        &mut self,
-        simd: S,
-        tracer: &mut Tracer,
-        filter: Filter,
-        place: TilePosition,
-    ) {
-        let (interpreter, mut measured) = (&mut self.interpreter, &mut self.positions);
-        let purpose = match filter.antialias {
-            true => Purpose::Reading,
-            false => Purpose::Locating,
+/// A plan on one grid.
+pub struct TileShader<'a> {
+    inputs: Inputs<'a>,
+    index: usize,
+    pub grid: &'a Grid,
+    /// Its channels are the components that are drawn.
+    texel_format: TexelFormat,
+    axes: ColorAxes,
+    /// By subframe.
+    tracers: ArrayVec<Tracer<'a>, MAX_SUBFRAMES>,
+    scratch: &'a mut Scratch,
+    /// If the plan and the format allow it.
+    packer: Option<Packer>,
+}
+
+impl<'a> TileShader<'a> {
+    /// `grid` is the layout's with that `index`, at the level of the `inputs`.
+    pub fn new(inputs: Inputs<'a>, index: usize, grid: &'a Grid, scratch: &'a mut Scratch) -> Self {
+        let (plan, first) = (inputs.plan, &inputs.plan.layers[0]);
+        let texel_format = TexelFormat::new(plan.picture.format, grid, false);
+        let is_plain = !plan.is_blended()
+            && !first.is_blurred()
+            && plan.filter.interpolation != Interpolation::Bicubic
+            && !(grid.has_color() && (first.has_fringe() || first.saturation != 1.0));
+        let mut shader = Self {
+            inputs,
+            index,
+            grid,
+            texel_format,
+            axes: ColorAxes::of(&plan.picture),
+            tracers: ArrayVec::new(),
+            scratch,
+            packer: Packer::new(plan.picture.format.sample, grid, texel_format)
+                .filter(|_| is_plain),
         };
-        let is_unbroken = tracer.trace(simd, place, purpose, interpreter, measured);
-        if filter.antialias {
-            if !is_unbroken {
-                measured = &mut self.unbroken;
-                tracer.trace(simd, place, Purpose::Measuring, interpreter, measured);
+        for (layer, source) in plan.layers.iter().zip(inputs.sources) {
+            let passes = (layer.subframes.iter())
+                .map(|subframe| Pass::new(subframe, &source.layout.grids[index], grid));
+            (shader.tracers).extend(passes.map(|pass| Tracer::new(pass, &plan.picture)));
+        }
+        shader
+    }
+
+    fn reading(&self, source: usize, place: TilePosition) -> Reading<'a> {
+        Reading {
+            padded: &self.inputs.padded[source][self.index],
+            filter: self.inputs.plan.filter,
+            place,
+        }
+    }
+
+    /// Draws a tile of the output.
+    #[inline(always)]
+    pub fn draw<S: Simd>(&mut self, simd: S, place: TilePosition, target: &mut Target) {
+        let (plan, reading) = (self.inputs.plan, self.reading(0, place));
+        if let Some(packer) = self.packer.as_ref().filter(|_| target.size[0] == WIDTH) {
+            let (reader, tracer) = (&mut self.scratch.reader, &mut self.tracers[0]);
+            reader.trace(simd, tracer, &reading);
+            if let Some(windows) = reader.windows(simd, tracer, &reading) {
+                FastPath::PackedTexels.note();
+                return packer.write(simd, &windows, target);
             }
-            self.footprints.ellipses.measure(simd, measured);
+            reader.read(simd, tracer, &reading, &mut self.scratch.values);
+        } else {
+            for (source, layer) in plan.layers.iter().enumerate() {
+                self.warp(simd, source, place);
+                if layer.saturation != 1.0 && self.grid.has_color() {
+                    let values = &mut self.scratch.values;
+                    color::saturate(
+                        simd,
+                        &self.axes,
+                        self.texel_format,
+                        layer.saturation,
+                        values,
+                    );
+                }
+                if plan.is_blended() {
+                    self.add(simd, source, place.0);
+                }
+            }
+        }
+        let values = match plan.is_blended() {
+            true => &mut self.scratch.sum,
+            false => &mut self.scratch.values,
+        };
+        if self.texel_format.is_weighted {
+            store::unweight(simd, values);
+        }
+        for view in &self.grid.views {
+            store::write(simd, plan.picture.format.sample, view, values, target);
         }
     }
 
-    #[inline(always)]
-    fn is_squeezed(&self, filter: Filter) -> bool {
-        filter.antialias && self.footprints.ellipses.are_squeezed()
-    }
-
-    /// Sets the values of the tile at `corner`, which `tracer` has just traced.
-    #[inline(always)]
-    fn read<S: Simd>(
-        &mut self,
-        simd: S,
-        tracer: &Tracer,
-        padded: &PaddedSource,
-        filter: Filter,
-        (corner, is_blurred): ([usize; 2], bool),
-    ) {
-        let (is_squeezed, positions) = (self.is_squeezed(filter), &self.positions);
-        let own = [corner[0] as f32 - tracer.pass.lead as f32, corner[1] as f32];
-        let has_unmoved = is_squeezed && unmoved::any(simd, positions, own);
-        let has_middles =
-            !is_squeezed || has_unmoved || filter.interpolation != Interpolation::Bilinear;
-        if has_middles {
-            let path = tracer.path(corner, positions);
-            (self.sampler).sample(simd, padded, filter.interpolation, path, &mut self.values);
-        }
-        if has_unmoved {
-            self.unfiltered.clone_from(&self.values);
-        }
-        if is_squeezed {
-            (self.footprints).sample(simd, padded, positions, has_middles, &mut self.values);
-        }
-        if has_unmoved {
-            let smear = is_blurred.then_some(&self.blur.coarseness);
-            unmoved::restore(
-                simd,
-                (positions, own),
-                smear,
-                &self.unfiltered,
-                &mut self.values,
-            );
-        }
-    }
-
+    /// Draws a band of a coarse level of a source's blur.
     #[simd]
-    fn blur<S: Simd>(
-        &mut self,
-        simd: S,
-        (layer, tracers): (&Layer, &mut [Tracer]),
-        padded: &PaddedSource,
-        filter: Filter,
-        place: TilePosition,
-    ) {
-        let paths = &mut self.blur.paths;
-        paths.resize_with(paths.len().max(tracers.len()), Positions::default);
-        for (index, (tracer, path)) in tracers.iter_mut().zip(paths).enumerate() {
-            if !filter.antialias || layer.gap_pairs.as_flattened().contains(&index) {
-                tracer.trace(simd, place, Purpose::Reading, &mut self.interpreter, path);
+    pub fn draw_coarse<S: Simd>(&mut self, simd: S, source: usize, band: &mut CoarseBand) {
+        let rows = band.rows();
+        for left in (0..self.grid.size[0]).step_by(WIDTH) {
+            for top in rows.clone().step_by(HEIGHT) {
+                self.warp(simd, source, ([left, top], rows.end));
+                let Scratch { values, smears, .. } = &*self.scratch;
+                band.store(
+                    [left, top],
+                    self.texel_format.components(),
+                    values,
+                    smears.shortest,
+                );
             }
         }
-        self.blur.measure_gap(simd, layer);
-        let count = layer.averaged;
-        if !filter.antialias {
-            return self.blur.read(
-                simd,
-                padded,
-                filter.interpolation,
-                count,
-                &mut self.sampler,
-                &mut self.values,
-            );
+    }
+
+    /// Sets the values to a layer's, with its blur and its fringe.
+    #[simd]
+    fn warp<S: Simd>(&mut self, simd: S, source: usize, place: TilePosition) {
+        let (inputs, reading) = (self.inputs, self.reading(source, place));
+        let (layer, scratch) = (&inputs.plan.layers[source], &mut *self.scratch);
+        let earlier = inputs.plan.layers[..source].iter();
+        let tracers = &mut self.tracers[earlier.map(|layer| layer.subframes.len()).sum()..];
+        let has_fringe = layer.has_fringe() && self.grid.has_color();
+        let rays = &[Ray::Own, Ray::Red, Ray::Blue][..if has_fringe { 3 } else { 1 }];
+        let (components, level) = (self.texel_format.components(), inputs.level);
+        let mut coarser = None;
+        if layer.is_blurred() {
+            coarser = inputs.coarser.map(|levels| &levels[source][self.index]);
+            let shortest = coarser.map_or(0.0, |coarser| coarser.shortest_smear(place.0));
+            let smears = &mut scratch.smears;
+            if shortest / SURELY_COARSE > LONGEST_SMEAR[level] {
+                (smears.shortest, smears.has_any, smears.has_all) =
+                    ([[shortest; 2]; 2], false, false);
+            } else {
+                scratch.trace_knots(simd, (layer, Ray::Own), tracers, place);
+                (scratch.smears).measure(simd, layer, &scratch.knots, self.grid.spacing, level);
+            }
+            coarser = coarser.filter(|_| !scratch.smears.has_all);
+            if let Some(coarser) = coarser.filter(|_| !scratch.smears.has_any) {
+                return coarser.enlarge(simd, place.0, components, &mut scratch.values);
+            }
+            for &ray in rays {
+                scratch.average(simd, (layer, ray), tracers, (&reading, level));
+            }
+        } else {
+            for &ray in rays {
+                let tracer = &mut tracers[ray as usize];
+                let values = match has_fringe {
+                    true => &mut scratch.means[ray as usize],
+                    false => &mut scratch.values,
+                };
+                scratch.reader.trace(simd, tracer, &reading);
+                scratch.reader.read(simd, tracer, &reading, values);
+            }
+            if !has_fringe {
+                return;
+            }
         }
-        let (components, weights) = (
-            padded.source_layout.texel_format.components(),
-            Tile([(count as f32).recip(); AREA]),
-        );
-        self.blur.clear(simd, components);
-        for tracer in &mut tracers[..count] {
-            self.trace(simd, tracer, filter, place);
-            self.footprints.ellipses.widen(simd, &self.blur.coarseness);
-            self.read(simd, tracer, padded, filter, (place.0, true));
-            blur::accumulate(
-                simd,
-                components,
-                vectors(AREA),
-                &weights,
-                &self.values,
-                &mut self.blur.sums,
-            );
+        if has_fringe {
+            color::split(simd, &self.axes, self.texel_format, &mut scratch.means);
+        }
+        let own = &scratch.means[Ray::Own as usize];
+        if let Some(coarser) = coarser {
+            coarser.enlarge(simd, place.0, components, &mut scratch.values);
+            return scratch
+                .smears
+                .mix(simd, components, own, &mut scratch.values);
         }
         for &component in components {
-            self.values[component].clone_from(&self.blur.sums[component]);
+            for at in vectors(AREA) {
+                scratch.values[component].store(at, own[component].load(simd, at));
+            }
         }
     }
 
     /// Fades the values of a layer, and adds them to the sum. The first starts it.
     #[simd]
-    fn add<S: Simd>(
-        &mut self,
-        simd: S,
-        plan: &Plan,
-        source: usize,
-        (grid, padded): (&Grid, &PaddedSource),
-        corner: [usize; 2],
-    ) {
+    fn add<S: Simd>(&mut self, simd: S, source: usize, corner: [usize; 2]) {
+        let (plan, Scratch { values, sum, .. }) = (self.inputs.plan, &mut *self.scratch);
         let Layer { weight, fade, .. } = plan.layers[source];
-        let gradient = fade.gradient(grid);
+        let gradient = fade.gradient(self.grid);
         for at in vectors(AREA) {
             let mut share = f32x16::splat(simd, fade.amount);
             if let Some(gradient) = &gradient {
@@ -248,14 +261,68 @@ impl Scratch {
                 share = way * way * way.mul_add(-2.0, 3.0);
             }
             let (faded, kept) = (share * weight, (-share + 1.0) * weight);
-            for &component in padded.source_layout.texel_format.components() {
-                let mut sum = faded * plan.fill[component];
+            for &component in self.texel_format.components() {
+                let mut rest = faded * plan.fill[component];
                 if source > 0 {
-                    sum += self.sum[component].load(simd, at);
+                    rest += sum[component].load(simd, at);
                 }
-                self.sum[component]
-                    .store(at, self.values[component].load(simd, at).mul_add(kept, sum));
+                sum[component].store(at, values[component].load(simd, at).mul_add(kept, rest));
             }
+        }
+    }
+}
+
+impl Scratch {
+    #[inline(always)]
+    fn trace_knots<S: Simd>(
+        &mut self,
+        simd: S,
+        (layer, ray): (&Layer, Ray),
+        tracers: &mut [Tracer],
+        place: TilePosition,
+    ) {
+        self.knots.resize_with(MAX_KNOTS, Positions::default);
+        // A path's knots follow each other.
+        let knots = || layer.path(ray).flat_map(|segment| segment.knots);
+        for knot in knots().min().unwrap_or(1)..=knots().max().unwrap_or(0) {
+            (self.reader).trace_knot(simd, &mut tracers[knot], place, &mut self.knots[knot]);
+        }
+    }
+
+    /// Sets the mean of a ray, where the smears have a share. The layer's own knots are traced already.
+    #[inline(always)]
+    fn average<S: Simd>(
+        &mut self,
+        simd: S,
+        (layer, ray): (&Layer, Ray),
+        tracers: &mut [Tracer],
+        (reading, level): (&Reading, usize),
+    ) {
+        if ray != Ray::Own {
+            self.trace_knots(simd, (layer, ray), tracers, reading.place);
+        }
+        let mean = &mut self.means[ray as usize];
+        for &component in reading.padded.source_layout.texel_format.components() {
+            for at in vectors(AREA) {
+                mean[component].store(at, f32x16::splat(simd, 0.0));
+            }
+        }
+        let mut measured = None;
+        for segment in layer.path(ray) {
+            let parabolas = Parabolas {
+                knots: segment.knots.map(|knot| &self.knots[knot]),
+                weight: segment.weight,
+                level,
+                shares: &self.smears.shares,
+            };
+            let middle = &mut tracers[segment.knots[1]];
+            // Two diagonals can share their middle.
+            if reading.filter.antialias
+                && measured.replace(segment.knots[1]) != Some(segment.knots[1])
+            {
+                self.reader.trace(simd, middle, reading);
+            }
+            (self.reader).add_taps(simd, (&parabolas, middle), reading, &mut self.values, mean);
         }
     }
 }

@@ -54,7 +54,7 @@ fn padded_of(isa: Isa, plan: &Plan, image: &Image, grid: &Grid) -> PaddedSource 
         .unwrap();
     padded
         .chunks(0)
-        .for_each(|chunk| chunk.fill(isa, &image.frame(), grid));
+        .for_each(|chunk| chunk.fill(isa, &image.frame(), grid, None));
     padded
 }
 
@@ -143,7 +143,7 @@ fn rendered(set: InstructionSet, source: &Image, params: Params) -> Vec<u32> {
 #[test]
 fn packed_texels_are_those_of_the_general_way() {
     /// The formats whose texels no kernel finishes.
-    const UNPACKED: &str = "Y444 YUY2 UYVY YVYU VYUY RGB BGR GBR Y444_10LE Y444_12LE GRAY16_BE";
+    const UNPACKED: &str = "Y444 RGB BGR GBR Y444_10LE Y444_12LE GRAY16_BE";
     let turned = rotated(2.0);
     // Any fade takes the general way, and this one changes no code.
     let faded = Params {

@@ -10,8 +10,10 @@ use crate::shader::source;
 
 pub const UNIFORMS_BINDING: u32 = 0;
 
-/// The texture units of the source and of the displacement map.
-pub const UNITS: [u32; 2] = [0, 1];
+pub const SOURCE_UNIT: u32 = 0;
+pub const MAP_UNIT: u32 = 1;
+pub const FLOATS_UNIT: u32 = 2;
+pub const UNITS: [u32; 3] = [SOURCE_UNIT, MAP_UNIT, FLOATS_UNIT];
 
 /// One triangle that covers the viewport.
 const VERTICES: &str = "void main() { gl_Position = vec4(gl_VertexID == 1 ? 3 : -1, gl_VertexID == 2 ? 3 : -1, 0, 1); }";
@@ -61,11 +63,12 @@ pub unsafe fn compile(
             gl.uniform_block_binding(program, block, UNIFORMS_BINDING);
         }
         for (name, mapping) in &names.texture_mapping {
-            let is_map = module.global_variables[mapping.texture].name.as_deref() != Some("source");
-            gl.uniform_1_i32(
-                gl.get_uniform_location(program, name).as_ref(),
-                UNITS[usize::from(is_map)] as i32,
-            );
+            let unit = match module.global_variables[mapping.texture].name.as_deref() {
+                Some("source") => SOURCE_UNIT,
+                Some("floats") => FLOATS_UNIT,
+                _ => MAP_UNIT,
+            };
+            gl.uniform_1_i32(gl.get_uniform_location(program, name).as_ref(), unit as i32);
         }
         Ok(program)
     }

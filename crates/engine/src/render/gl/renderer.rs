@@ -6,18 +6,19 @@ use std::sync::Arc;
 use glow::HasContext;
 
 use super::copy::{CopyProgram, Region};
-use super::program::{self, UNIFORMS_BINDING, UNITS};
+use super::program::{self, FLOATS_UNIT, MAP_UNIT, SOURCE_UNIT, UNIFORMS_BINDING};
 use super::state;
 use super::textures::{self, CachedTexture};
 use crate::picture::layout::Layout;
 use crate::shader::key::ShaderKey;
-use crate::shader::pyramid::{self, LevelRect};
+use crate::shader::passes::{self, Atlas, GpuPass, Passes};
+use crate::shader::pyramid;
 use crate::shader::uniforms::Uniforms;
 use crate::warp::map::DisplacementMap;
 use crate::warp::plan::Plan;
 
-/// Programs. Enough for every preset, and their pyramids.
-const REMEMBERED: usize = 24;
+/// Programs. Enough for all the tasks of every preset.
+const REMEMBERED: usize = 48;
 
 type Failure = Box<dyn Error>;
 
@@ -32,6 +33,9 @@ pub struct GlRenderer {
     /// A copy of the source with room for its pyramid, and a stand-in for the target. Their keys are their sizes.
     source_copy: CachedTexture<[usize; 2]>,
     target_copy: CachedTexture<[usize; 2]>,
+    /// The floats that shaders read, and the texture in which they are drawn.
+    floats: CachedTexture<[usize; 2]>,
+    float_target: CachedTexture<[usize; 2]>,
     map: CachedTexture<Arc<DisplacementMap>>,
 }
 
@@ -61,6 +65,8 @@ impl GlRenderer {
                 programs: Vec::new(),
                 source_copy: CachedTexture::default(),
                 target_copy: CachedTexture::default(),
+                floats: CachedTexture::default(),
+                float_target: CachedTexture::default(),
                 map: CachedTexture::default(),
                 gl: gl.into(),
             })
@@ -83,6 +89,8 @@ impl GlRenderer {
                 .for_each(|(_, program)| gl.delete_program(*program));
             self.source_copy.clear(gl);
             self.target_copy.clear(gl);
+            self.floats.clear(gl);
+            self.float_target.clear(gl);
             self.map.clear(gl);
         }
     }
@@ -139,7 +147,7 @@ impl GlRenderer {
                 gl.bind_vertex_array(Some(self.vertices));
                 gl.bind_framebuffer(glow::FRAMEBUFFER, Some(self.frame));
                 gl.bind_buffer_base(glow::UNIFORM_BUFFER, UNIFORMS_BINDING, Some(self.uniforms));
-                gl.active_texture(glow::TEXTURE0 + UNITS[0]);
+                gl.active_texture(glow::TEXTURE0 + SOURCE_UNIT);
                 let result = work(self);
                 // Or it would keep the texture alive.
                 self.attach(None);
@@ -181,13 +189,13 @@ impl GlRenderer {
         layouts: [&Layout; 2],
     ) -> Result<(), Failure> {
         let [mut source, target] = [0, 1].map(|side| Region::new(textures[side], layouts[side]));
-        let ([from, to], key) = (layouts.map(|layout| &layout.grids[0]), ShaderKey::of(plan));
+        let key = ShaderKey::of(plan);
         // Both fields of a frame fit in this.
         let size = plan.picture.size;
         // SAFETY: by the contract.
         unsafe {
             if let Some(map) = plan.map() {
-                self.gl.active_texture(glow::TEXTURE0 + UNITS[1]);
+                self.gl.active_texture(glow::TEXTURE0 + MAP_UNIT);
                 (self.map).bind(
                     &self.gl,
                     map.clone(),
@@ -195,9 +203,17 @@ impl GlRenderer {
                     map.size,
                     Some(&map.texels),
                 )?;
-                self.gl.active_texture(glow::TEXTURE0 + UNITS[0]);
             }
-            if plan.filter.has_pyramid() || !source.is_in_corner() {
+            let mut float_target = None;
+            if plan.filter.blurs || plan.light.glow {
+                let size = passes::floats_size(plan);
+                self.gl.active_texture(glow::TEXTURE0 + FLOATS_UNIT);
+                float_target =
+                    Some((self.float_target).bind(&self.gl, size, textures::FLOATS, size, None)?);
+                (self.floats).bind(&self.gl, size, textures::FLOATS, size, None)?;
+            }
+            self.gl.active_texture(glow::TEXTURE0 + SOURCE_UNIT);
+            if plan.filter.has_pyramid() || plan.light.glow || !source.is_in_corner() {
                 let room = if plan.filter.has_pyramid() {
                     pyramid::room_for(size)
                 } else {
@@ -212,40 +228,31 @@ impl GlRenderer {
                 false => (self.target_copy).bind(&self.gl, size, textures::RGBA, size, None)?,
             };
             self.gl.bind_texture(glow::TEXTURE_2D, Some(source.texture));
-            self.attach(Some(drawn));
-            if let Some(halving) = key.halving() {
-                self.draw_pyramid(plan, &halving, LevelRect::of(from, 0))?;
-            }
-            let uniforms = Uniforms::new(plan, |_| (from, 0), to, 0);
-            self.run(&key, &uniforms, to.size, key.bands(plan, layouts[1]))?;
+            let run = |pass: GpuPass, uniforms: &mut Uniforms| -> Result<(), Failure> {
+                let (target, unit) = match pass.task.draws_floats() {
+                    true => (float_target, FLOATS_UNIT),
+                    false => (Some(drawn), SOURCE_UNIT),
+                };
+                self.attach(target);
+                self.run(&key.for_task(pass.task), uniforms, pass.size, pass.bands)?;
+                if let Some(first) = pass.copy_to {
+                    let [[x, y], [width, height]] =
+                        [first, pass.size].map(|pair| pair.map(|side| side as i32));
+                    self.gl.active_texture(glow::TEXTURE0 + unit);
+                    (self.gl).copy_tex_sub_image_2d(glow::TEXTURE_2D, 0, x, y, 0, 0, width, height);
+                    self.gl.active_texture(glow::TEXTURE0 + SOURCE_UNIT);
+                }
+                Ok(())
+            };
+            let passes = Passes {
+                plan,
+                sources: &layouts[..1],
+                atlas: Atlas::default(),
+                run,
+            };
+            passes.draw(layouts[1])?;
             if !target.is_in_corner() {
                 self.draw_copy(target.in_corner_of(drawn), target);
-            }
-        }
-        Ok(())
-    }
-
-    /// Each level goes by way of the attached texture, as a shader cannot write the one that it reads.
-    unsafe fn draw_pyramid(
-        &mut self,
-        plan: &Plan,
-        halving: &ShaderKey,
-        finest: LevelRect,
-    ) -> Result<(), Failure> {
-        for level in 1..plan.filter.levels() {
-            let place = finest.level(level);
-            let [[x, y], [width, height]] =
-                [place.first, place.size].map(|pair| pair.map(|side| side as i32));
-            // SAFETY: by the contract.
-            unsafe {
-                self.run(
-                    halving,
-                    &Uniforms::halving(plan, finest, level, 0),
-                    place.size,
-                    1,
-                )?;
-                self.gl
-                    .copy_tex_sub_image_2d(glow::TEXTURE_2D, 0, x, y, 0, 0, width, height);
             }
         }
         Ok(())

@@ -8,6 +8,7 @@ pub struct CachedTexture<Key>(Option<(Key, glow::Texture)>);
 pub type TextureFormat = [u32; 3];
 
 pub const RGBA: TextureFormat = [glow::RGBA8, glow::RGBA, glow::UNSIGNED_BYTE];
+pub const FLOATS: TextureFormat = [glow::RGBA32UI, glow::RGBA_INTEGER, glow::UNSIGNED_INT];
 pub const MAP: TextureFormat = [glow::RG16UI, glow::RG_INTEGER, glow::UNSIGNED_SHORT];
 
 /// # Safety

@@ -3,6 +3,7 @@
 use crate::picture::format::Format;
 use crate::picture::frame::Frame;
 use crate::picture::layout::{Layout, MAX_GRIDS};
+use crate::shader::passes::{self, Atlas};
 use crate::shader::pyramid;
 use crate::warp::plan::Plan;
 
@@ -13,6 +14,9 @@ pub struct Capacity {
     pub format: &'static Format,
     pub sources: usize,
     has_pyramids: bool,
+    has_guides: bool,
+    /// Texels of floats, across and down.
+    pub floats: [usize; 2],
     /// Samples of each grid, across and down.
     pub sizes: [[usize; 2]; MAX_GRIDS],
 }
@@ -23,6 +27,8 @@ impl Capacity {
             format: target.picture.format,
             sources: sources.len(),
             has_pyramids: plan.filter.has_pyramid(),
+            has_guides: plan.light.fringe,
+            floats: passes::floats_size(plan),
             sizes: Default::default(),
         };
         for layout in sources.iter().map(|source| source.layout).chain([target]) {
@@ -32,11 +38,12 @@ impl Capacity {
     }
 
     pub fn suits(&self, needed: &Self) -> bool {
-        let sides = self.sizes.as_flattened().iter();
+        let sides = self.sizes.as_flattened().iter().chain(&self.floats);
         self.is_like(needed)
             && self.has_pyramids >= needed.has_pyramids
+            && self.has_guides >= needed.has_guides
             && sides
-                .zip(needed.sizes.as_flattened())
+                .zip(needed.sizes.as_flattened().iter().chain(&needed.floats))
                 .all(|(has, needs)| has >= needs)
     }
 
@@ -44,12 +51,27 @@ impl Capacity {
     pub fn beside(mut self, old: Option<Self>) -> Self {
         if let Some(old) = old.filter(|old| old.is_like(&self)) {
             self.grow(old.sizes);
+            self.floats = [0, 1].map(|axis| self.floats[axis].max(old.floats[axis]));
         }
         self
     }
 
-    /// Samples across and down the input textures that each source has for a grid.
-    pub fn room(&self, grid: usize) -> [usize; 2] {
+    pub fn atlas(&self) -> Atlas {
+        Atlas {
+            rows: std::array::from_fn(|grid| self.room(grid)[1]),
+            sources: self.sources,
+        }
+    }
+
+    /// Samples across and down a grid's input textures.
+    pub fn texture_size(&self, grid: usize) -> [usize; 2] {
+        let [width, height] = self.room(grid);
+        let guide = self.room(1)[1] * usize::from(self.has_guides && grid == 0);
+        [width, (height + guide) * self.sources]
+    }
+
+    /// The part of that which each source has.
+    fn room(&self, grid: usize) -> [usize; 2] {
         match self.has_pyramids {
             true => pyramid::room_for(self.sizes[grid]),
             false => self.sizes[grid],

@@ -6,13 +6,15 @@ use std::sync::Mutex;
 use wgpu::{BindGroupLayout, BindingType, BufferBindingType, ComputePipeline};
 
 use crate::picture::format::MAX_PLANES;
-use crate::shader::texels::{UNIFORMS_BINDING, input_binding, output_binding};
+use crate::shader::texels::{
+    FLOATS_BINDING, MAX_VIEWS, UNIFORMS_BINDING, input_binding, output_binding,
+};
 
 /// Enough to go through every mode with each filter, in a format with two grids.
 const REMEMBERED: usize = 64;
 
 pub struct Pipelines {
-    /// For a grid of one view, then of two and so on.
+    /// For a shader that writes one view, then of two and so on.
     grid_layouts: [BindGroupLayout; MAX_PLANES],
     pub map_layout: BindGroupLayout,
     /// By their text, and last used first.
@@ -33,16 +35,13 @@ impl Pipelines {
         };
         let output = buffer(BufferBindingType::Storage { read_only: false });
         let grid_layouts = std::array::from_fn(|last| {
-            let views = (0..=last).flat_map(|view| {
-                [
-                    (input_binding(view), texture),
-                    (output_binding(view), output),
-                ]
-            });
-            layout(
-                device,
-                views.chain([(UNIFORMS_BINDING, buffer(BufferBindingType::Uniform))]),
-            )
+            let inputs = (0..MAX_VIEWS).map(|view| (input_binding(view), texture));
+            let outputs = (0..=last).map(|view| (output_binding(view), output));
+            let others = [
+                (UNIFORMS_BINDING, buffer(BufferBindingType::Uniform)),
+                (FLOATS_BINDING, texture),
+            ];
+            layout(device, inputs.chain(outputs).chain(others))
         });
         Self {
             grid_layouts,

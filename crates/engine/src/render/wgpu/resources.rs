@@ -10,44 +10,43 @@ use super::capacity::Capacity;
 use super::device::Device;
 use super::error::GpuError;
 use crate::picture::format::MAX_PLANES;
-use crate::picture::layout::{Grid, Layout, MAX_GRIDS};
-use crate::shader::texels::{Packing, UNIFORMS_BINDING, input_binding, output_binding};
+use crate::picture::layout::{Layout, MAX_GRIDS};
+use crate::shader::passes::MAX_PASSES;
+use crate::shader::texels::{
+    FLOATS_BINDING, MAX_VIEWS, Packing, UNIFORMS_BINDING, input_binding, output_binding,
+};
 use crate::shader::uniforms::Uniforms;
-use crate::warp::footprint::LEVELS;
 use crate::warp::map::DisplacementMap;
 use crate::warp::plan::Plan;
 
 /// What copies to textures ask of rows, and the most that any adapter asks of bindings.
 const ALIGNMENT: usize = wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as usize;
 
-/// Bytes from one grid's uniforms to the next.
+/// Bytes from one pass's uniforms to the next.
 pub const UNIFORMS_STRIDE: usize = size_of::<Uniforms>().next_multiple_of(ALIGNMENT);
-
-const PYRAMID_UNIFORMS_BYTES: usize =
-    (MAX_GRIDS * LEVELS * Uniforms::size(1)).next_multiple_of(ALIGNMENT);
 
 pub struct Resources {
     pub capacity: Capacity,
     /// Within a frame, in `upload`, `output` and `download` alike.
     pub planes: ArrayVec<PlaneSpan, MAX_PLANES>,
-    pub grids: ArrayVec<GridBinding, MAX_GRIDS>,
-    /// A copy of `uniform_buffer`, then for each source a frame and the uniforms that draw its pyramid.
-    /// Mapped between frames.
+    /// By grid and view, with the sources one below the other.
+    pub textures: ArrayVec<ArrayVec<wgpu::Texture, MAX_PLANES>, MAX_GRIDS>,
+    pub floats: wgpu::Texture,
+    /// Those that draw each grid, and then the one that draws floats. Each has its own part of `uniform_buffer`.
+    pub groups: ArrayVec<wgpu::BindGroup, { MAX_GRIDS + 1 }>,
+    /// The uniforms of each pass, and then a frame for each source. Mapped between frames.
     pub upload: wgpu::Buffer,
     pub uniform_buffer: wgpu::Buffer,
     pub output: wgpu::Buffer,
+    pub float_output: wgpu::Buffer,
+    /// Bytes from one row of `float_output` to the next.
+    pub float_stride: usize,
     pub download: wgpu::Buffer,
 }
 
 pub struct PlaneSpan {
     pub bytes: Range<usize>,
     pub stride: usize,
-}
-
-pub struct GridBinding {
-    /// One for each view, with the sources one below the other.
-    pub textures: ArrayVec<wgpu::Texture, MAX_PLANES>,
-    pub group: wgpu::BindGroup,
 }
 
 impl Resources {
@@ -60,9 +59,16 @@ impl Resources {
             within(limit, span.bytes.len(), "a plane's size in bytes")?;
         }
         let frame_bytes = planes.last().map_or(0, |span| span.bytes.end);
-        let uniforms_bytes = layout.grids.len() * UNIFORMS_STRIDE;
-        let upload_bytes =
-            uniforms_bytes + capacity.sources * (frame_bytes + PYRAMID_UNIFORMS_BYTES);
+        let float_stride =
+            (capacity.floats[0] * Packing::FLOATS.texel_bytes()).next_multiple_of(ALIGNMENT);
+        let float_bytes = float_stride * capacity.floats[1];
+        within(
+            limits.max_storage_buffer_binding_size,
+            float_bytes,
+            "the size in bytes of a blur or a glow",
+        )?;
+        let uniforms_bytes = (MAX_GRIDS + 1) * UNIFORMS_STRIDE;
+        let upload_bytes = MAX_PASSES * UNIFORMS_STRIDE + capacity.sources * frame_bytes;
         within(
             limits.max_buffer_size,
             upload_bytes,
@@ -70,15 +76,14 @@ impl Resources {
         )?;
 
         let textures = layout.grids.iter().enumerate().map(|(index, grid)| {
-            let [width, height] = capacity.room(index);
             let packing = Packing::new(capacity.format, grid);
-            let size = [width, height * capacity.sources];
+            let size = capacity.texture_size(index);
             grid.views
                 .iter()
                 .map(|_| create_texture(device, size, packing))
                 .collect()
         });
-        let textures: Vec<_> = textures.collect::<Result<_, _>>()?;
+        let textures = textures.collect::<Result<_, _>>()?;
 
         let buffer = |label, size: usize, usage: BufferUsages| {
             device.wgpu.create_buffer(&wgpu::BufferDescriptor {
@@ -92,60 +97,56 @@ impl Resources {
         let mut resources = Self {
             capacity,
             planes,
-            grids: ArrayVec::new(),
+            textures,
+            floats: create_texture(device, capacity.floats, Packing::FLOATS)?,
+            groups: ArrayVec::new(),
             upload: buffer("upload", upload_bytes, BufferUsages::MAP_WRITE | from),
             uniform_buffer: buffer("uniform_buffer", uniforms_bytes, BufferUsages::UNIFORM | to),
             output: buffer("output", frame_bytes, BufferUsages::STORAGE | from),
+            float_output: buffer("float_output", float_bytes, BufferUsages::STORAGE | from),
+            float_stride,
             download: buffer("download", frame_bytes, BufferUsages::MAP_READ | to),
         };
-        for (grid, textures) in layout.grids.iter().zip(textures) {
-            resources.add_grid(device, grid, textures);
-        }
+        resources.groups = resources.bind_groups(device, layout);
         Ok(resources)
     }
 
     /// Where a plane of a source starts in `upload`.
     pub fn upload_offset(&self, source: usize, plane: usize) -> usize {
-        self.source_offset(source) + self.planes[plane].bytes.start
+        MAX_PASSES * UNIFORMS_STRIDE
+            + source * self.output.size() as usize
+            + self.planes[plane].bytes.start
     }
 
-    /// The byte offset of the uniforms that draw a level of the pyramid.
-    pub fn halving_offset(&self, source: usize, grid: usize, level: usize) -> usize {
-        self.source_offset(source + 1) - PYRAMID_UNIFORMS_BYTES
-            + (grid * LEVELS + level) * Uniforms::size(1)
-    }
-
-    fn source_offset(&self, source: usize) -> usize {
-        self.uniform_buffer.size() as usize
-            + source * (self.output.size() as usize + PYRAMID_UNIFORMS_BYTES)
-    }
-
-    fn add_grid(
-        &mut self,
+    fn bind_groups(
+        &self,
         device: &Device,
-        grid: &Grid,
-        textures: ArrayVec<wgpu::Texture, MAX_PLANES>,
-    ) {
-        let views = Vec::from_iter(
-            textures
-                .iter()
-                .map(|texture| texture.create_view(&Default::default())),
+        layout: &Layout,
+    ) -> ArrayVec<wgpu::BindGroup, { MAX_GRIDS + 1 }> {
+        let view_of = |texture: &wgpu::Texture| texture.create_view(&Default::default());
+        let (inputs, floats) = (
+            Vec::from_iter(self.textures.iter().flatten().map(view_of)),
+            view_of(&self.floats),
         );
-        let uniforms = self.grids.len() * UNIFORMS_STRIDE;
-        let mut bindings = vec![(
-            UNIFORMS_BINDING,
-            part_of(
-                &self.uniform_buffer,
-                &(uniforms..uniforms + size_of::<Uniforms>()),
-            ),
-        )];
-        for (index, (view, texture)) in grid.views.iter().zip(&views).enumerate() {
-            let output = part_of(&self.output, &self.planes[view.plane].bytes);
-            bindings.push((input_binding(index), BindingResource::TextureView(texture)));
-            bindings.push((output_binding(index), output));
-        }
-        let group = bind(device, device.pipelines.grid_layout(views.len()), bindings);
-        self.grids.push(GridBinding { textures, group });
+        let grids = layout.grids.iter().map(|grid| {
+            let spans = grid.views.iter().map(|view| &self.planes[view.plane].bytes);
+            Vec::from_iter(spans.map(|bytes| part_of(&self.output, bytes)))
+        });
+        let outputs = grids.chain([vec![self.float_output.as_entire_binding()]]);
+        let groups = outputs.enumerate().map(|(index, outputs)| {
+            let uniforms = index * UNIFORMS_STRIDE..index * UNIFORMS_STRIDE + size_of::<Uniforms>();
+            let group_layout = device.pipelines.grid_layout(outputs.len());
+            let mut bindings = vec![
+                (UNIFORMS_BINDING, part_of(&self.uniform_buffer, &uniforms)),
+                (FLOATS_BINDING, BindingResource::TextureView(&floats)),
+            ];
+            // A format with fewer views repeats them, as every binding needs a texture.
+            let inputs = inputs.iter().cycle().map(BindingResource::TextureView);
+            bindings.extend((0..MAX_VIEWS).map(input_binding).zip(inputs));
+            bindings.extend((0..).map(output_binding).zip(outputs));
+            bind(device, group_layout, bindings)
+        });
+        groups.collect()
     }
 }
 
@@ -227,6 +228,7 @@ fn create_texture(
     packing: Packing,
 ) -> Result<wgpu::Texture, GpuError> {
     let format = match (packing.sample_bytes, packing.texture_channels()) {
+        (4, _) => TextureFormat::Rgba32Uint,
         (1, 2) => TextureFormat::Rg8Uint,
         (1, 4) => TextureFormat::Rgba8Uint,
         (1, _) => TextureFormat::R8Uint,

@@ -9,11 +9,11 @@ use super::device::Device;
 use super::error::GpuError;
 use super::resources::{MapTexture, Resources};
 use super::thread::{GpuThread, Pending};
-use super::transfer::{Shaders, Transfer};
+use super::transfer::{Shader, Shaders, Transfer};
 use crate::picture::frame::{Frame, FrameMut};
 use crate::picture::layout::{Grid, Layout};
 use crate::shader::key::ShaderKey;
-use crate::shader::source;
+use crate::shader::{source, texels};
 use crate::warp::plan::Plan;
 
 pub struct Gpu {
@@ -97,8 +97,8 @@ impl Gpu {
     ) {
         #[cfg(test)]
         let tamper = self.tamper;
-        let write = move |key: &ShaderKey, grid: &Grid| {
-            let text = source::compute(key, grid);
+        let write = move |key: &ShaderKey, grids: &[Grid], index: usize| {
+            let text = source::compute(key, grids, index);
             #[cfg(test)]
             let text = tamper(text);
             text
@@ -146,7 +146,7 @@ impl Session {
         plan: &Plan,
         layout: &Layout,
         needed: Capacity,
-        write: impl Fn(&ShaderKey, &Grid) -> String,
+        write: impl Fn(&ShaderKey, &[Grid], usize) -> String,
     ) -> Result<(), GpuError> {
         if self.suits(plan, &needed) {
             return Ok(());
@@ -161,17 +161,27 @@ impl Session {
             Some(map) => map,
             None => MapTexture::new(device, plan)?,
         });
-        let compile = |key: &ShaderKey| {
-            (layout.grids.iter())
-                .map(|grid| device.pipeline(write(key, grid), grid.views.len()))
-                .collect::<Result<_, _>>()
+        let compile = |(task, grid): (_, usize)| {
+            let key = key.for_task(task);
+            let outputs = match key.task.draws_floats() {
+                true => 1,
+                false => layout.grids[grid].views.len(),
+            };
+            Ok(Shader {
+                task,
+                grid,
+                pipeline: device.pipeline(write(&key, &layout.grids, grid), outputs)?,
+                workgroup: texels::workgroup_samples(&key, &layout.grids[grid]),
+            })
         };
         self.shaders = Some(
             match self.shaders.take().filter(|old| old.key.covers(&key)) {
                 Some(shaders) => shaders,
                 None => Shaders {
-                    warp: compile(&key)?,
-                    halve: key.halving().as_ref().map(compile).transpose()?,
+                    all: key
+                        .tasks(&layout.grids)
+                        .map(compile)
+                        .collect::<Result<_, GpuError>>()?,
                     key,
                 },
             },

@@ -13,26 +13,32 @@ use super::error::GpuError;
 use super::resources::{MapTexture, Resources, UNIFORMS_STRIDE};
 use super::thread::POLL;
 use crate::picture::frame::{Frame, FrameMut};
-use crate::picture::layout::{Grid, Layout, MAX_GRIDS};
-use crate::shader::key::ShaderKey;
+use crate::picture::layout::{Grid, Layout};
+use crate::shader::key::{ShaderKey, Task};
+use crate::shader::passes::{GpuPass, MAX_PASSES, Passes};
 use crate::shader::pyramid::LevelRect;
 use crate::shader::texels::Packing;
 use crate::shader::uniforms::Uniforms;
-use crate::warp::filter::Filter;
-use crate::warp::plan::Plan;
+use crate::warp::plan::{MAX_SOURCES, Plan};
 
 /// Long enough for a software adapter on a busy machine; after that the GPU counts as hung.
 const TIMEOUT: Duration = Duration::from_secs(120);
 
-/// Writes bytes at an offset in the upload buffer.
-type Put<'a> = &'a mut dyn FnMut(usize, &[u8]);
+/// A pass whose uniforms are in the upload buffer, and their length in bytes.
+type Uploaded = (GpuPass, usize);
 
-/// The pipelines for a key, by grid.
+/// The pipelines for all of a key's tasks.
 pub struct Shaders {
     pub key: ShaderKey,
-    pub warp: ArrayVec<ComputePipeline, MAX_GRIDS>,
-    /// For the levels of a pyramid.
-    pub halve: Option<ArrayVec<ComputePipeline, MAX_GRIDS>>,
+    pub all: Vec<Shader>,
+}
+
+pub struct Shader {
+    pub task: Task,
+    pub grid: usize,
+    pub pipeline: ComputePipeline,
+    /// Samples that one workgroup writes, across and down.
+    pub workgroup: [usize; 2],
 }
 
 pub struct Transfer<'a> {
@@ -44,12 +50,13 @@ pub struct Transfer<'a> {
 }
 
 impl Transfer<'_> {
-    /// Runs one workgroup of each warp, since some drivers compile a shader only when it first runs.
+    /// Runs one workgroup of each shader, since some drivers compile one only when it first runs.
     pub fn warm_up(&self) -> Result<(), GpuError> {
-        let mut encoder = self.device.wgpu.create_command_encoder(&Default::default());
-        for (grid, pipeline) in self.shaders.warp.iter().enumerate() {
-            let mut compute = encoder.begin_compute_pass(&Default::default());
-            self.dispatch(&mut compute, pipeline, grid, [1, 1]);
+        let mut encoder = self.new_encoder();
+        // The last frame's uniforms may have been for other shaders.
+        encoder.clear_buffer(&self.resources.uniform_buffer, 0, None);
+        for shader in &self.shaders.all {
+            self.dispatch(&mut encoder, shader, [1, 1]);
         }
         self.submit_and_wait(encoder)
     }
@@ -60,36 +67,29 @@ impl Transfer<'_> {
         sources: &[Frame],
         target: &mut FrameMut,
     ) -> Result<(), GpuError> {
-        let (
-            Resources {
-                output, download, ..
-            },
-            layout,
-        ) = (self.resources, target.layout);
-        let new_encoder = || self.device.wgpu.create_command_encoder(&Default::default());
-        let mut encoder = new_encoder();
-        self.upload(&mut encoder, plan, sources, layout)?;
-
-        let bands = self.shaders.key.bands(plan, layout);
-        self.record_band(&mut encoder, plan, layout, 0, bands);
-        for band in 1..bands {
-            self.submit_and_wait(encoder)?;
-            encoder = new_encoder();
-            self.record_band(&mut encoder, plan, layout, band, bands);
+        let mut encoder = self.new_encoder();
+        let passes = self.upload(&mut encoder, plan, sources, target.layout)?;
+        for (number, pass) in passes.into_iter().enumerate() {
+            encoder = self.record_pass(encoder, number, pass, target.layout)?;
         }
-        encoder.copy_buffer_to_buffer(output, 0, download, 0, None);
+        encoder.copy_buffer_to_buffer(&self.resources.output, 0, &self.resources.download, 0, None);
         self.finish(encoder)?;
         self.copy_out(target)
     }
 
+    fn new_encoder(&self) -> CommandEncoder {
+        self.device.wgpu.create_command_encoder(&Default::default())
+    }
+
+    /// Fills the upload buffer, and records the sources' way into their textures.
     fn upload(
         &self,
         encoder: &mut CommandEncoder,
         plan: &Plan,
         sources: &[Frame],
         layout: &Layout,
-    ) -> Result<(), GpuError> {
-        let resources = self.resources;
+    ) -> Result<ArrayVec<Uploaded, MAX_PASSES>, GpuError> {
+        let (resources, atlas) = (self.resources, self.resources.capacity.atlas());
         let mut view = resources
             .upload
             .get_mapped_range_mut(..)
@@ -106,105 +106,99 @@ impl Transfer<'_> {
             }
             for (index, grid) in frame.layout.grids.iter().enumerate() {
                 let place = LevelRect {
-                    first: [0, self.top(source, index)],
+                    first: [0, atlas.top(source, index)],
                     size: grid.size,
                 };
                 let offset = |plane| resources.upload_offset(source, plane);
-                self.record_copy(encoder, (&resources.upload, offset), (index, grid), place);
-                self.record_pyramid(encoder, &mut put, plan, source, (index, grid));
+                self.copy_to_inputs(encoder, (&resources.upload, offset), (index, grid), place);
             }
         }
-        for (index, grid) in layout.grids.iter().enumerate() {
-            let source = |source: usize| {
-                (
-                    &sources[source].layout.grids[index],
-                    self.top(source, index),
-                )
+        let mut uploaded = ArrayVec::new();
+        let run = |pass: GpuPass, uniforms: &mut Uniforms| {
+            let stride = match pass.task.draws_floats() {
+                true => resources.float_stride,
+                false => resources.planes[layout.grids[pass.grid].views[0].plane].stride,
             };
-            let uniforms = Uniforms::new(plan, source, grid, self.row_bytes(grid));
-            self.record_uniforms(
-                encoder,
-                &mut put,
-                index * UNIFORMS_STRIDE,
-                index,
-                uniforms.bytes(plan.subframes().count()),
-            );
-        }
+            uniforms.row_words = (stride / 4) as u32;
+            let bytes = uniforms.bytes(pass.subframes);
+            put(uploaded.len() * UNIFORMS_STRIDE, bytes);
+            uploaded
+                .try_push((pass, bytes.len()))
+                .map_err(GpuError::failed)
+        };
+        let sources =
+            &ArrayVec::<_, MAX_SOURCES>::from_iter(sources.iter().map(|frame| frame.layout));
+        let passes = Passes {
+            plan,
+            sources,
+            atlas,
+            run,
+        };
+        passes.draw(layout)?;
         drop(view);
         resources.upload.unmap();
-        Ok(())
+        Ok(uploaded)
     }
 
-    /// The row of a grid's textures at which a source starts.
-    fn top(&self, source: usize, grid: usize) -> usize {
-        source * self.resources.capacity.room(grid)[1]
-    }
-
-    fn row_bytes(&self, grid: &Grid) -> usize {
-        self.resources.planes[grid.views[0].plane].stride
-    }
-
-    /// Makes `uniforms` those of a grid from here on, by way of `at` in the upload buffer.
-    fn record_uniforms(
+    /// Every band of the pass but its last is submitted. Returns the encoder that has the last.
+    fn record_pass(
         &self,
-        encoder: &mut CommandEncoder,
-        put: Put,
-        at: usize,
-        grid: usize,
-        uniforms: &[u8],
-    ) {
-        let Resources {
-            upload,
-            uniform_buffer,
-            ..
-        } = self.resources;
-        put(at, uniforms);
-        encoder.copy_buffer_to_buffer(
-            upload,
-            at as u64,
-            uniform_buffer,
-            (grid * UNIFORMS_STRIDE) as u64,
-            uniforms.len() as u64,
+        mut encoder: CommandEncoder,
+        number: usize,
+        (pass, bytes): Uploaded,
+        layout: &Layout,
+    ) -> Result<CommandEncoder, GpuError> {
+        let (resources, mut shaders) = (self.resources, self.shaders.all.iter());
+        let shader = shaders.find(|shader| (shader.task, shader.grid) == (pass.task, pass.grid));
+        let shader = shader.expect("a key lists the tasks of its plans");
+        let (from, to) = (
+            number * UNIFORMS_STRIDE,
+            self.group(shader) * UNIFORMS_STRIDE,
         );
-    }
-
-    /// Each level goes by way of the output buffer, as shaders cannot write such textures.
-    fn record_pyramid(
-        &self,
-        encoder: &mut CommandEncoder,
-        put: Put,
-        plan: &Plan,
-        source: usize,
-        (index, grid): (usize, &Grid),
-    ) {
-        let (Some(halve), Some(key)) = (&self.shaders.halve, self.shaders.key.halving()) else {
-            return;
-        };
-        let (resources, finest) = (self.resources, LevelRect::of(grid, self.top(source, index)));
-        for level in 1..plan.filter.levels() {
-            let uniforms = Uniforms::halving(plan, finest, level, self.row_bytes(grid));
-            self.record_uniforms(
-                encoder,
-                put,
-                resources.halving_offset(source, index, level),
-                index,
-                uniforms.bytes(1),
-            );
-            let place = finest.level(level);
-            let (_, groups) = self.workgroups(key.filter, grid, place.size);
-            self.dispatch(
-                &mut encoder.begin_compute_pass(&Default::default()),
-                &halve[index],
-                index,
-                groups,
-            );
-            let offset = |plane: usize| resources.planes[plane].bytes.start;
-            self.record_copy(encoder, (&resources.output, offset), (index, grid), place);
+        let uniforms = &resources.uniform_buffer;
+        encoder.copy_buffer_to_buffer(
+            &resources.upload,
+            from as u64,
+            uniforms,
+            to as u64,
+            bytes as u64,
+        );
+        let [across, down] = [0, 1].map(|axis| pass.size[axis].div_ceil(shader.workgroup[axis]));
+        for band in 0..pass.bands {
+            let [first, end] = [band, band + 1].map(|band| down * band / pass.bands);
+            if band > 0 {
+                self.submit_and_wait(encoder)?;
+                encoder = self.new_encoder();
+                let at = to + offset_of!(Uniforms, first_row);
+                let row = ((first * shader.workgroup[1]) as u32).to_ne_bytes();
+                self.device.queue.write_buffer(uniforms, at as u64, &row);
+            }
+            self.dispatch(&mut encoder, shader, [across, end - first]);
         }
+        let size = pass.size;
+        match pass.copy_to.map(|first| LevelRect { first, size }) {
+            None => {}
+            Some(place) if pass.task.draws_floats() => {
+                let rows = (&resources.float_output, 0, resources.float_stride);
+                copy_to_texture(
+                    &mut encoder,
+                    rows,
+                    &resources.floats,
+                    Packing::FLOATS,
+                    place,
+                );
+            }
+            Some(place) => {
+                let offset = |plane: usize| resources.planes[plane].bytes.start;
+                let grid = (pass.grid, &layout.grids[pass.grid]);
+                self.copy_to_inputs(&mut encoder, (&resources.output, offset), grid, place);
+            }
+        }
+        Ok(encoder)
     }
 
     /// From a buffer, in which `offset` gives the start of each plane, to a grid's textures.
-    fn record_copy(
+    fn copy_to_inputs(
         &self,
         encoder: &mut CommandEncoder,
         (buffer, offset): (&wgpu::Buffer, impl Fn(usize) -> usize),
@@ -212,78 +206,30 @@ impl Transfer<'_> {
         place: LevelRect,
     ) {
         let packing = Packing::new(self.shaders.key.format, grid);
-        let [[x, y], [width, height]] = [place.first, place.size]
-            .map(|[across, down]| [packing.texture_width(across) as u32, down as u32]);
-        for (view, texture) in grid.views.iter().zip(&self.resources.grids[index].textures) {
-            let layout = wgpu::TexelCopyBufferLayout {
-                offset: offset(view.plane) as u64,
-                bytes_per_row: Some(self.resources.planes[view.plane].stride as u32),
-                rows_per_image: None,
-            };
-            encoder.copy_buffer_to_texture(
-                wgpu::TexelCopyBufferInfo { buffer, layout },
-                wgpu::TexelCopyTextureInfo {
-                    origin: wgpu::Origin3d { x, y, z: 0 },
-                    ..texture.as_image_copy()
-                },
-                wgpu::Extent3d {
-                    width,
-                    height,
-                    depth_or_array_layers: 1,
-                },
+        for (view, texture) in grid.views.iter().zip(&self.resources.textures[index]) {
+            let rows = (
+                buffer,
+                offset(view.plane),
+                self.resources.planes[view.plane].stride,
             );
+            copy_to_texture(encoder, rows, texture, packing, place);
         }
     }
 
-    /// The rows of each, and how many across and down cover `size` samples.
-    fn workgroups(&self, filter: Filter, grid: &Grid, size: [usize; 2]) -> (usize, [usize; 2]) {
-        let samples = Packing::new(self.shaders.key.format, grid).workgroup_samples(filter);
-        (
-            samples[1],
-            [0, 1].map(|axis| size[axis].div_ceil(samples[axis])),
-        )
+    /// The index of the bind group that `shader` takes.
+    fn group(&self, shader: &Shader) -> usize {
+        match shader.task.draws_floats() {
+            true => self.resources.groups.len() - 1,
+            false => shader.grid,
+        }
     }
 
-    fn dispatch(
-        &self,
-        compute: &mut wgpu::ComputePass,
-        pipeline: &ComputePipeline,
-        grid: usize,
-        [across, down]: [usize; 2],
-    ) {
-        compute.set_pipeline(pipeline);
-        compute.set_bind_group(0, &self.resources.grids[grid].group, &[]);
+    fn dispatch(&self, encoder: &mut CommandEncoder, shader: &Shader, [across, down]: [usize; 2]) {
+        let mut compute = encoder.begin_compute_pass(&Default::default());
+        compute.set_pipeline(&shader.pipeline);
+        compute.set_bind_group(0, &self.resources.groups[self.group(shader)], &[]);
         compute.set_bind_group(1, &self.map.group, &[]);
         compute.dispatch_workgroups(across as u32, down as u32, 1);
-    }
-
-    /// Records a dispatch for each grid.
-    fn record_band(
-        &self,
-        encoder: &mut CommandEncoder,
-        plan: &Plan,
-        layout: &Layout,
-        band: usize,
-        bands: usize,
-    ) {
-        let mut compute = encoder.begin_compute_pass(&Default::default());
-        for (index, grid) in layout.grids.iter().enumerate() {
-            let (rows, [across, down]) = self.workgroups(plan.filter, grid, grid.size);
-            let [first, end] = [band, band + 1].map(|band| down * band / bands);
-            if band > 0 {
-                let at = index * UNIFORMS_STRIDE + offset_of!(Uniforms, first_row);
-                let row = ((first * rows) as u32).to_ne_bytes();
-                self.device
-                    .queue
-                    .write_buffer(&self.resources.uniform_buffer, at as u64, &row);
-            }
-            self.dispatch(
-                &mut compute,
-                &self.shaders.warp[index],
-                index,
-                [across, end - first],
-            );
-        }
     }
 
     fn submit_and_wait(&self, encoder: CommandEncoder) -> Result<(), GpuError> {
@@ -352,4 +298,33 @@ impl Transfer<'_> {
         download.unmap();
         Ok(())
     }
+}
+
+/// The rows lie in `buffer` from the byte `offset` on, and `stride` bytes apart.
+fn copy_to_texture(
+    encoder: &mut CommandEncoder,
+    (buffer, offset, stride): (&wgpu::Buffer, usize, usize),
+    texture: &wgpu::Texture,
+    packing: Packing,
+    place: LevelRect,
+) {
+    let [[x, y], [width, height]] = [place.first, place.size]
+        .map(|[across, down]| [packing.texture_width(across) as u32, down as u32]);
+    let layout = wgpu::TexelCopyBufferLayout {
+        offset: offset as u64,
+        bytes_per_row: Some(stride as u32),
+        rows_per_image: None,
+    };
+    encoder.copy_buffer_to_texture(
+        wgpu::TexelCopyBufferInfo { buffer, layout },
+        wgpu::TexelCopyTextureInfo {
+            origin: wgpu::Origin3d { x, y, z: 0 },
+            ..texture.as_image_copy()
+        },
+        wgpu::Extent3d {
+            width,
+            height,
+            depth_or_array_layers: 1,
+        },
+    );
 }

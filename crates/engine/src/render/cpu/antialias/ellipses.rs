@@ -4,8 +4,10 @@ use fearless_simd::{f32x8, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::blocks::{self, Blocks, GROUPS, PLACES};
-use crate::render::cpu::simd::tile::{Positions, Tile};
-use crate::warp::footprint::{BLURRED_REACH, MAX_SLOPE, REACH, SHORT_REACH, SPACING};
+use crate::render::cpu::simd::tile::Positions;
+use crate::warp::footprint::{
+    BLURRED_REACH, MAX_SLOPE, REACH, SHORT_REACH, SPACING, least_coarseness,
+};
 
 #[derive(Default)]
 pub struct Ellipses {
@@ -68,13 +70,13 @@ impl Ellipses {
         }
     }
 
-    /// For a subframe of a blur. It makes them wide enough to call for the blur's level.
+    /// For the taps of a blur on `level`. It makes them wide enough to be read no finer than that.
     #[simd]
-    pub fn widen<S: Simd>(&mut self, simd: S, coarseness: &Tile) {
+    pub fn widen<S: Simd>(&mut self, simd: S, level: usize) {
         let mut greatest = f32x8::splat(simd, 0.0);
         for group in 0..GROUPS {
-            let own = blocks::split(simd, coarseness, group)[0];
-            let least = own.max(self.long[group].get(simd) * BLURRED_REACH.recip()) * SHORT_REACH;
+            let own = self.long[group].get(simd) * BLURRED_REACH.recip();
+            let least = own.max(least_coarseness(level)) * SHORT_REACH;
             let short = self.short_squares[group].get(simd).max(least * least);
             self.short_squares[group] = short.into();
             greatest = greatest.max(short);
@@ -82,9 +84,10 @@ impl Ellipses {
         self.greatest[1] = greatest.reduce_max();
     }
 
-    /// Whether any needs more than one probe of the source.
-    pub fn are_squeezed(&self) -> bool {
-        self.greatest[0] > SPACING[0] || self.greatest[1] > SHORT_REACH.powi(2)
+    /// Whether any needs more than one probe of `level`.
+    pub fn are_squeezed(&self, level: usize) -> bool {
+        let side = (1 << level) as f32;
+        self.greatest[0] > SPACING[0] * side || self.greatest[1] > (SHORT_REACH * side).powi(2)
     }
 }
 

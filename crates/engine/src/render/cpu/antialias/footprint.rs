@@ -107,7 +107,7 @@ fn coarseness<S: Simd>(simd: S, ellipses: &Ellipses, group: usize) -> f32x8<S> {
 
 /// The scale of the coarser of two levels, and its share.
 #[inline(always)]
-pub fn level_for<S: Simd, V: SimdFloat<S, Element = f32, Bits: SimdInt<S, Element = u32>>>(
+fn level_for<S: Simd, V: SimdFloat<S, Element = f32, Bits: SimdInt<S, Element = u32>>>(
     coarseness: V,
 ) -> [V; 2] {
     const EXPONENT: u32 = 0xff << 23;

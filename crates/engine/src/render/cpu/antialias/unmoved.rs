@@ -4,9 +4,7 @@
 use fearless_simd::{mask32x16, prelude::*};
 use fearless_simd_macros::simd;
 
-use crate::render::cpu::simd::tile::{
-    HEIGHT, Positions, Tile, Values, WIDTH, counting_from, vectors,
-};
+use crate::render::cpu::simd::tile::{HEIGHT, Positions, Values, WIDTH, counting_from, vectors};
 
 /// In the tile whose first sample has its own place at `corner`.
 #[simd]
@@ -20,24 +18,20 @@ pub fn any<S: Simd>(simd: S, positions: &Positions, corner: [f32; 2]) -> bool {
     found.any_true()
 }
 
-/// Puts back their `unfiltered` values, unless a blur has the `coarseness` there to smear them.
+/// Puts back their `unfiltered` values.
 #[simd]
 pub fn restore<S: Simd>(
     simd: S,
     (positions, corner): (&Positions, [f32; 2]),
-    coarseness: Option<&Tile>,
     unfiltered: &Values,
     values: &mut Values,
 ) {
     for row in 0..HEIGHT {
         for column in vectors(WIDTH) {
-            let (at, mut found) = (
+            let (at, found) = (
                 row * WIDTH + column,
                 find(simd, positions, corner, [column, row]),
             );
-            if let Some(coarseness) = coarseness {
-                found &= coarseness.load(simd, at).simd_le(1.0);
-            }
             for (tile, unfiltered) in values.iter_mut().zip(unfiltered) {
                 tile.store(
                     at,

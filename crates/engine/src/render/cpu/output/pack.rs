@@ -24,6 +24,8 @@ pub struct Packer {
 enum OutputPlanes {
     /// This one has every channel. For each byte of its blocks, the table has that of the kernel's.
     Together(usize, [u8; BLOCK]),
+    /// The same, but only in the even bytes of the plane, or only in the odd ones. YUY2 is like this.
+    Alternate(usize, [u8; BLOCK], bool),
     /// The plane of each of two channels.
     Apart([usize; 2]),
 }
@@ -46,6 +48,13 @@ impl Packer {
                     *from = (texel + channel * sample.bytes + at % sample.bytes) as u8;
                 }
                 OutputPlanes::Together(view.plane, table)
+            }
+            [view] if view.channels == 2 * channels && sample.bytes == 1 => {
+                let is_odd = view.components[0].is_none();
+                let is_swapped =
+                    view.components[usize::from(is_odd)] != Some(texel_format.components[0]);
+                let table = std::array::from_fn(|at| (at % 16) as u8 ^ u8::from(is_swapped));
+                OutputPlanes::Alternate(view.plane, table, is_odd)
             }
             [first, second] if first.channels == 1 && second.channels == 1 => {
                 OutputPlanes::Apart(match first.components[0] < second.components[0] {
@@ -105,6 +114,23 @@ fn write_rows<S: Simd, K: PackingKernel, const SAMPLE: usize>(
             }
         }
         OutputPlanes::Apart(_) => unreachable!("two planes make two channels"),
+        OutputPlanes::Alternate(plane, table, is_odd) => {
+            let table = u8x32::simd_from(simd, table);
+            let ours = u8x32::from_fn(simd, |at| u8::MAX * u8::from(at % 2 == usize::from(is_odd)));
+            let mut blocks = TileRows::new(&mut target.planes[plane], corner, 2 * K::CHANNELS);
+            for (row, taps) in rows {
+                let blocks = blocks.get(row);
+                for batch in 0..K::CHANNELS {
+                    let texels =
+                        K::texels(simd, &taps, batch, sample).swizzle_dyn_within_blocks(table);
+                    let doubled: [_; 2] = texels.interleave(texels).into();
+                    for (new, block) in doubled.into_iter().zip(&mut blocks[2 * batch..][..2]) {
+                        ((new & ours) | (u8x32::simd_from(simd, *block) & !ours))
+                            .store_slice(block);
+                    }
+                }
+            }
+        }
         OutputPlanes::Together(plane, table) => {
             let table = u8x32::simd_from(simd, table);
             let mut blocks = TileRows::new(&mut target.planes[plane], corner, K::CHANNELS * SAMPLE);

@@ -131,6 +131,28 @@ impl<F: Copy, I: Copy> Levels<F, I> {
             let exact = from_corner[axis].mul_add(self.gain, -0.5 * ONE);
             position[axis] = exact.max(self.first).min(self.last[axis]).to_int();
         }
+        self.at(position)
+    }
+
+    /// For `indices` of level 0 that lie within the picture.
+    #[inline(always)]
+    pub fn address_inside<S: Simd>(&self, [x, y]: [F; 2]) -> TapAddress<I::Unsigned>
+    where
+        F: SimdFloat<S, Element = f32>,
+        I: SimdInt<S, Element = i32> + SimdCvtTruncate<F>,
+    {
+        let shift = self.gain.mul_add(0.5, -0.5 * ONE);
+        self.at([
+            x.mul_add(self.gain, shift).to_int(),
+            y.mul_add(self.gain, shift).to_int(),
+        ])
+    }
+
+    #[inline(always)]
+    fn at<S: Simd>(&self, position: [I; 2]) -> TapAddress<I::Unsigned>
+    where
+        I: SimdInt<S, Element = i32>,
+    {
         let mut address = address(position, self.stride);
         address.offset += self.origin.cast_unsigned();
         address

@@ -2,7 +2,6 @@
 
 pub mod address;
 pub mod bilinear;
-pub mod blur;
 pub mod kernels;
 pub mod sampler;
 pub mod windows;

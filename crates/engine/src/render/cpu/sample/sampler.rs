@@ -1,16 +1,15 @@
 //! Reads a padded source at one point for each sample of a tile.
 
-use fearless_simd::{i32x16, prelude::*};
+use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::address::{Levels, fold};
 use super::kernels::{Kernel, with_kernel};
 use super::windows::{TapAddresses, VECTORS, Windows};
 use crate::params::choices::Interpolation;
 use crate::picture::format::COMPONENTS;
 use crate::render::cpu::coords::path::Path;
 use crate::render::cpu::simd::gather::LANES;
-use crate::render::cpu::simd::tile::{self, AREA, HEIGHT, Positions, Tile, Values, WIDTH, vectors};
+use crate::render::cpu::simd::tile::{HEIGHT, Positions, Values, WIDTH};
 use crate::render::cpu::source::padded::{BORDER, PaddedSource};
 
 #[derive(Default)]
@@ -35,9 +34,9 @@ impl Sampler {
         );
         match interpolation {
             Interpolation::Bicubic => {
-                with_kernel!(texel_format, 4, K => filter::<S, K>(simd, windows, HEIGHT, values))
+                with_kernel!(texel_format, 4, K => filter::<S, K>(simd, windows, values))
             }
-            _ => with_kernel!(texel_format, 2, K => filter::<S, K>(simd, windows, HEIGHT, values)),
+            _ => with_kernel!(texel_format, 2, K => filter::<S, K>(simd, windows, values)),
         }
     }
 
@@ -68,38 +67,12 @@ impl Sampler {
         }
         windows
     }
-
-    /// Reads the vectors at `places`, each sample bilinearly on the level of its scale. Their
-    /// values lie end to end.
-    #[simd]
-    pub fn sample_levels<S: Simd>(
-        &mut self,
-        simd: S,
-        padded: &PaddedSource,
-        (positions, scales): (&Positions, &Tile),
-        places: &[usize],
-        values: &mut Values,
-    ) {
-        let source_layout = &padded.source_layout;
-        let mut windows = Windows::new(padded, 0, &mut self.addresses);
-        for (to, &at) in vectors(AREA).zip(places) {
-            let mut from_corner = [positions[0].load(simd, at), positions[1].load(simd, at)];
-            for (position, size) in from_corner.iter_mut().zip(source_layout.size) {
-                *position = fold(*position, size as u32 as f32, source_layout.edge)[0];
-            }
-            let levels = Levels::<_, i32x16<S>>::new(source_layout, scales.load(simd, at));
-            windows.set(to, levels.address(from_corner));
-        }
-        let rows = (places.len() * tile::LANES).div_ceil(WIDTH);
-        with_kernel!(source_layout.texel_format, 2, K => filter::<S, K>(simd, &windows.lend(), rows, values));
-    }
 }
 
-/// For the first `rows`.
 #[simd]
-fn filter<S: Simd, K: Kernel>(simd: S, windows: &Windows, rows: usize, values: &mut Values) {
+fn filter<S: Simd, K: Kernel>(simd: S, windows: &Windows, values: &mut Values) {
     let components = windows.source_layout.texel_format.components;
-    for (row, taps) in windows.rows(K::TEXEL, rows).enumerate() {
+    for (row, taps) in windows.rows(K::TEXEL, HEIGHT).enumerate() {
         for vector in 0..VECTORS {
             taps.prefetch(vector);
             let (at, filtered) = (row * WIDTH + vector * LANES, K::filter(simd, &taps, vector));

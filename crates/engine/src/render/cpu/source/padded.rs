@@ -7,11 +7,14 @@ use std::ops::Range;
 
 use memmap2::MmapMut;
 
+use super::guide::Guide;
 use super::texel_format::{TexelFormat, is_paired, rows_held};
-use super::unpack::{self, Unpacker};
+use super::unpack::{self, RUN_BYTES, Unpacker};
 use crate::params::choices::Edge;
 use crate::picture::frame::Frame;
 use crate::picture::layout::Grid;
+use crate::render::cpu::light::glow::GlowImage;
+use crate::render::cpu::light::glow_rows::GlowRows;
 use crate::render::cpu::simd::isa::{Isa, with_simd};
 use crate::render::cpu::simd::prefetch::LINE_BYTES;
 use crate::warp::footprint::{MAX_ALONG, MAX_REACH, level_size};
@@ -25,9 +28,6 @@ pub const MAX_EXTENT: f32 = ((1.0 + MAX_ALONG) * MAX_REACH).ceil();
 
 /// Rows of pixels that a thread fills at a time.
 const CHUNK_ROWS: usize = 64;
-
-/// Bytes of plain texels that are made at a time.
-const RUN_BYTES: usize = 4096;
 
 /// The bytes in a huge page, where the system has those. Reads run across rows, and so across small pages.
 const HUGE_PAGE: usize = 2 << 20;
@@ -117,7 +117,7 @@ impl PaddedSource {
         region: [Range<usize>; 2],
     ) -> std::io::Result<()> {
         let (texel_format, size) = (
-            TexelFormat::new(plan.picture.format, grid),
+            TexelFormat::new(plan.picture.format, grid, plan.has_guide(grid)),
             grid.visible_size(),
         );
         // A line of probes needs room, and twice as much where its middle can lie outside.
@@ -195,7 +195,7 @@ impl PaddedSource {
 
 /// Writes a number of plain texels, from those with the given indices on, or returns them if they
 /// exist already.
-type RowWriter<'a, 'b> = dyn Fn([usize; 2], usize, &mut [u8]) -> Option<&'b [u8]> + 'a;
+type RowWriter<'a, 'b> = dyn FnMut([usize; 2], usize, &mut [u8]) -> Option<&'b [u8]> + 'a;
 
 /// Some rows of a level.
 pub struct Chunk<'a> {
@@ -209,7 +209,7 @@ pub struct Chunk<'a> {
 }
 
 impl Chunk<'_> {
-    pub fn fill(mut self, isa: Isa, frame: &Frame, grid: &Grid) {
+    pub fn fill(mut self, isa: Isa, frame: &Frame, grid: &Grid, glow: Option<&GlowImage>) {
         let (source_layout, finer, level) = (self.source_layout, self.finer, self.level);
         let (texel_format, width) = (
             source_layout.texel_format,
@@ -217,11 +217,30 @@ impl Chunk<'_> {
         );
         if level == 0 {
             let unpacker = Unpacker::new(frame, grid, texel_format);
-            self.fill_inside(isa, source_layout.region[0].clone(), &|first, count, output| {
-                with_simd!(isa, simd => unpacker.run(simd, first, count, output))
-            });
+            let has_guide = texel_format.components[0] == 0 && !grid.has(0);
+            let mut guide = has_guide.then(|| Guide::new(frame, grid));
+            let mut glow = glow.map(|image| GlowRows::new(image, frame, grid, texel_format));
+            self.fill_inside(
+                isa,
+                source_layout.region[0].clone(),
+                &mut |first, count, output| {
+                    let found = with_simd!(isa, simd => unpacker.run(simd, first, count, output));
+                    if let Some(guide) = &mut guide {
+                        let texels = &mut output[..count * texel_format.plain_bytes()];
+                        with_simd!(isa, simd => guide.add(simd, first, texels));
+                    }
+                    let Some(glow) = &mut glow else {
+                        return found;
+                    };
+                    if let Some(found) = found {
+                        output[..found.len()].copy_from_slice(found);
+                    }
+                    with_simd!(isa, simd => glow.add(simd, first, count, output));
+                    None
+                },
+            );
         } else {
-            self.fill_inside(isa, 0..width, &|[x, y], count, output| {
+            self.fill_inside(isa, 0..width, &mut |[x, y], count, output| {
                 let row = source_layout.top(level - 1) + source_layout.border + 2 * y;
                 let start = row * source_layout.row_bytes()
                     + (source_layout.border + 2 * x) * texel_format.texel_bytes();
@@ -238,7 +257,7 @@ impl Chunk<'_> {
         }
     }
 
-    fn fill_inside<'b>(&mut self, isa: Isa, columns: Range<usize>, make: &RowWriter<'_, 'b>) {
+    fn fill_inside<'b>(&mut self, isa: Isa, columns: Range<usize>, make: &mut RowWriter<'_, 'b>) {
         let (source_layout, texel_format) = (self.source_layout, self.source_layout.texel_format);
         let height = level_size(source_layout.size, self.level)[1];
         let [mut above, mut below] = [[0; RUN_BYTES + unpack::BLOCK]; 2];
@@ -246,7 +265,7 @@ impl Chunk<'_> {
         let most = RUN_BYTES / texel_format.plain_bytes();
         for left in columns.clone().step_by(most) {
             let count = most.min(columns.end - left);
-            let make_row = |row: usize, output: &mut [u8]| {
+            let mut make_row = |row: usize, output: &mut [u8]| {
                 let Some(row) = source_layout.fold(row, height) else {
                     let words = (count * texel_format.plain_bytes()).div_ceil(8);
                     output.as_chunks_mut().0[..words].fill(source_layout.color);

@@ -27,12 +27,9 @@ pub const fn rows_held(channels: usize) -> usize {
 }
 
 impl TexelFormat {
-    pub fn new(format: &Format, grid: &Grid) -> Self {
-        let has = |&component: &usize| {
-            grid.views
-                .iter()
-                .any(|view| view.channel_of(component).is_some())
-        };
+    /// With `has_guide`, a grid of chroma gets luma too.
+    pub fn new(format: &Format, grid: &Grid, has_guide: bool) -> Self {
+        let has = |&component: &usize| grid.has(component) || has_guide && component == 0;
         let mut present = (0..COMPONENTS).filter(has);
         Self {
             sample_bytes: format.sample.bytes,

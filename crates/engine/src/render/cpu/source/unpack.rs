@@ -14,6 +14,9 @@ use crate::warp::plan::MIN_ALPHA;
 /// Bytes that one shuffle takes. A run may be followed by this many of junk.
 pub const BLOCK: usize = 16;
 
+/// The most bytes of plain texels that are made at a time.
+pub const RUN_BYTES: usize = 4096;
+
 /// Bytes by which a fetch runs ahead of the stores to a padded source. A Xeon fetches too late for them by
 /// itself, which costs it up to a tenth of a frame's time.
 const STORE_LEAD: usize = 1024;
@@ -102,6 +105,31 @@ impl<'a> Unpacker<'a> {
             Arrangement::Other => self.shuffle(simd, first, count, output),
         }
         None
+    }
+
+    /// Like [`Self::run`], but it always writes. Beyond either end of a row of `width` texels, the last
+    /// one repeats.
+    #[inline(always)]
+    pub fn run_clamped<S: Simd>(
+        &self,
+        simd: S,
+        (left, row): (isize, usize),
+        count: usize,
+        width: usize,
+        output: &mut [u8],
+    ) {
+        let bytes = self.plain_bytes;
+        let start = left.clamp(0, width as isize - 1) as usize;
+        let before = ((start as isize - left).max(0) as usize).min(count - 1);
+        let inside = (count - before).min(width - start);
+        let within = &mut output[before * bytes..];
+        if let Some(found) = self.run(simd, [start, row], inside, within) {
+            within[..found.len()].copy_from_slice(found);
+        }
+        for at in (0..before).chain(before + inside..count) {
+            let from = at.clamp(before, before + inside - 1) * bytes;
+            output.copy_within(from..from + bytes, at * bytes);
+        }
     }
 
     #[simd]

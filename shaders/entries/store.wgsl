@@ -1,4 +1,4 @@
-// The entry point of the compute pass: rounds values, and packs them into the planes.
+// The entry point of a compute pass that draws codes: rounds values, and packs them into the planes.
 // In each of its rows, an invocation does the fewest texels that fill whole words,
 // so no two share a word.
 
@@ -36,13 +36,6 @@ fn shade_words(first: vec2u) -> Words {
 fn rounded(values: vec4f) -> vec4u {
     let codes = vec4i(values * (1.0 / f32(1u << SHIFT)) + 0.5);
     return in_stored_order(vec4u(clamp(codes, vec4i(0), vec4i(MAX_CODE))) << vec4u(SHIFT));
-}
-
-fn in_stored_order(codes: vec4u) -> vec4u {
-    if IS_BIG_ENDIAN {
-        return (codes >> vec4u(8u)) | ((codes & vec4u(0xffu)) << vec4u(8u));
-    }
-    return codes;
 }
 
 // Shifts a texel in at the far end of `words`.

@@ -1,0 +1,6 @@
+//! The parts of the blur that [`crate::warp::blur`] describes.
+
+pub mod level;
+pub mod lines;
+pub mod smear;
+pub mod taps;
