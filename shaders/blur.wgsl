@@ -1,6 +1,6 @@
 // One level of a blur, as the engine's warp/blur.rs describes it.
 
-// Of the two lines of the layer's own path so far, in pixels.
+// Of the two diagonals of the layer's own path so far, in pixels.
 var<private> lengths: vec2f;
 var<private> chords: vec4f;
 // The share of the sample that this level draws.
@@ -27,15 +27,16 @@ fn read_segment(sample: vec2u, number: u32) -> vec4f {
         middle = source_position(sample);
     }
     let is_point = knots <= 0xffu;
-    let back = select(first - middle, vec2f(), is_point);
-    let on = select(last - middle, vec2f(), is_point);
+    let to_start = select(first - middle, vec2f(), is_point);
+    let to_end = select(last - middle, vec2f(), is_point);
     let has_weight = any(uniforms.segments[number].weights > vec4f());
-    add_to_smear(uniforms.segments[number].line, has_weight, back * uniforms.spacing, on * uniforms.spacing);
+    let scale = uniforms.layers[uniforms.segments[number].layer].smear_scale;
+    add_to_smear(uniforms.segments[number].diagonal, has_weight, to_start * scale, to_end * scale);
 
     var sum = vec4f();
     if (level_share > 0.0) & has_weight {
         let ellipse = measure(sample, middle);
-        let half = sqrt(max(dot(back, back), dot(on, on)));
+        let half = sqrt(max(dot(to_start, to_start), dot(to_end, to_end)));
         let pairs = clamp(half * uniforms.per_tap_gap, 1.0, uniforms.most_pairs);
         let step = inverseSqrt(4.0 * pairs * pairs - 1.0);
         let taps = select(2u * u32(ceil(pairs)), 1u, is_point);
@@ -43,7 +44,7 @@ fn read_segment(sample: vec2u, number: u32) -> vec4f {
             let pair = f32(tap >> 1u);
             let share = min(pairs - pair, 1.0);
             let way = (pair + 0.5 * share) * select(-step, step, (tap & 1u) == 1u);
-            let position = middle + way * (on - back + 2.0 * way * (on + back));
+            let position = middle + way * (to_end - to_start + 2.0 * way * (to_end + to_start));
             sum += share * read(sample, ellipse, position, !is_point);
         }
         sum *= select(0.5 / pairs, 1.0, is_point);
@@ -51,12 +52,12 @@ fn read_segment(sample: vec2u, number: u32) -> vec4f {
     return sum;
 }
 
-// `back` and `on` lead from a segment's middle to its ends. A `line` of 2 is none. The width is known only
+// `to_start` and `to_end` lead from a segment's middle to its ends. A `diagonal` of 2 is none. The width is known only
 // once the path `is_whole`.
-fn add_to_smear(line: u32, is_whole: bool, back: vec2f, on: vec2f) {
-    let is_on = vec2u(line) == vec2u(0u, 1u);
-    lengths += select(vec2f(), vec2f(min(length(back) + length(on), MAX_LENGTH)), is_on);
-    chords += select(vec4f(), clamp(on - back, vec2f(-MAX_LENGTH), vec2f(MAX_LENGTH)).xyxy, is_on.xxyy);
+fn add_to_smear(diagonal: u32, is_whole: bool, to_start: vec2f, to_end: vec2f) {
+    let is_on = vec2u(diagonal) == vec2u(0u, 1u);
+    lengths += select(vec2f(), vec2f(min(length(to_start) + length(to_end), MAX_LENGTH)), is_on);
+    chords += select(vec4f(), clamp(to_end - to_start, vec2f(-MAX_LENGTH), vec2f(MAX_LENGTH)).xyxy, is_on.xxyy);
     let longer = max(lengths.x, lengths.y);
     let width = (chords.x * chords.w - chords.y * chords.z) / (2.0 * longer + 1e-3);
     let smear = max(longer, select(0.0, WIDTH_SMEAR * width * width, is_whole));
@@ -69,7 +70,7 @@ fn end_layer(sample: vec2u, layer: u32, value: vec4f) -> vec4f {
     if level_share < 1.0 {
         let first = uniforms.layers[layer].coarse_first;
         let last = vec2i((uniforms.size - 1u) >> vec2u(1u));
-        // The taps start on the side of the nearest coarse sample that this one lies away from.
+        // An even sample mirrors the taps of an odd one.
         let nearest = vec2i(sample >> vec2u(1u));
         let sense = 2 * vec2i(sample & vec2u(1u)) - 1;
         let columns = first.x + clamp(nearest.x + sense.x * vec4i(-1, 0, 1, 2), vec4i(0), last.xxxx);

@@ -9,6 +9,10 @@ var<private> source_size: vec2f;
 var<private> first_share: f32;
 var<private> start: vec4f;
 
+// What a segment's `ending` can be.
+const ENDS_LAYER = 1u;
+const ENDS_PLAN = 2u;
+
 // Before any loop or branch, in which Mesa's software drivers load a uniform lane by lane.
 fn prepare() {
     take_subframe(0u);
@@ -40,14 +44,14 @@ fn shade(sample: vec2u) -> vec4f {
             // What is needed only afterwards is loaded then, to spare scalar registers.
             let segment = uniforms.segments[number];
             add_to_rays(&rays, segment.weights, value);
-            if segment.ending != 0u {
+            if segment.ending >= ENDS_LAYER {
                 let whole = end_layer(sample, segment.layer, split(rays));
                 if IS_COARSE {
                     sum = whole;
                     break;
                 }
                 sum += uniforms.layers[segment.layer].share * finish(sample, segment.layer, whole);
-                if segment.ending > 1u {
+                if segment.ending == ENDS_PLAN {
                     break;
                 }
                 rays = Rays();

@@ -26,29 +26,6 @@ const STRONG_NOISE: &str =
 
 const ALL_LIGHT: &str = "glow=1 glow-radius=0.005 fringe=1 saturation=2";
 
-/// The blurred looks of release 0.1, which have no light.
-const UNLIT_PRESETS: [(&str, &str); 4] = [
-    (
-        "daydream",
-        "zoom=1.06 streak=1 warp=wave amount=0.16 frequency=1.3 phase-speed=0.25 fade=0.38 fade-shape=edges",
-    ),
-    (
-        "memory",
-        "keyframes=strength:0=0,1.3=1,1.7=1,3=0 warp=wave amount=2 frequency=5 phase-speed=1.4 zoom=1.08 \
-         streak=0.5 fade=0.45 fade-shape=edges",
-    ),
-    (
-        "teleport",
-        "keyframes=strength:0=0,0.75=1,1.5=0 mode=swirl shape=circle radius=1.3 rotation=10 zoom=1.4 \
-         streak=0.08 fade=0.47 fade-shape=center",
-    ),
-    (
-        "dizzy",
-        "keyframes=0=-0.12,2=0.12,4=-0.12;zoom:0=1.18,1=1.27,2=1.18,3=1.27,4=1.18;\
-         x-center:0=0.5,0.9=0.64,2.9=0.36,4=0.5 mode=rotate shape=circle shutter=6 fade=0.3 fade-shape=edges",
-    ),
-];
-
 fn case(name: &str, contenders: impl FnOnce() -> (Contender, Contender)) {
     let wanted = std::env::args()
         .skip(1)
@@ -354,11 +331,15 @@ fn presets(i420: Video) {
     let names = presets.preset_names().into_iter();
     let shipped =
         Vec::from_iter(names.map(|name| (format!("preset {name}"), format!("preset={name}"))));
-    let unlit =
-        UNLIT_PRESETS.map(|(name, look)| (format!("unlit {name}"), format!("{look} edge=mirror")));
+    let old = ["daydream", "memory", "teleport", "dizzy"].map(|name| {
+        (
+            format!("old {name}"),
+            support::changelog::old_look(name).join(" "),
+        )
+    });
     println!("A preset's time over that of OpenCV's plain remap, on as many threads:");
     for threads in [1, 2] {
-        for (name, properties) in shipped.iter().chain(&unlit) {
+        for (name, properties) in shipped.iter().chain(&old) {
             case(&format!("{name}, {threads} thread(s)"), || {
                 (
                     opening(i420, threads, properties),

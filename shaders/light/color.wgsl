@@ -18,14 +18,14 @@ fn add_to_rays(rays: ptr<function, Rays>, weights: vec4f, value: vec4f) {
 
 fn split(rays: Rays) -> vec4f {
     if HAS_FRINGE {
-        return rays.own + gain(rays.own, rays.red, uniforms.red) * uniforms.red_tint
-            + gain(rays.own, rays.blue, uniforms.blue) * uniforms.blue_tint;
+        return rays.own + excess(rays.own, rays.red, uniforms.red) * uniforms.red_tint
+            + excess(rays.own, rays.blue, uniforms.blue) * uniforms.blue_tint;
     }
     return rays.own;
 }
 
 // How much more of a primary the `other` ray has.
-fn gain(own: vec4f, other: vec4f, primary: vec4f) -> f32 {
+fn excess(own: vec4f, other: vec4f, primary: vec4f) -> f32 {
     if IS_ALPHA_WEIGHTED {
         // Where the other ray is wholly transparent, its colour stays hidden.
         let alpha = max(other.w, MIN_ALPHA);

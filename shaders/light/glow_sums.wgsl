@@ -11,7 +11,7 @@ fn shade(node: vec2u) -> vec4f {
         for (var x = first.x; x <= last.x; x++) {
             let pixel = vec2i(x, y);
             let shares = max(1.0 - abs(vec2f(pixel) - middle) * uniforms.node_step, vec2f());
-            let chroma = min((pixel + uniforms.cropped) / vec2i(uniforms.spacing), uniforms.chroma_last);
+            let chroma = min((pixel + uniforms.cropped) / vec2i(uniforms.chroma_spacing), uniforms.chroma_last);
             let codes = load_luma_grid(layer.source_first + pixel) + load_chroma_grid(uniforms.chroma_first + chroma);
             sum += vec4f(codes.xyz, 1.0) * (shares.x * shares.y * weight(codes));
         }

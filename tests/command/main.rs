@@ -1,6 +1,8 @@
 //! The `screenwarp` command, run as a user would. The `ffmpeg` program makes the inputs and judges
 //! the outputs. It shares its muxers with the command, so GStreamer plays the main ones too.
 
+#[path = "../support/changelog.rs"]
+mod changelog;
 #[path = "../support/tools.rs"]
 mod tools;
 

@@ -3,6 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::changelog::old_look;
 use crate::sandbox::{Run, Sandbox, mean_error};
 
 const PRESETS: &str = "../data/gstreamer-1.0/presets/GstScreenWarp.prs";
@@ -88,16 +89,27 @@ fn the_presets_that_a_release_saved_draw_what_they_drew() {
     }
 }
 
-fn flags_of(sandbox: &Sandbox, preset: &str) -> Vec<String> {
-    let shown = sandbox.screenwarp(&format!("presets show {preset}")).stdout;
-    let flag = |line: &str| format!("--{}", line.replace('"', ""));
-    shown.lines().map(flag).collect()
+fn old_flags(preset: &str) -> Vec<String> {
+    old_look(preset)
+        .iter()
+        .map(|pair| format!("--{pair}"))
+        .collect()
+}
+
+/// With the cards, and the preset `old-teleport`.
+fn with_old_teleport() -> Sandbox {
+    let sandbox = with_cards();
+    let flags = old_flags("teleport").join(" ");
+    sandbox
+        .screenwarp(&format!("presets save old-teleport {flags}"))
+        .ends(0, &[]);
+    sandbox
 }
 
 #[test]
 fn each_upgrade_step_that_adds_flags_gives_the_old_picture() {
-    let sandbox = with_cards();
-    let mut flashback = flags_of(&sandbox, "flashback");
+    let sandbox = with_old_teleport();
+    let mut flashback = old_flags("flashback");
     flashback.retain(|flag| !flag.starts_with("--keyframes"));
     sandbox
         .screenwarp("presets save far --zoom 0.5")
@@ -117,7 +129,7 @@ fn each_upgrade_step_that_adds_flags_gives_the_old_picture() {
         (
             "wave-transition",
             &format!("{TRANSITION} --warp wave"),
-            "--preset teleport",
+            "--preset old-teleport",
         ),
         (
             "keyed-transition",
@@ -144,13 +156,13 @@ fn each_upgrade_step_that_adds_flags_gives_the_old_picture() {
 
 #[test]
 fn each_upgrade_step_that_rewrites_a_line_gives_the_old_picture() {
-    let sandbox = with_cards();
+    let sandbox = with_old_teleport();
     sandbox.write("keys.txt", "zoom:0=1,1=2");
     sandbox.write("half.wgsl", "p * 0.5");
     sandbox
         .screenwarp("presets save filed --formula-file half.wgsl")
         .ends(0, &[]);
-    let dream = flags_of(&sandbox, "dream").join(" ");
+    let dream = old_flags("dream").join(" ");
     for (strip, line) in [
         // It was `--preset dream`.
         (
@@ -167,7 +179,7 @@ fn each_upgrade_step_that_rewrites_a_line_gives_the_old_picture() {
         // It had `--keyframes strength:0=0,2=1` too.
         (
             "strength-track",
-            &format!("{TRANSITION} --zoom 1.2 --preset teleport"),
+            &format!("{TRANSITION} --zoom 1.2 --preset old-teleport"),
         ),
     ] {
         let strip = pinned(&format!("upgrades/{strip}.png"));

@@ -302,6 +302,58 @@ fn what_does_not_move_is_not_blurred() {
 }
 
 #[test]
+fn a_thin_stripe_that_does_not_move_stays_sharp_in_a_long_smear() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("map.png");
+    let red = |y| if y == 41 { 128 } else { 255 };
+    image::RgbImage::from_fn(256, 96, |_, y| [red(y), 128, 0].into())
+        .save(&path)
+        .unwrap();
+    let input = Picture::random(&caps("GRAY8", 256, 96, ""), 4);
+    for backend in BACKENDS {
+        let properties = format!(
+            "{backend} displacement-map={} displacement=0.8 streak=1",
+            path.display()
+        );
+        let output = &Rig::new(&properties, &input.caps).warp(&input).components[0];
+        assert!(
+            (0..256).all(|x| output.at(x, 41) == input.components[0].at(x, 41)),
+            "{backend}"
+        );
+    }
+}
+
+#[test]
+fn a_streak_over_whole_turns_is_still_blurred() {
+    let input = ordinary("GRAY8", 0.0);
+    for turns in [1.0, 8.0] {
+        let angle = turns * std::f64::consts::TAU;
+        let properties = format!("{CPU} mode=rotate shape=circle rotation={angle} streak=1");
+        let output = Rig::new(&properties, &input.caps).warp(&input);
+        assert!(output.mean_difference(&input) > 15.0, "{turns}");
+    }
+}
+
+#[test]
+fn a_short_smear_stays_sharp_when_the_picture_is_made_smaller() {
+    let input = ordinary("GRAY8", 0.0);
+    let expected = mean(&input, [1, 48], |_, way| Warp {
+        zoom: 0.25,
+        edge: "mirror",
+        strength: 1.0 - 0.04 * way,
+        ..Warp::by(0.0)
+    });
+    for backend in BACKENDS {
+        let output = Rig::new(
+            &format!("{backend} zoom=0.25 streak=0.04 edge=mirror"),
+            &input.caps,
+        )
+        .warp(&input);
+        assert_near(&output, &expected, 3.0, backend);
+    }
+}
+
+#[test]
 fn hidden_colour_stays_hidden_in_a_blur() {
     let input = Picture::from_fn(&caps("RGBA", 128, 96, ""), |component, x, y| {
         match (x / 9 + y / 7) % 2 {

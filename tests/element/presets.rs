@@ -114,7 +114,7 @@ fn a_launch_line_takes_a_preset_with_a_change_in_either_order() {
     };
     let by_hand = frames(
         "zoom=1.06 streak=1 warp=wave amount=0.16 frequency=1.3 phase-speed=0.25 fade=0.9 \
-         fade-shape=edges color=0xfffff2e0 edge=mirror",
+         glow=0.32 glow-radius=0.04 fringe=0.25 saturation=1.35 fade-shape=edges color=0xffffefd6 edge=mirror",
     );
     assert!(frames("preset=daydream fade=0.9") == by_hand);
     assert!(frames("fade=0.9 preset=daydream") == by_hand);

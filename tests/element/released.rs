@@ -7,6 +7,7 @@ use glib::{ParamFlags, ParamSpec};
 use gst::prelude::*;
 
 use crate::pipelines::launch;
+use crate::support::changelog::old_look;
 use crate::support::picture::{Picture, caps};
 use crate::support::rig::{BACKENDS, Rig, element};
 
@@ -101,9 +102,10 @@ fn strip(name: &str, times: [f64; 3], backend: &str) -> image::RgbImage {
     let card = card();
     let mut rig = Rig::new(backend, &card.caps);
     rig.set_duration(4.0);
-    match rig.element.dynamic_cast_ref::<gst::Preset>() {
-        Some(presets) if name != "noise" => presets.load_preset(name).unwrap(),
-        _ => rig.set(NOISE),
+    match name {
+        "noise" => rig.set(NOISE),
+        "underwater" => rig.set("preset=underwater"),
+        _ => rig.set(&old_look(name).join(" ")),
     }
     let frames = times.map(|t| rig.warp_at(&card, Some(t)));
     image::RgbImage::from_fn(SIZE[0] as u32, 3 * SIZE[1] as u32, |x, y| {
@@ -114,7 +116,7 @@ fn strip(name: &str, times: [f64; 3], backend: &str) -> image::RgbImage {
 }
 
 #[test]
-fn the_released_presets_and_noise_look_the_same() {
+fn the_released_looks_and_noise_can_be_drawn_as_they_were() {
     for (name, times) in PICTURES {
         let then = image::open(pinned(&format!("{name}.png"))).unwrap();
         for backend in BACKENDS {

@@ -2,6 +2,7 @@
 
 #![allow(dead_code, reason = "each test or benchmark program uses a part")]
 
+pub mod changelog;
 pub mod light;
 pub mod picture;
 pub mod reference;

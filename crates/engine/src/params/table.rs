@@ -203,7 +203,7 @@ params! {
         "glow-radius" => glow_radius: f64 = 0.03, number(0.005, 0.2), [Animates],
             "How far the glow spreads, as a fraction of the frame's shorter side";
         "fringe" => fringe: f64 = 0.0, number(0.0, 1.0), [Animates],
-            "Splits the colours along the effect, as a prism does";
+            "Splits the colours along a zoom, a swirl or a warp, as a prism does";
         "saturation" => saturation: f64 = 1.0, number(0.0, 4.0), [Animates, Effect],
             "How strong the colours are; 0 is grey, and 1 leaves them as they are";
     }

@@ -33,7 +33,7 @@ pub struct GpuPass {
     pub copy_to: Option<[usize; 2]>,
     /// How many submissions it should take.
     pub bands: usize,
-    /// How many its uniforms have.
+    /// How many subframes its uniforms hold.
     pub subframes: usize,
 }
 
@@ -143,7 +143,7 @@ impl<Error, Run: FnMut(GpuPass, &mut Uniforms) -> Result<(), Error>> Passes<'_, 
         let grids = &self.sources[source].grids;
         let (chroma, rect) = (&grids[grids.len() - 1], self.rect(source, grids.len() - 1));
         Uniforms {
-            spacing: chroma.spacing.map(|side| side as f32),
+            chroma_spacing: chroma.spacing.map(|side| side as f32),
             chroma_first: rect.first.map(|index| index as i32),
             chroma_last: rect.size.map(|side| side as i32 - 1),
             cropped: chroma.cropped_from(&grids[0]).map(|count| count as i32),

@@ -11,12 +11,12 @@ use crate::warp::noise::{WAVES, Wave};
 use crate::warp::pass::Pass;
 use crate::warp::plan::{MAX_SOURCES, MAX_SUBFRAMES, Plan};
 use crate::warp::program::MAX_VALUES;
-use crate::warp::segments::{MAX_SEGMENTS, MOST_SEGMENTS, Ray, Segment};
+use crate::warp::segments::{MAX_OWN_SEGMENTS, MAX_SEGMENTS, Ray, Segment};
 use crate::warp::stage::Stage;
 use crate::warp::{blur, footprint};
 
 /// A layer's own segments come twice, but for one: to measure its smear, and to be read.
-pub const SEGMENTS: usize = MAX_SOURCES * (MAX_SEGMENTS + MOST_SEGMENTS[0] - 1);
+pub const SEGMENTS: usize = MAX_SOURCES * (MAX_SEGMENTS + MAX_OWN_SEGMENTS - 1);
 
 uniform! {
     /// What one dispatch does: some rows of one grid.
@@ -30,9 +30,10 @@ uniform! {
         /// From one row of the output to the next.
         row_words: u32,
         fill_share: f32,
-        /// The target's, as in [`Grid`]. For a glow or a guide, the spacing is that of chroma.
+        /// The target's, as in [`Grid`].
         lead: f32,
-        spacing: [f32; 2],
+        /// That of the source's chroma.
+        chroma_spacing: [f32; 2],
         /// The level of a blur, and the figures that it has.
         level: u32,
         most_pairs: f32,
@@ -85,7 +86,7 @@ uniform! {
         fade_slope: f32,
         share: f32,
         saturation: f32,
-        padding: [u32; 2],
+        smear_scale: [f32; 2],
     }
 }
 
@@ -95,8 +96,8 @@ uniform! {
         weights: [f32; 4],
         /// A byte for its start, its end and its middle, or one for a point. Each is a subframe's index plus 1.
         knots: u32,
-        /// The line whose smear it adds to, or 2 for none.
-        line: u32,
+        /// The diagonal whose smear it adds to, or 2 for none.
+        diagonal: u32,
         layer: u32,
         /// 1 if it ends a layer, and 2 if that is the last.
         ending: u32,
@@ -206,7 +207,6 @@ impl Uniforms {
     pub fn warp(plan: &Plan, layers: &[PlacedLayer], target: &Grid, level: usize) -> Self {
         let mut uniforms = Self {
             lead: target.lead as f32,
-            spacing: target.spacing.map(|side| side as f32),
             level: level as u32,
             per_tap_gap: blur::tap_gap(level).recip(),
             most_pairs: blur::most_pairs(level),
@@ -262,6 +262,7 @@ impl LayerUniforms {
             coarse_first: placed.coarse_first.map(|index| index as i32),
             share: layer.weight * (1.0 - flat_share),
             saturation: layer.saturation,
+            smear_scale: layer.smear_scale(target),
             ..Self::reading(placed.rect)
         };
         if let Some(gradient) = gradient {
@@ -287,14 +288,14 @@ impl SegmentUniforms {
                     true => middle.into(),
                     false => u32::from_le_bytes([start, end, middle, 0]),
                 },
-                line: 2,
+                diagonal: 2,
                 ..Self::zeroed()
             }
         };
         // The last one to be measured is read at once, which spares tracing it again.
         let measured = (layer.path(Ray::Own).enumerate()).map(move |(index, segment)| Self {
             weights: (read(segment).weights).map(|weight| weight * f32::from(index + 1 == own)),
-            line: segment.line as u32,
+            diagonal: segment.diagonal as u32,
             ..read(segment)
         });
         let fringe = layer.segments[own..].iter().filter(move |_| has_color);

@@ -30,8 +30,8 @@ const MAX_PAIRS: f32 = 32.0;
 /// With still more, a highlight would get a dark outline.
 pub const ENLARGING: [f32; 4] = [-0.11, 0.93, 0.21, -0.03];
 
-/// Two lines that cross stand for the parallelogram between their ends. If that is w pixels wide, the
-/// smear is at least `WIDTH_SMEAR` * w^2, so that its level is too coarse to show the lines apart.
+/// With both kinds of blur, a highlight would show as an X, because only two diagonals are read. So where
+/// their ends lie w pixels apart, the smear counts as at least `WIDTH_SMEAR` * w^2, and a coarser level hides the X.
 pub const WIDTH_SMEAR: f32 = 0.25;
 
 /// Samples of the source between taps on `level`. With a wider gap, a small highlight would show as a

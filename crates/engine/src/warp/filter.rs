@@ -22,7 +22,7 @@ pub struct Filter {
     pub interpolation: Interpolation,
     pub antialias: bool,
     pub edge: Edge,
-    /// Whether there can be blur at any time. The other fields are parameters.
+    /// Whether there can be blur at any time.
     pub blurs: bool,
 }
 

@@ -9,11 +9,12 @@ use super::assets::Assets;
 use super::fade::Fade;
 use super::glow::Glow;
 use super::segments::{self, MAX_SEGMENTS, Place, Ray, Segment};
+use super::stage::Stage;
 use super::subframe::Subframe;
 use crate::animation::evaluator::{Evaluated, Evaluator};
 use crate::animation::time::{Nanos, seconds};
 use crate::formula::graph::Input;
-use crate::picture::layout::Picture;
+use crate::picture::layout::{Grid, Picture};
 
 /// Times at which a blur is checked for motion.
 const TIMES: [f64; 7] = [-0.5, -0.37, -0.19, 0.0, 0.19, 0.37, 0.5];
@@ -48,29 +49,30 @@ impl Layer {
     ) -> Self {
         let now = evaluator.at(t).params;
         let shutter = now.shutter * period;
-        let evaluate = |gain: f64, [time, strength]: Place| {
+        let evaluate = |factor: f64, [time, strength]: Place| {
             let mut then = evaluator.at(t.saturating_add((time * shutter) as Nanos));
-            then.params.strength *= gain * (1.0 - now.streak * (0.5 - strength));
+            then.params.strength *= factor * (1.0 - now.streak * (0.5 - strength));
             then
         };
         let subframe =
-            |gain, place| Subframe::new(picture, assets, evaluator, &evaluate(gain, place));
+            |factor, place| Subframe::new(picture, assets, evaluator, &evaluate(factor, place));
         let middle = subframe(1.0, [0.0; 2]);
         let varies = |other: Subframe| other != middle && !(other.is_idle() && middle.is_idle());
         let has_times =
             shutter > 0.0 && (TIMES.iter()).any(|&time| varies(subframe(1.0, [time, 0.0])));
-        let has_strengths =
-            now.streak > 0.0 && (TIMES.iter()).any(|&time| !subframe(1.0, [time, 0.5]).is_idle());
+        let has_strengths = now.streak > 0.0
+            && (TIMES.iter()).any(|&time| !subframe(1.0, [time, time.abs()]).is_idle());
         let lines = segments::lines(has_times, has_strengths);
-        let count = segments::needed(lines, |place| motion(assets, &evaluate(1.0, place)));
+        let count = segments::count_needed(lines, |place| motion(assets, &evaluate(1.0, place)));
 
         let has_color = !picture.format.is_grey();
-        let has_fringe = has_color && now.fringe > 0.0 && !(lines.is_empty() && middle.is_idle());
         let rays = [
             (Ray::Own, 1.0),
             (Ray::Red, 1.0 - now.fringe),
             (Ray::Blue, 1.0 + now.fringe),
         ];
+        let moves = || rays.iter().any(|ray| !subframe(ray.1, [0.0; 2]).is_idle());
+        let has_fringe = has_color && now.fringe > 0.0 && (!lines.is_empty() || moves());
         let mut layer = Self {
             weight: 1.0,
             glow: Glow::new(now.strength * now.glow, now.glow_radius),
@@ -83,9 +85,9 @@ impl Layer {
             fade: Fade::new(now.strength * now.fade, now.fade_shape, picture, &middle),
         };
         let mut middle = Some(middle);
-        for &(ray, gain) in &rays[..if has_fringe { 3 } else { 1 }] {
+        for &(ray, factor) in &rays[..if has_fringe { 3 } else { 1 }] {
             let path = segments::path(ray, lines, count, |place| {
-                let knot = middle.take().unwrap_or_else(|| subframe(gain, place));
+                let knot = middle.take().unwrap_or_else(|| subframe(factor, place));
                 layer.subframes.push(knot);
                 layer.subframes.len() - 1
             });
@@ -96,6 +98,22 @@ impl Layer {
 
     pub fn is_blurred(&self) -> bool {
         !self.segments[0].is_point()
+    }
+
+    /// Pixels of smear for each sample of `grid` that a path runs across and down. Where a zoom makes the
+    /// picture smaller, those are pixels of the output, whose resolution a long smear lowers.
+    pub fn smear_scale(&self, grid: &Grid) -> [f32; 2] {
+        let zoom = self.subframes[0].zoom().min(1.0);
+        grid.spacing.map(|side| (side as f64 * zoom) as f32)
+    }
+
+    /// Whether a narrow part of the picture can have quite another smear than all that is round it.
+    pub fn has_abrupt_smears(&self) -> bool {
+        self.subframes[0].stages.iter().any(|stage| match stage {
+            Stage::Map(..) => true,
+            Stage::Distortion(distortion) => distortion.program.jumps,
+            Stage::Zoom(_) | Stage::Rotation(_) | Stage::Noise(_) => false,
+        })
     }
 
     pub fn has_fringe(&self) -> bool {

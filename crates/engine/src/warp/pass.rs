@@ -4,7 +4,6 @@
 //! rather than a point mapped back from units, so a sample that nothing moves keeps every bit.
 
 use super::map::DisplacementMap;
-use super::stage::Stage;
 use super::subframe::Subframe;
 use crate::picture::layout::{Grid, Picture};
 use crate::picture::line::Line;
@@ -26,11 +25,7 @@ pub struct Pass<'a> {
 
 impl<'a> Pass<'a> {
     pub fn new(subframe: &'a Subframe, source: &Grid, target: &Grid) -> Self {
-        let zooms = subframe.stages.iter().map(|stage| match stage {
-            Stage::Zoom(zoom) => *zoom,
-            _ => 1.0,
-        });
-        let scale = zooms.product::<f64>().recip();
+        let scale = subframe.zoom().recip();
         let output = [0, 1].map(|axis| {
             let unit = subframe.unit[axis];
             target.positions[axis].then(unit.recip(), -subframe.center[axis] / unit)

@@ -8,14 +8,22 @@ use std::f64::consts::TAU;
 
 use arrayvec::ArrayVec;
 
-/// In a path at the layer's own strength, and in one of the fringe's.
-pub const MOST_SEGMENTS: [usize; 2] = [4, 2];
+/// The most in a path at the layer's own strength, and in one of the fringe's.
+pub const MAX_OWN_SEGMENTS: usize = 4;
+const MAX_FRINGE_SEGMENTS: usize = 2;
 
-pub const MAX_SEGMENTS: usize = MOST_SEGMENTS[0] + 2 * MOST_SEGMENTS[1];
-pub const MAX_KNOTS: usize = 2 * MAX_SEGMENTS + 3;
+pub const MAX_SEGMENTS: usize = MAX_OWN_SEGMENTS + 2 * MAX_FRINGE_SEGMENTS;
 
-/// How far a parabola may miss a value: as a share of the value's range along the line, and in any case.
-const TOLERANCE: [f64; 2] = [0.01, 1e-4];
+/// Each of the three paths has a knot to start from, and two for each segment.
+pub const MAX_KNOTS: usize = 3 + 2 * MAX_SEGMENTS;
+
+/// A parabola may miss a value by this share of the value's range along the path, plus [`ABSOLUTE_TOLERANCE`].
+const RELATIVE_TOLERANCE: f64 = 0.01;
+const ABSOLUTE_TOLERANCE: f64 = 1e-4;
+
+/// Where the most segments end. They differ in length, or a path of many turns could have all its knots
+/// at one angle, and would seem not to move.
+const UNEVEN_ENDS: [f64; MAX_OWN_SEGMENTS + 1] = [-0.5, -0.197, 0.0, 0.271, 0.5];
 
 /// A time and a strength, each from -1/2 to 1/2.
 pub type Place = [f64; 2];
@@ -37,7 +45,7 @@ pub struct Segment {
     pub knots: [usize; 3],
     pub ray: Ray,
     /// Which of the two diagonals it lies on. It is 0 with one kind of blur.
-    pub line: usize,
+    pub diagonal: usize,
     /// Its share of its path.
     pub weight: f32,
 }
@@ -65,25 +73,27 @@ fn on_circle(turns: f64) -> [f64; 2] {
 
 /// The fewest segments on each of the `lines` that follow what moves the picture. For a place, `at` gives
 /// those values, and then the ones that repeat, in turns.
-pub fn needed<const VALUES: usize, const TURNS: usize>(
+pub fn count_needed<const VALUES: usize, const TURNS: usize>(
     lines: &[Place],
     at: impl Fn(Place) -> ([f64; VALUES], [f64; TURNS]),
 ) -> usize {
     let follows = |line: Place, count: usize| {
         // The knots, and the places half way between them.
         let places = (0..=4 * count).map(|index| index as f64 / (4 * count) as f64 - 0.5);
-        let found: ArrayVec<_, { 4 * MOST_SEGMENTS[0] + 1 }> =
+        let found: ArrayVec<_, { 4 * MAX_OWN_SEGMENTS + 1 }> =
             places.map(|way| at(line.map(|step| step * way))).collect();
         let fits = |value: &dyn Fn(usize) -> f64| {
             let all = || (0..found.len()).map(value);
             let range = all().fold(f64::MIN, f64::max) - all().fold(f64::MAX, f64::min);
             (0..count).all(|segment| {
                 let [a, b, c, d, e] = std::array::from_fn(|step| value(4 * segment + step));
+                // The parabola through a, c and e passes (3a + 6c - e) / 8 at the place of b.
                 let misses = [
                     3.0 * a + 6.0 * c - e - 8.0 * b,
                     3.0 * e + 6.0 * c - a - 8.0 * d,
                 ];
-                (misses.iter()).all(|miss| miss.abs() / 8.0 <= TOLERANCE[0] * range + TOLERANCE[1])
+                (misses.iter())
+                    .all(|miss| miss.abs() / 8.0 <= RELATIVE_TOLERANCE * range + ABSOLUTE_TOLERANCE)
             })
         };
         (0..VALUES).all(|index| fits(&|at| found[at].0[index]))
@@ -95,7 +105,7 @@ pub fn needed<const VALUES: usize, const TURNS: usize>(
                     && (0..2).all(|axis| fits(&|at| on_circle(found[at].1[index])[axis]))
             })
     };
-    let most = MOST_SEGMENTS[0] / lines.len().max(1);
+    let most = MAX_OWN_SEGMENTS / lines.len().max(1);
     (1..most)
         .find(|&count| lines.iter().all(|&line| follows(line, count)))
         .unwrap_or(most)
@@ -108,19 +118,29 @@ pub fn path(
     lines: &[Place],
     count: usize,
     mut add_knot: impl FnMut(Place) -> usize,
-) -> ArrayVec<Segment, { MOST_SEGMENTS[0] }> {
+) -> ArrayVec<Segment, { MAX_OWN_SEGMENTS }> {
     let (center, mut segments) = (add_knot([0.0; 2]), ArrayVec::new());
     let point = Segment {
         knots: [center; 3],
         ray,
-        line: 0,
+        diagonal: 0,
         weight: 1.0,
     };
-    for (line, step) in lines.iter().enumerate() {
-        let count = count.min(MOST_SEGMENTS[usize::from(ray != Ray::Own)] / lines.len());
+    let most = match ray {
+        Ray::Own => MAX_OWN_SEGMENTS,
+        Ray::Red | Ray::Blue => MAX_FRINGE_SEGMENTS,
+    };
+    for (diagonal, step) in lines.iter().enumerate() {
+        let count = count.min(most / lines.len());
+        let end = |index: usize| match count {
+            MAX_OWN_SEGMENTS => UNEVEN_ENDS[index],
+            _ => index as f64 / count as f64 - 0.5,
+        };
         let mut knot = |index: usize| match index == count {
             true => center,
-            false => add_knot(step.map(|step| step * (index as f64 / (2 * count) as f64 - 0.5))),
+            false => {
+                add_knot(step.map(|step| step * end(index / 2).midpoint(end(index.div_ceil(2)))))
+            }
         };
         let mut start = knot(0);
         for segment in 0..count {
@@ -128,8 +148,8 @@ pub fn path(
             start = knots[2];
             segments.push(Segment {
                 knots,
-                line,
-                weight: ((count * lines.len()) as f32).recip(),
+                diagonal,
+                weight: (end(segment + 1) - end(segment)) as f32 / lines.len() as f32,
                 ..point
             });
         }

@@ -86,6 +86,14 @@ impl Subframe {
         }
     }
 
+    pub fn zoom(&self) -> f64 {
+        let zooms = self.stages.iter().map(|stage| match stage {
+            Stage::Zoom(zoom) => *zoom,
+            _ => 1.0,
+        });
+        zooms.product()
+    }
+
     pub fn is_idle(&self) -> bool {
         self.stages.iter().all(Stage::is_idle)
     }

@@ -7,7 +7,7 @@ use screenwarp_engine::params::{PARAMS, Param, Role, Value};
 use crate::player::{Player, seeded};
 
 /// Each with its default, or with nothing.
-const EFFECTS: [&str; 10] = [
+const EFFECTS: [&str; 12] = [
     "rotation=0",
     "zoom=1",
     "warp=none",
@@ -18,6 +18,8 @@ const EFFECTS: [&str; 10] = [
     "noise=0",
     "displacement-map=",
     "fade=0",
+    "glow=0",
+    "saturation=1",
 ];
 
 #[test]
@@ -41,7 +43,7 @@ fn yielding_to_a_preset_forgets_only_what_it_has() {
         ["radius", "zoom", "strength"].map(|name| player.text(name)),
         ["0.75", "3", "0.5"]
     );
-    player.expect("rotation", &[(0.0, 0.45)]);
+    player.expect("rotation", &[(0.0, 0.25)]);
 }
 
 #[test]
@@ -96,7 +98,7 @@ fn a_files_tracks_win_over_typed_ones_which_win_over_the_presets() {
     let params = player.at(1.5);
     assert_eq!(
         [params.rotation, params.noise, params.fade],
-        [3.5, 0.2, 0.4]
+        [2.5, 0.2, 0.4]
     );
     assert_eq!(player.text("keyframes"), "noise:0=0.2;fade:0=0.3");
     assert_eq!(Player::new("preset=flashback").text("keyframes"), "");
@@ -115,7 +117,7 @@ fn a_value_replaces_the_presets_track_but_strength_multiplies() {
 fn a_presets_tracks_and_the_users_each_repeat_by_their_own_span() {
     let mut player = Player::new("preset=dream easing=linear keyframes=zoom:0=1,3=4");
     player.expect("zoom", &[(1.0, 2.0), (4.0, 2.0), (8.0, 3.0)]);
-    player.expect("rotation", &[(4.0, -0.45), (8.0, 0.45), (12.0, -0.45)]);
+    player.expect("rotation", &[(4.0, -0.25), (8.0, 0.25), (12.0, -0.25)]);
 }
 
 #[test]

@@ -6,6 +6,7 @@ pub enum FastPath {
     SharedProbes,
     ForeseenPyramid,
     NoPyramid,
+    SmoothNoise,
 }
 
 #[cfg(test)]

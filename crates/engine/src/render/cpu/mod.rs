@@ -3,6 +3,7 @@
 
 mod antialias;
 mod band;
+mod blend;
 mod blur;
 mod coords;
 mod fast_path;

@@ -6,6 +6,7 @@ use arrayvec::ArrayVec;
 use fearless_simd::{f32x16, prelude::*};
 use fearless_simd_macros::simd;
 
+use super::blend;
 use super::blur::level::{CoarseBand, CoarseLevel};
 use super::blur::lines::Parabolas;
 use super::blur::smear::Smears;
@@ -15,7 +16,7 @@ use super::light::color;
 use super::output::pack::Packer;
 use super::output::store::{self, Target};
 use super::read::{Reader, Reading, TilePosition};
-use super::simd::tile::{AREA, HEIGHT, Positions, Values, WIDTH, along, vectors};
+use super::simd::tile::{AREA, HEIGHT, Positions, Values, WIDTH, vectors};
 use super::source::padded::PaddedSource;
 use super::source::texel_format::TexelFormat;
 use crate::params::choices::Interpolation;
@@ -148,7 +149,16 @@ impl<'a> TileShader<'a> {
                     );
                 }
                 if plan.is_blended() {
-                    self.add(simd, source, place.0);
+                    let Scratch { values, sum, .. } = &mut *self.scratch;
+                    let components = self.texel_format.components();
+                    blend::add(
+                        simd,
+                        (plan, source),
+                        (self.grid, place.0),
+                        components,
+                        values,
+                        sum,
+                    );
                 }
             }
         }
@@ -195,17 +205,27 @@ impl<'a> TileShader<'a> {
         let mut coarser = None;
         if layer.is_blurred() {
             coarser = inputs.coarser.map(|levels| &levels[source][self.index]);
-            let shortest = coarser.map_or(0.0, |coarser| coarser.shortest_smear(place.0));
+            let shortest = (coarser.filter(|_| !layer.has_abrupt_smears()))
+                .map_or(0.0, |coarser| coarser.shortest_smear(place.0));
             let smears = &mut scratch.smears;
             if shortest / SURELY_COARSE > LONGEST_SMEAR[level] {
-                (smears.shortest, smears.has_any, smears.has_all) =
-                    ([[shortest; 2]; 2], false, false);
+                (
+                    smears.shortest,
+                    smears.has_any_share,
+                    smears.has_whole_shares,
+                ) = ([[shortest; 2]; 2], false, false);
             } else {
                 scratch.trace_knots(simd, (layer, Ray::Own), tracers, place);
-                (scratch.smears).measure(simd, layer, &scratch.knots, self.grid.spacing, level);
+                (scratch.smears).measure(
+                    simd,
+                    layer,
+                    &scratch.knots,
+                    layer.smear_scale(self.grid),
+                    level,
+                );
             }
-            coarser = coarser.filter(|_| !scratch.smears.has_all);
-            if let Some(coarser) = coarser.filter(|_| !scratch.smears.has_any) {
+            coarser = coarser.filter(|_| !scratch.smears.has_whole_shares);
+            if let Some(coarser) = coarser.filter(|_| !scratch.smears.has_any_share) {
                 return coarser.enlarge(simd, place.0, components, &mut scratch.values);
             }
             for &ray in rays {
@@ -238,35 +258,6 @@ impl<'a> TileShader<'a> {
         for &component in components {
             for at in vectors(AREA) {
                 scratch.values[component].store(at, own[component].load(simd, at));
-            }
-        }
-    }
-
-    /// Fades the values of a layer, and adds them to the sum. The first starts it.
-    #[simd]
-    fn add<S: Simd>(&mut self, simd: S, source: usize, corner: [usize; 2]) {
-        let (plan, Scratch { values, sum, .. }) = (self.inputs.plan, &mut *self.scratch);
-        let Layer { weight, fade, .. } = plan.layers[source];
-        let gradient = fade.gradient(self.grid);
-        for at in vectors(AREA) {
-            let mut share = f32x16::splat(simd, fade.amount);
-            if let Some(gradient) = &gradient {
-                let x = along(simd, gradient.lines[0], corner[0] + at % WIDTH);
-                let y = gradient.lines[1].at(corner[1] + at / WIDTH) as f32;
-                let way = x
-                    .mul_add(x, y * y)
-                    .sqrt()
-                    .mul_add(gradient.slope, gradient.base);
-                let way = way.max(0.0).min(1.0);
-                share = way * way * way.mul_add(-2.0, 3.0);
-            }
-            let (faded, kept) = (share * weight, (-share + 1.0) * weight);
-            for &component in self.texel_format.components() {
-                let mut rest = faded * plan.fill[component];
-                if source > 0 {
-                    rest += sum[component].load(simd, at);
-                }
-                sum[component].store(at, values[component].load(simd, at).mul_add(kept, rest));
             }
         }
     }

@@ -21,8 +21,8 @@ pub struct Parabolas<'a> {
 
 #[derive(Default)]
 pub struct TapLines {
-    /// The positions, in powers of the way from the middle, which goes from -1/2 to 1/2.
-    powers: [Positions; 3],
+    /// A position is a + b * way + c * way^2, where the way goes from -1/2 at the start to 1/2 at the end.
+    coefficients: [Positions; 3],
     pairs: Tile,
     /// The way from one pair to the next, and the weight of a whole tap.
     steps: Tile,
@@ -44,16 +44,19 @@ impl TapLines {
             let mut squares = [zero; 2];
             for (axis, [least, greatest]) in bounds.iter_mut().enumerate() {
                 let middle = segment.knots[1][axis].load(simd, at);
-                let back = segment.knots[0][axis].load(simd, at) - middle;
-                let on = segment.knots[2][axis].load(simd, at) - middle;
-                self.powers[0][axis].store(at, middle);
-                self.powers[1][axis].store(at, on - back);
-                self.powers[2][axis].store(at, (on + back) * 2.0);
-                squares = [back.mul_add(back, squares[0]), on.mul_add(on, squares[1])];
-                let reach = back.abs().max(on.abs());
+                let to_start = segment.knots[0][axis].load(simd, at) - middle;
+                let to_end = segment.knots[2][axis].load(simd, at) - middle;
+                self.coefficients[0][axis].store(at, middle);
+                self.coefficients[1][axis].store(at, to_end - to_start);
+                self.coefficients[2][axis].store(at, (to_end + to_start) * 2.0);
+                squares = [
+                    to_start.mul_add(to_start, squares[0]),
+                    to_end.mul_add(to_end, squares[1]),
+                ];
+                let reach = to_start.abs().max(to_end.abs());
                 (*least, *greatest) = (least.min(middle - reach), greatest.max(middle + reach));
             }
-            // The quicker half sets the gap.
+            // The longer half sets the count, as its taps lie furthest apart.
             let half = squares[0].max(squares[1]).sqrt();
             self.pairs.store(at, at_most(half * per_gap, most).max(1.0));
         }
@@ -63,9 +66,10 @@ impl TapLines {
         for at in vectors(AREA) {
             let pairs = self.pairs.load(simd, at);
             let root = (pairs * pairs).mul_sub(4.0, 1.0).sqrt();
-            let both = (root * pairs).recip();
-            self.steps.store(at, both * pairs);
-            self.gains.store(at, both * root * (0.5 * segment.weight));
+            let inverse = (root * pairs).recip();
+            self.steps.store(at, inverse * pairs);
+            self.gains
+                .store(at, inverse * root * (0.5 * segment.weight));
         }
         for (count, at) in self.counts.iter_mut().zip(vectors(AREA)) {
             let pairs = (segment.shares.load(simd, at).simd_gt(0.0))
@@ -91,9 +95,9 @@ impl TapLines {
         let way = (share.mul_add(0.5, index) * self.steps.load(simd, at)).min(0.5);
         let mut taps = [[way; 2]; 2];
         for axis in 0..2 {
-            let slope = self.powers[1][axis].load(simd, at);
-            let even = (self.powers[2][axis].load(simd, at))
-                .mul_add(way * way, self.powers[0][axis].load(simd, at));
+            let slope = self.coefficients[1][axis].load(simd, at);
+            let even = (self.coefficients[2][axis].load(simd, at))
+                .mul_add(way * way, self.coefficients[0][axis].load(simd, at));
             (taps[0][axis], taps[1][axis]) = (slope.mul_add(-way, even), slope.mul_add(way, even));
         }
         (share * self.gains.load(simd, at), taps)

@@ -9,43 +9,42 @@ use crate::picture::format::COMPONENTS;
 use crate::render::cpu::simd::tile::{AREA, LANES, Positions, Tile, Values, vectors};
 use crate::warp::blur::{LONGEST_SMEAR, MAX_LENGTH, RAMP, WIDTH_SMEAR};
 use crate::warp::layer::Layer;
-use crate::warp::segments::{MOST_SEGMENTS, Ray};
+use crate::warp::segments::{MAX_OWN_SEGMENTS, Ray};
 
 #[derive(Default)]
 pub struct Smears {
     /// From 0 to 1. The coarser level gives the rest.
     pub shares: Tile,
     pub shortest: ShortestSmears,
-    /// Whether any sample has a share, and whether all of them are whole.
-    pub has_any: bool,
-    pub has_all: bool,
+    pub has_any_share: bool,
+    pub has_whole_shares: bool,
 }
 
 impl Smears {
-    /// `knots` are by subframe. Each of their samples is `spacing` pixels across and down.
+    /// `knots` are by subframe. `scale` is the layer's [`Layer::smear_scale`].
     #[simd]
     pub fn measure<S: Simd>(
         &mut self,
         simd: S,
         layer: &Layer,
         knots: &[Positions],
-        spacing: [usize; 2],
+        scale: [f32; 2],
         level: usize,
     ) {
-        let (zero, spacing) = (f32x16::splat(simd, 0.0), spacing.map(|side| side as f32));
+        let zero = f32x16::splat(simd, 0.0);
         let slope = -(RAMP * LONGEST_SMEAR[level]).recip();
         let (mut shortest, mut longest) = ([[zero + MAX_LENGTH; 2]; 2], zero);
         // The knots along each line.
-        let mut lines = <[ArrayVec<&Positions, { 2 * MOST_SEGMENTS[0] + 1 }>; 2]>::default();
+        let mut lines = <[ArrayVec<&Positions, { 2 * MAX_OWN_SEGMENTS + 1 }>; 2]>::default();
         for segment in layer.path(Ray::Own) {
-            let line = &mut lines[segment.line];
+            let line = &mut lines[segment.diagonal];
             let new = &segment.knots[line.len().min(1)..];
             line.extend(new.iter().map(|&knot| &knots[knot]));
         }
         for at in vectors(AREA) {
-            let (mut smear, chord) = measure_line(simd, &lines[0], spacing, at);
+            let (mut smear, chord) = measure_line(simd, &lines[0], scale, at);
             if !lines[1].is_empty() {
-                let (length, other) = measure_line(simd, &lines[1], spacing, at);
+                let (length, other) = measure_line(simd, &lines[1], scale, at);
                 smear = smear.max(length);
                 let width =
                     chord[0].mul_sub(other[1], chord[1] * other[0]) / smear.mul_add(2.0, 1e-3);
@@ -64,8 +63,8 @@ impl Smears {
             *kept = lanes.reduce_min();
             least = least.min(*kept);
         }
-        self.has_any = least < LONGEST_SMEAR[level];
-        self.has_all = longest.reduce_max() <= (1.0 - RAMP) * LONGEST_SMEAR[level];
+        self.has_any_share = least < LONGEST_SMEAR[level];
+        self.has_whole_shares = longest.reduce_max() <= (1.0 - RAMP) * LONGEST_SMEAR[level];
     }
 
     /// Mixes each sample's share of `own` into `values`, which hold the enlarged coarser level.
@@ -90,24 +89,21 @@ impl Smears {
 fn measure_line<S: Simd>(
     simd: S,
     knots: &[&Positions],
-    spacing: [f32; 2],
+    scale: [f32; 2],
     at: usize,
 ) -> (f32x16<S>, [f32x16<S>; 2]) {
     let start = [knots[0][0].load(simd, at), knots[0][1].load(simd, at)];
     let (mut length, mut end) = (f32x16::splat(simd, 0.0), start);
     for knot in &knots[1..] {
         let next = [knot[0].load(simd, at), knot[1].load(simd, at)];
-        let (x, y) = (
-            (next[0] - end[0]) * spacing[0],
-            (next[1] - end[1]) * spacing[1],
-        );
+        let (x, y) = ((next[0] - end[0]) * scale[0], (next[1] - end[1]) * scale[1]);
         (length, end) = (length + x.mul_add(x, y * y).sqrt(), next);
     }
     (
         length,
         [
-            (end[0] - start[0]) * spacing[0],
-            (end[1] - start[1]) * spacing[1],
+            (end[0] - start[0]) * scale[0],
+            (end[1] - start[1]) * scale[1],
         ],
     )
 }

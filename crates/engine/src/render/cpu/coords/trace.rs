@@ -10,7 +10,7 @@ use fearless_simd_macros::simd;
 use super::distortion::{self, Purpose};
 use super::interpreter::Interpreter;
 use super::map;
-use super::noise;
+use super::noise::Noise;
 use super::path::Path;
 use super::rotation;
 use super::splines::{self, Splines};
@@ -19,6 +19,7 @@ use crate::render::cpu::simd::tile::{
     self, AREA, HEIGHT, Positions, WIDTH, along, counting_from, vectors,
 };
 use crate::warp::distortion::Distortion;
+use crate::warp::map::DisplacementMap;
 use crate::warp::pass::Pass;
 use crate::warp::stage::{Rotation, Stage};
 
@@ -33,8 +34,8 @@ pub struct Tracer<'a> {
     picture: &'a Picture,
     distortion: Option<&'a Distortion>,
     rotation: Option<&'a Rotation>,
-    /// Whether a stage after the rotation moves anything.
-    has_offsets: bool,
+    noise: Option<Noise>,
+    map: Option<(&'a DisplacementMap, f64)>,
     splines: Splines,
     /// The height of strip to try first, from how the last one went.
     rows: usize,
@@ -44,12 +45,13 @@ pub struct Tracer<'a> {
 
 impl<'a> Tracer<'a> {
     pub fn new(pass: Pass<'a>, picture: &'a Picture) -> Self {
-        let (mut distortion, mut rotation, mut has_offsets) = (None, None, false);
+        let (mut distortion, mut rotation, mut noise, mut map) = (None, None, None, None);
         for stage in pass.subframe.stages.iter().filter(|stage| !stage.is_idle()) {
             match stage {
                 Stage::Distortion(found) => distortion = Some(found),
                 Stage::Rotation(found) => rotation = Some(found),
-                Stage::Noise(_) | Stage::Map(..) => has_offsets = true,
+                Stage::Noise(waves) => noise = Some(Noise::new(waves, &pass)),
+                Stage::Map(found, strength) => map = Some((&**found, *strength)),
                 Stage::Zoom(_) => {}
             }
         }
@@ -58,7 +60,8 @@ impl<'a> Tracer<'a> {
             picture,
             distortion,
             rotation,
-            has_offsets,
+            noise,
+            map,
             splines: Splines::default(),
             rows: 4 * HEIGHT,
             rest: 0,
@@ -89,40 +92,29 @@ impl<'a> Tracer<'a> {
                 positions,
             ) && !distortion.program.jumps;
         } else {
-            let is_needed = self.has_offsets || purpose != Purpose::Locating;
+            let is_needed = self.has_offsets() || purpose != Purpose::Locating;
             self.follow_rotation(simd, (corner, end), is_needed, positions);
         }
-        for stage in self
-            .pass
-            .subframe
-            .stages
-            .iter()
-            .take_while(|_| self.has_offsets)
-        {
-            match stage {
-                Stage::Zoom(_) | Stage::Distortion(_) | Stage::Rotation(_) => {}
-                _ if stage.is_idle() => {}
-                Stage::Noise(waves) => {
-                    noise::add_offset(simd, waves, &self.pass, corner, positions)
-                }
-                Stage::Map(map, strength) => map::add_offset(
-                    simd,
-                    (map, *strength),
-                    self.picture,
-                    &self.pass,
-                    corner,
-                    positions,
-                ),
-            }
+        if let Some(noise) = &self.noise {
+            noise.add_offset(simd, corner, positions);
+        }
+        if let Some(map) = self.map {
+            map::add_offset(simd, map, self.picture, &self.pass, corner, positions);
         }
         is_unbroken
+    }
+
+    /// Whether a stage after the rotation moves anything.
+    #[inline(always)]
+    fn has_offsets(&self) -> bool {
+        self.noise.is_some() || self.map.is_some()
     }
 
     /// The path of the tile at `corner`, which has just been traced into `positions`.
     #[inline(always)]
     pub fn path<'b>(&'b self, corner: [usize; 2], positions: &'b Positions) -> Path<'b> {
         match self.splines.row_of(corner) {
-            Some(row) if !self.has_offsets => Path::OnSplines(&self.splines, row),
+            Some(row) if !self.has_offsets() => Path::OnSplines(&self.splines, row),
             _ => Path::Traced(positions),
         }
     }

@@ -21,20 +21,20 @@ fn dot<S: Simd>(simd: S, values: &Values, at: usize, vector: Vector) -> f32x16<S
 pub fn split<S: Simd>(simd: S, axes: &ColorAxes, format: TexelFormat, means: &mut [Values; 3]) {
     let [own, others @ ..] = means;
     for at in vectors(AREA) {
-        let mut gains = [f32x16::splat(simd, 0.0); 2];
-        for ((gain, other), primary) in gains.iter_mut().zip(&*others).zip(axes.primaries) {
+        let mut excesses = [f32x16::splat(simd, 0.0); 2];
+        for ((excess, other), primary) in excesses.iter_mut().zip(&*others).zip(axes.primaries) {
             let (ours, theirs) = (dot(simd, own, at, primary), dot(simd, other, at, primary));
-            *gain = theirs - ours;
+            *excess = theirs - ours;
             if format.is_weighted {
                 // Where the other ray is wholly transparent, its colour stays hidden.
                 let alpha = other[ALPHA].load(simd, at).max(MIN_ALPHA);
                 let ratio = own[ALPHA].load(simd, at) / alpha;
-                *gain = theirs.mul_sub(ratio, ours) * alpha.min(1.0);
+                *excess = theirs.mul_sub(ratio, ours) * alpha.min(1.0);
             }
         }
         for (component, tile) in own[..ALPHA].iter_mut().enumerate() {
-            let value = gains[0].mul_add(axes.tints[0][component], tile.load(simd, at));
-            tile.store(at, gains[1].mul_add(axes.tints[1][component], value));
+            let value = excesses[0].mul_add(axes.tints[0][component], tile.load(simd, at));
+            tile.store(at, excesses[1].mul_add(axes.tints[1][component], value));
         }
     }
 }

@@ -16,6 +16,9 @@ use crate::warp::glow::{Glow, Nodes};
 /// Rows of nodes that a thread takes at a time. It also weighs the pixels of one more.
 const BAND_ROWS: usize = 13;
 
+/// With fewer taps for each thread, waking one costs more than it saves.
+const TAPS_PER_THREAD: usize = 1 << 19;
+
 /// Values that are blurred at a time, in several vectors so that their sums overlap.
 const BLOCK: usize = 4 * LANES;
 
@@ -69,7 +72,7 @@ impl GlowImage {
                 with_simd!(isa, simd => blur_across(simd, &across, &weights[0], nodes));
             },
         )?;
-        let count = count.min(self.nodes.len() * weights[1].len() / (1 << 19));
+        let count = count.min(self.nodes.len() * weights[1].len() / TAPS_PER_THREAD);
         let (halfway, mut rows) = (
             &self.halfway,
             self.nodes.chunks_mut(across.count).enumerate(),

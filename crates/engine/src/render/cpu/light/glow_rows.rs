@@ -22,7 +22,7 @@ pub struct GlowRows<'a> {
     rows: [[f32; RUN_BYTES + LANES]; 2],
     /// The share of its own code that each sample of a vector keeps.
     kept: [f32; LANES],
-    /// The first column and the row of nodes that each of those is for.
+    /// For each of the `rows`, the column at which it starts and its row of nodes.
     held: [[usize; 2]; 2],
     image: &'a GlowImage,
     lines: [Line; 2],
@@ -44,7 +44,7 @@ impl<'a> GlowRows<'a> {
         }
     }
 
-    /// For `count` texels from the indices `first` on. It changes whole vectors of samples, so junk can follow.
+    /// Adds the glow to `count` texels, from the indices `first` on. It also overwrites the rest of the last vector.
     #[simd]
     pub fn add<S: Simd>(&mut self, simd: S, first: [usize; 2], count: usize, texels: &mut [u8]) {
         let (format, last) = (self.format, self.image.lattice[1].count - 1);

@@ -63,10 +63,23 @@ pub fn share_out<S: Simd>(
                 (even, odd)
             };
             below.as_flattened_mut().fill(0.0);
-            for row in rows.clone() {
-                pixels.load(simd, row, span.clone());
-                let lower_share = (down.line.at(row) + 1.0 - node_row as f64) as f32;
-                pixels.add(simd, span.len(), lower_share, [&mut *above, &mut *below]);
+            // Two rows at a time, which halves the stores to the sums.
+            for top in rows.clone().step_by(2) {
+                let pair = [top, (top + 1).min(rows.end - 1)];
+                let shares = [top, top + 1].map(|row| {
+                    let lower = (down.line.at(row) + 1.0 - node_row as f64) as f32;
+                    [1.0 - lower, lower].map(|share| share * f32::from(row < rows.end))
+                });
+                let slots = [
+                    pixels.load(simd, pair[0], span.clone()),
+                    pixels.load(simd, pair[1], span.clone()),
+                ];
+                pixels.add(
+                    simd,
+                    span.len(),
+                    (slots, shares),
+                    [&mut *above, &mut *below],
+                );
             }
             if node_row > first {
                 let row = &mut nodes[(node_row - 1 - first) * across.count..][..across.count];
@@ -111,14 +124,20 @@ fn add_across<S: Simd>(simd: S, across: &Nodes, span: Range<usize>, sums: &Sums,
     }
 }
 
-/// A run of a row of any format, with every component at every pixel.
+/// By component, whether a row lies in the first or the second of [`Pixels::codes`].
+type Slots = [usize; COMPONENTS];
+
+/// By component. Where chroma is halved, it starts at the pixel with an even index.
+type Codes = [[f32; RUN + 2 * LANES]; COMPONENTS];
+
+/// A run of two rows of any format, with every component at every pixel.
 struct Pixels<'a> {
     grids: arrayvec::ArrayVec<GridReader<'a>, 2>,
     axes: ColorAxes,
     is_weighted: bool,
     bytes: Aligned<[u8; RUN * 8 + BLOCK]>,
-    /// By component. Where chroma is halved, it starts at the pixel with an even index.
-    codes: Aligned<[[f32; RUN + 2 * LANES]; COMPONENTS]>,
+    /// For the even rows of each grid, and for the odd ones.
+    codes: Aligned<[Codes; 2]>,
 }
 
 struct GridReader<'a> {
@@ -126,8 +145,8 @@ struct GridReader<'a> {
     unpacker: Unpacker<'a>,
     format: TexelFormat,
     cropped: [usize; 2],
-    /// The indices of the first sample that was loaded last.
-    loaded: [usize; 2],
+    /// The indices of the first sample that each slot holds.
+    loaded: [[usize; 2]; 2],
 }
 
 impl<'a> Pixels<'a> {
@@ -144,7 +163,7 @@ impl<'a> Pixels<'a> {
                 } else {
                     grid.cropped_from(&grids[0])
                 },
-                loaded: [usize::MAX; 2],
+                loaded: [[usize::MAX; 2]; 2],
             }
         });
         Self {
@@ -152,12 +171,13 @@ impl<'a> Pixels<'a> {
             axes: ColorAxes::of(picture),
             is_weighted: picture.format.is_alpha_weighted(),
             bytes: Aligned([0; _]),
-            codes: Aligned([[0.0; _]; _]),
+            codes: Aligned([[[0.0; _]; _]; _]),
         }
     }
 
     #[inline(always)]
-    fn load<S: Simd>(&mut self, simd: S, row: usize, columns: Range<usize>) {
+    fn load<S: Simd>(&mut self, simd: S, row: usize, columns: Range<usize>) -> Slots {
+        let mut slots = Slots::default();
         for reader in &mut self.grids {
             let ([across, down], [width, height]) =
                 (reader.grid.spacing, reader.grid.visible_size());
@@ -165,7 +185,11 @@ impl<'a> Pixels<'a> {
                 columns.start / across,
                 ((row + reader.cropped[1]) / down).min(height - 1),
             ];
-            if std::mem::replace(&mut reader.loaded, first) == first {
+            let slot = first[1] % 2;
+            for &component in reader.format.components() {
+                slots[component] = slot;
+            }
+            if std::mem::replace(&mut reader.loaded[slot], first) == first {
                 continue;
             }
             let count = (columns.len() + reader.cropped[0])
@@ -174,7 +198,7 @@ impl<'a> Pixels<'a> {
             let found = reader.unpacker.run(simd, first, count, &mut self.bytes.0);
             let format = reader.format;
             let bytes = found.unwrap_or(&self.bytes.0[..count * format.plain_bytes()]);
-            let codes = &mut self.codes.0;
+            let codes = &mut self.codes.0[slot];
             match (format.sample_bytes, format.channels) {
                 (1, 1) => decode::<1, 1, 1>(bytes, format, codes),
                 (1, 2) => decode::<1, 2, 2>(bytes, format, codes),
@@ -193,45 +217,62 @@ impl<'a> Pixels<'a> {
                 }
             }
         }
+        slots
     }
 
-    /// Adds the first `count` weighted pixels to the `sums` above and below.
+    /// Adds the first `count` weighted pixels of two rows to the `sums` above and below, by their `shares`.
     #[inline(always)]
-    fn add<S: Simd>(&self, simd: S, count: usize, lower_share: f32, mut sums: [&mut Sums; 2]) {
-        let (axes, shift) = (
-            &self.axes,
-            self.grids.last().map_or(0, |last| last.cropped[0] % 2),
-        );
-        let [scale, offset] = axes.luma_scale;
-        let luma_shares = axes.luma.map(|share| share * scale);
-        let [first, second, third, alphas] = &self.codes.0;
-        let runs = [
-            &first[..RUN],
-            &second[shift..][..RUN],
-            &third[shift..][..RUN],
-        ];
+    fn add<S: Simd>(
+        &self,
+        simd: S,
+        count: usize,
+        (slots, shares): ([Slots; 2], [[f32; 2]; 2]),
+        mut sums: [&mut Sums; 2],
+    ) {
+        let [scale, offset] = self.axes.luma_scale;
+        let luma_shares = self.axes.luma.map(|share| share * scale);
+        let shift = self.grids.last().map_or(0, |last| last.cropped[0] % 2);
+        let mut runs = [[&[0.0; RUN]; COMPONENTS]; 2];
+        for (runs, slots) in runs.iter_mut().zip(slots) {
+            for (component, run) in runs.iter_mut().enumerate() {
+                let codes = &self.codes.0[slots[component] % 2][component];
+                *run = codes[[0, shift, shift, 0][component]..]
+                    .first_chunk()
+                    .expect("there is room to shift");
+            }
+        }
         for at in vectors(count.next_multiple_of(LANES).min(RUN)) {
-            let mut luma = f32x16::splat(simd, offset);
-            let mut codes = [f32x16::splat(simd, 1.0); COMPONENTS];
-            for (component, run) in runs.iter().enumerate() {
-                codes[component] = f32x16::from_slice(simd, &run[at..at + LANES]);
-                luma = codes[component].mul_add(luma_shares[component], luma);
+            // By row, the components and the weight.
+            let mut pixels = [[f32x16::splat(simd, offset); COMPONENTS]; 2];
+            for (pixel, runs) in pixels.iter_mut().zip(runs) {
+                let mut luma = pixel[ALPHA];
+                for component in 0..ALPHA {
+                    pixel[component] = f32x16::from_slice(simd, &runs[component][at..at + LANES]);
+                    luma = pixel[component].mul_add(luma_shares[component], luma);
+                }
+                let luma = luma.max(0.0).min(1.0);
+                let cube = luma * luma * luma;
+                pixel[ALPHA] = cube.mul_add(cube, MIN_WEIGHT);
+                if self.is_weighted {
+                    pixel[ALPHA] *=
+                        f32x16::from_slice(simd, &runs[ALPHA][at..at + LANES]).max(MIN_ALPHA);
+                }
             }
-            let luma = luma.max(0.0).min(1.0);
-            let cube = luma * luma * luma;
-            let mut weight = cube.mul_add(cube, MIN_WEIGHT);
-            if self.is_weighted {
-                weight *= f32x16::from_slice(simd, &alphas[at..at + LANES]).max(MIN_ALPHA);
-            }
-            for (sums, share) in sums.iter_mut().zip([1.0 - lower_share, lower_share]) {
-                let weight = weight * share;
+            let [top, bottom] = pixels;
+            for (side, sums) in sums.iter_mut().enumerate() {
+                let weights = [
+                    top[ALPHA] * shares[0][side],
+                    bottom[ALPHA] * shares[1][side],
+                ];
                 for (component, sums) in sums.iter_mut().enumerate() {
                     let place = &mut sums[at..at + LANES];
                     let sum = f32x16::from_slice(simd, place);
-                    match component {
-                        ALPHA => (sum + weight).store_slice(place),
-                        _ => codes[component].mul_add(weight, sum).store_slice(place),
-                    }
+                    let sum = match component {
+                        ALPHA => sum + (weights[0] + weights[1]),
+                        _ => top[component]
+                            .mul_add(weights[0], bottom[component].mul_add(weights[1], sum)),
+                    };
+                    sum.store_slice(place);
                 }
             }
         }
@@ -243,7 +284,7 @@ impl<'a> Pixels<'a> {
 fn decode<const SAMPLE: usize, const CHANNELS: usize, const TEXEL: usize>(
     bytes: &[u8],
     format: TexelFormat,
-    codes: &mut [[f32; RUN + 2 * LANES]; COMPONENTS],
+    codes: &mut Codes,
 ) {
     for channel in 0..CHANNELS {
         let codes = &mut codes[format.components[channel] % COMPONENTS];
