@@ -52,8 +52,8 @@ fn read_segment(sample: vec2u, number: u32) -> vec4f {
     return sum;
 }
 
-// `to_start` and `to_end` lead from a segment's middle to its ends. A `diagonal` of 2 is none. The width is known only
-// once the path `is_whole`.
+// `to_start` and `to_end` lead from a segment's middle to its ends. A `diagonal` of 2 is none.
+// The width is known only once the path `is_whole`.
 fn add_to_smear(diagonal: u32, is_whole: bool, to_start: vec2f, to_end: vec2f) {
     let is_on = vec2u(diagonal) == vec2u(0u, 1u);
     lengths += select(vec2f(), vec2f(min(length(to_start) + length(to_end), MAX_LENGTH)), is_on);

@@ -275,8 +275,9 @@ impl Scratch {
         self.knots.resize_with(MAX_KNOTS, Positions::default);
         // A path's knots follow each other.
         let knots = || layer.path(ray).flat_map(|segment| segment.knots);
-        for knot in knots().min().unwrap_or(1)..=knots().max().unwrap_or(0) {
-            (self.reader).trace_knot(simd, &mut tracers[knot], place, &mut self.knots[knot]);
+        let span = knots().min().unwrap_or(0)..knots().max().map_or(0, |last| last + 1);
+        for (tracer, knot) in tracers[span.clone()].iter_mut().zip(&mut self.knots[span]) {
+            self.reader.trace_knot(simd, tracer, place, knot);
         }
     }
 

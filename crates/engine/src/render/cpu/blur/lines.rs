@@ -93,11 +93,12 @@ impl TapLines {
     ) -> (f32x16<S>, [[f32x16<S>; 2]; 2]) {
         let share = (self.pairs.load(simd, at) - index).max(0.0).min(1.0);
         let way = (share.mul_add(0.5, index) * self.steps.load(simd, at)).min(0.5);
-        let mut taps = [[way; 2]; 2];
-        for axis in 0..2 {
-            let slope = self.coefficients[1][axis].load(simd, at);
-            let even = (self.coefficients[2][axis].load(simd, at))
-                .mul_add(way * way, self.coefficients[0][axis].load(simd, at));
+        let ([a, b, c], mut taps) = (&self.coefficients, [[way; 2]; 2]);
+        for (axis, ((a, b), c)) in a.iter().zip(b).zip(c).enumerate() {
+            let (slope, even) = (
+                b.load(simd, at),
+                c.load(simd, at).mul_add(way * way, a.load(simd, at)),
+            );
             (taps[0][axis], taps[1][axis]) = (slope.mul_add(-way, even), slope.mul_add(way, even));
         }
         (share * self.gains.load(simd, at), taps)

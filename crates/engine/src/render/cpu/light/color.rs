@@ -57,9 +57,12 @@ pub fn saturate<S: Simd>(
         if format.is_weighted {
             alpha = values[ALPHA].load(simd, at);
         }
-        for component in usize::from(!has_luma)..ALPHA {
+        for (component, tile) in values[..ALPHA]
+            .iter_mut()
+            .enumerate()
+            .skip(usize::from(!has_luma))
+        {
             let grey = luma.mul_add(axes.white[component], alpha * axes.neutral[component]);
-            let tile = &mut values[component];
             tile.store(at, (tile.load(simd, at) - grey).mul_add(gain, grey));
         }
     }
