@@ -60,6 +60,7 @@ lint: python
 	"$$PYTHON" -m mypy --cache-dir "$$CARGO_TARGET_DIR/mypy" --strict $(PYTHON_FILES)
 
 bench: python bench-gpu
+	"$$PYTHON" -m pip install --quiet --disable-pip-version-check --requirement benches/requirements.txt
 	cargo bench --locked --bench speed --bench render
 
 bench-gpu:

@@ -14,7 +14,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-
 from opencv_remap import PLANES, Array, spiral
 
 LINEAR = 2

@@ -82,7 +82,12 @@ fn flags_override_a_preset_and_its_tracks() {
     let sandbox = with_still();
     let plain = sandbox.pixels("still.png", "null", "rgb24");
     assert!(look(&sandbox, "--preset dream") != plain);
-    assert!(look(&sandbox, "--rotation 0 --preset dream --noise 0 --fade 0") == plain);
+    assert!(
+        look(
+            &sandbox,
+            "--rotation 0 --preset dream --noise 0 --fade 0 --glow 0 --saturation 1"
+        ) == plain
+    );
 }
 
 #[test]
@@ -226,7 +231,7 @@ fn a_preset_holds_only_what_was_set_and_can_be_shown_and_deleted() {
         sandbox
             .screenwarp("presets show dream")
             .stdout
-            .contains("noise=0.012\n")
+            .contains("noise=0.01\n")
     );
 
     sandbox

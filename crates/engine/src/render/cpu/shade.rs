@@ -2,9 +2,9 @@
 
 use std::cell::Cell;
 
-use arrayvec::ArrayVec;
 use fearless_simd::{f32x16, prelude::*};
 use fearless_simd_macros::simd;
+use smallvec::SmallVec;
 
 use super::blend;
 use super::blur::level::{CoarseBand, CoarseLevel};
@@ -26,7 +26,7 @@ use crate::picture::layout::{Grid, MAX_GRIDS};
 use crate::warp::blur::LONGEST_SMEAR;
 use crate::warp::layer::Layer;
 use crate::warp::pass::Pass;
-use crate::warp::plan::{MAX_SOURCES, MAX_SUBFRAMES, Plan};
+use crate::warp::plan::{MAX_SOURCES, Plan};
 use crate::warp::segments::{MAX_KNOTS, Ray};
 
 /// A tile is not traced if the coarser level found all its smears this many times too long for it.
@@ -80,8 +80,8 @@ pub struct TileShader<'a> {
     /// Its channels are the components that are drawn.
     texel_format: TexelFormat,
     axes: ColorAxes,
-    /// By subframe.
-    tracers: ArrayVec<Tracer<'a>, MAX_SUBFRAMES>,
+    /// By subframe. A plain warp and a plain mix allocate nothing for them.
+    tracers: SmallVec<[Tracer<'a>; MAX_SOURCES]>,
     scratch: &'a mut Scratch,
     /// If the plan and the format allow it.
     packer: Option<Packer>,
@@ -102,7 +102,7 @@ impl<'a> TileShader<'a> {
             grid,
             texel_format,
             axes: ColorAxes::of(&plan.picture),
-            tracers: ArrayVec::new(),
+            tracers: SmallVec::with_capacity(plan.subframes().count()),
             scratch,
             packer: Packer::new(plan.picture.format.sample, grid, texel_format)
                 .filter(|_| is_plain),
