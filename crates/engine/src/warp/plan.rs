@@ -106,6 +106,10 @@ impl Plan {
             })
     }
 
+    pub fn is_blurred(&self) -> bool {
+        self.layers.iter().any(Layer::is_blurred)
+    }
+
     /// Whether it is more than a warp of one source.
     pub fn is_blended(&self) -> bool {
         !matches!(&self.layers[..], [only] if only.fade.amount == 0.0)

@@ -133,6 +133,7 @@ const TABLE: &[Row] = &[
         (Segment, "APP0 *,APP1 Exif,APP1 http://ns.adobe.com/xap/1.0/,APP2 ICC_PROFILE,APP2 MPF,APP12 Ducky,APP13 Photoshop*,APP13 Adobe_CM,APP14 Adobe*"),
         (Chunk, "IHDR,PLTE,IDAT,IEND,tRNS,acTL,fcTL,fdAT,iCCP,sRGB,eXIf,pHYs,sBIT,bKGD,hIST,sPLT,tIME,iDOT,caNv,orNT,vpAg,\
                  VP8 ,VP8L,VP8X,ALPH,ANIM,ANMF,ICCP,EXIF,XMP "),
+        // The size, layout, compression, resolution and colours of the samples, and the XMP and ICC blocks
         (TiffTag, "254,255,256,257,258,259,262,263,266,269,273,274,277,278,279,280,281,282,283,284,292,293,296,297,305,306,317,\
                    318,319,320,322,323,324,325,332,338,339,340,341,347,529,530,531,532,700,34675"),
         (Xmp, "http://ns.adobe.com/tiff/1.0/Orientation,http://ns.adobe.com/xap/1.0/Thumbnails,http://ns.adobe.com/xmp/note/*,\

@@ -15,7 +15,9 @@ use crate::picture::layout::Layout;
 use crate::warp::plan::Plan;
 
 /// Two tiles of halved chroma.
-const ROWS: usize = 4 * tile::HEIGHT;
+pub const ROWS: usize = 4 * tile::HEIGHT;
+/// For a blurred frame, whose bands take so long that the last one would keep other threads waiting.
+pub const FEWER_ROWS: usize = 2 * tile::HEIGHT;
 /// One tile of halved chroma.
 const COLUMN_ALIGNMENT: usize = 2 * tile::WIDTH;
 
@@ -25,21 +27,22 @@ pub const OVERHANG: usize = ROWS + 16;
 /// Some rows of every plane of the output. Rows and columns count samples of the full-size grid.
 pub struct Band<'a> {
     top: usize,
+    rows: usize,
     /// Its planes start at `top`.
     frame: FrameMut<'a>,
 }
 
 impl<'a> Band<'a> {
-    /// Returns a function that gives the next band from either end.
-    pub fn split(target: &'a mut FrameMut) -> impl FnMut(End) -> Option<Self> + Send {
+    /// Returns a function that gives the next band of so many `rows` from either end.
+    pub fn split(target: &'a mut FrameMut, rows: usize) -> impl FnMut(End) -> Option<Self> + Send {
         let layout = target.layout;
         let mut rest = target.planes.each_mut().map(|plane| plane.reborrow());
-        let mut left = 0..extent(layout)[1].div_ceil(ROWS);
+        let mut left = 0..extent(layout)[1].div_ceil(rows);
         move |end| {
-            let top = end.of(&mut left)? * ROWS;
+            let top = end.of(&mut left)? * rows;
             let mut planes = PlanesMut::default();
             for ((plane, rest), shape) in planes.iter_mut().zip(&mut rest).zip(&layout.planes) {
-                let rows = ROWS / shape.spacing[1];
+                let rows = rows / shape.spacing[1];
                 *plane = match end {
                     End::Top => rest.split_off_top(rows),
                     End::Bottom => {
@@ -49,7 +52,7 @@ impl<'a> Band<'a> {
                 };
             }
             let frame = FrameMut { layout, planes };
-            Some(Self { top, frame })
+            Some(Self { top, rows, frame })
         }
     }
 
@@ -67,8 +70,6 @@ impl<'a> Band<'a> {
             return 0.0;
         }
         Scratch::with(|scratch| {
-            // The thread may have drawn a coarse level for another element.
-            scratch.reader.take_coarseness();
             for (index, grid) in self.frame.layout.grids.iter().enumerate() {
                 let mut shader = TileShader::new(inputs, index, grid, scratch);
                 with_simd!(isa, simd => self.warp(simd, &mut shader, changed.clone()));
@@ -82,7 +83,7 @@ impl<'a> Band<'a> {
         const MARGIN: f64 = 2.0;
         let [across, down] = self.frame.layout.grids[0].positions;
         let margin = MARGIN * down.step;
-        let rows = down.at(self.top) - margin..down.at(self.top + ROWS) + margin;
+        let rows = down.at(self.top) - margin..down.at(self.top + self.rows) + margin;
         plan.changed_columns(rows).map_or(0..0, |pixels| {
             let start = (across.index_of(pixels.start) - MARGIN) as usize;
             let end = width.min((across.index_of(pixels.end) + MARGIN + 1.0) as usize);
@@ -92,7 +93,7 @@ impl<'a> Band<'a> {
 
     /// The rows that it has of `rows`, which lie `spacing` apart.
     fn rows_of(&self, rows: usize, spacing: usize) -> Range<usize> {
-        self.top / spacing..rows.min((self.top + ROWS) / spacing)
+        self.top / spacing..rows.min((self.top + self.rows) / spacing)
     }
 
     fn copy(&mut self, source: &Frame, columns: Range<usize>) {

@@ -129,7 +129,7 @@ impl Cpu {
         }
         self.fill(plan, sources, 0..1, pixels)?;
         // Anti-aliasing mostly needs no pyramid. A frame that unexpectedly does is begun again.
-        let is_expected = plan.filter.blurs || self.coarseness > NEARLY_COARSE;
+        let is_expected = plan.is_blurred() || self.coarseness > NEARLY_COARSE;
         if is_expected {
             FastPath::ForeseenPyramid.note();
         } else if self.draw(plan, sources, target, false)? {
@@ -137,7 +137,7 @@ impl Cpu {
             return Ok(());
         }
         self.fill(plan, sources, 1..plan.filter.levels(), pixels)?;
-        for level in (1..blur::LEVELS).rev().take_while(|_| plan.filter.blurs) {
+        for level in (1..blur::LEVELS).rev().filter(|_| plan.is_blurred()) {
             self.draw_coarse(plan, sources, target.layout, level)?;
         }
         self.draw(plan, sources, target, true)?;
@@ -211,7 +211,6 @@ impl Cpu {
                 }
             }
         }
-        let count = count * all.len().min(1);
         let take = |end: End| all.iter_mut().find_map(|bands| end.of(bands));
         self.threads
             .for_each(count, take, |(source, index, mut band)| {
@@ -242,7 +241,11 @@ impl Cpu {
             level: 0,
             coarser: self.coarse_levels.first(),
         };
-        let mut bands = Band::split(target);
+        let rows = match plan.is_blurred() {
+            true => band::FEWER_ROWS,
+            false => band::ROWS,
+        };
+        let mut bands = Band::split(target, rows);
         let take = |end| bands(end).filter(|_| can_finish());
         self.threads.for_each(count, take, |band| {
             let coarseness = band.render(self.isa, inputs);

@@ -2,35 +2,29 @@
 
 use std::cell::Cell;
 
-use fearless_simd::{f32x16, prelude::*};
+use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 use smallvec::SmallVec;
 
 use super::blend;
 use super::blur::level::{CoarseBand, CoarseLevel};
-use super::blur::lines::Parabolas;
-use super::blur::smear::Smears;
+use super::blur::paths::{BlurredTile, Paths};
 use super::coords::trace::Tracer;
 use super::fast_path::FastPath;
 use super::light::color;
 use super::output::pack::Packer;
 use super::output::store::{self, Target};
 use super::read::{Reader, Reading, TilePosition};
-use super::simd::tile::{AREA, HEIGHT, Positions, Values, WIDTH, vectors};
+use super::simd::tile::{HEIGHT, Values, WIDTH};
 use super::source::padded::PaddedSource;
 use super::source::texel_format::TexelFormat;
 use crate::params::choices::Interpolation;
 use crate::picture::axes::ColorAxes;
 use crate::picture::frame::Frame;
 use crate::picture::layout::{Grid, MAX_GRIDS};
-use crate::warp::blur::LONGEST_SMEAR;
-use crate::warp::layer::Layer;
 use crate::warp::pass::Pass;
 use crate::warp::plan::{MAX_SOURCES, Plan};
-use crate::warp::segments::{MAX_KNOTS, Ray};
-
-/// A tile is not traced if the coarser level found all its smears this many times too long for it.
-const SURELY_COARSE: f32 = 1.1;
+use crate::warp::segments::Ray;
 
 /// By source and grid.
 pub type PerGrid<T> = [[T; MAX_GRIDS]; MAX_SOURCES];
@@ -50,12 +44,10 @@ pub struct Inputs<'a> {
 #[derive(Default)]
 pub struct Scratch {
     pub reader: Reader,
-    /// A tile's positions in each subframe of a blurred layer.
-    knots: Vec<Positions>,
-    smears: Smears,
-    /// By ray.
-    means: [Values; 3],
+    paths: Paths,
     values: Values,
+    /// Those of a fringe's red and blue rays, and then those of a blur's coarser level.
+    others: [Values; 2],
     sum: Values,
 }
 
@@ -181,140 +173,67 @@ impl<'a> TileShader<'a> {
         for left in (0..self.grid.size[0]).step_by(WIDTH) {
             for top in rows.clone().step_by(HEIGHT) {
                 self.warp(simd, source, ([left, top], rows.end));
-                let Scratch { values, smears, .. } = &*self.scratch;
+                let Scratch { values, paths, .. } = &*self.scratch;
                 band.store(
                     [left, top],
                     self.texel_format.components(),
                     values,
-                    smears.shortest,
+                    paths.smears.shortest,
                 );
             }
         }
+        // A blurred frame always has its pyramid, and the thread's next band may be another element's.
+        self.scratch.reader.take_coarseness();
     }
 
     /// Sets the values to a layer's, with its blur and its fringe.
     #[simd]
     fn warp<S: Simd>(&mut self, simd: S, source: usize, place: TilePosition) {
         let (inputs, reading) = (self.inputs, self.reading(source, place));
-        let (layer, scratch) = (&inputs.plan.layers[source], &mut *self.scratch);
+        let layer = &inputs.plan.layers[source];
         let earlier = inputs.plan.layers[..source].iter();
         let tracers = &mut self.tracers[earlier.map(|layer| layer.subframes.len()).sum()..];
+        let Scratch {
+            reader,
+            paths,
+            values,
+            others,
+            ..
+        } = &mut *self.scratch;
+        let components = self.texel_format.components();
         let has_fringe = layer.has_fringe() && self.grid.has_color();
-        let rays = &[Ray::Own, Ray::Red, Ray::Blue][..if has_fringe { 3 } else { 1 }];
-        let (components, level) = (self.texel_format.components(), inputs.level);
+        let rays = [Ray::Own, Ray::Red, Ray::Blue][..if has_fringe { 3 } else { 1 }].iter();
+        let means = rays.zip(std::iter::once(&mut *values).chain(&mut *others));
         let mut coarser = None;
         if layer.is_blurred() {
+            let mut tile = BlurredTile {
+                layer,
+                grid: self.grid,
+                level: inputs.level,
+                tracers,
+                reader,
+                reading,
+            };
             coarser = inputs.coarser.map(|levels| &levels[source][self.index]);
-            let shortest = (coarser.filter(|_| !layer.has_abrupt_smears()))
-                .map_or(0.0, |coarser| coarser.shortest_smear(place.0));
-            let smears = &mut scratch.smears;
-            if shortest / SURELY_COARSE > LONGEST_SMEAR[level] {
-                (
-                    smears.shortest,
-                    smears.has_any_share,
-                    smears.has_whole_shares,
-                ) = ([[shortest; 2]; 2], false, false);
-            } else {
-                scratch.trace_knots(simd, (layer, Ray::Own), tracers, place);
-                (scratch.smears).measure(
-                    simd,
-                    layer,
-                    &scratch.knots,
-                    layer.smear_scale(self.grid),
-                    level,
-                );
+            paths.measure(simd, &mut tile, coarser);
+            if let Some(coarser) = coarser.filter(|_| !paths.smears.has_any_share) {
+                return coarser.enlarge(simd, place.0, components, values);
             }
-            coarser = coarser.filter(|_| !scratch.smears.has_whole_shares);
-            if let Some(coarser) = coarser.filter(|_| !scratch.smears.has_any_share) {
-                return coarser.enlarge(simd, place.0, components, &mut scratch.values);
-            }
-            for &ray in rays {
-                scratch.average(simd, (layer, ray), tracers, (&reading, level));
+            for (&ray, mean) in means {
+                paths.average(simd, &mut tile, ray, mean);
             }
         } else {
-            for &ray in rays {
-                let tracer = &mut tracers[ray as usize];
-                let values = match has_fringe {
-                    true => &mut scratch.means[ray as usize],
-                    false => &mut scratch.values,
-                };
-                scratch.reader.trace(simd, tracer, &reading);
-                scratch.reader.read(simd, tracer, &reading, values);
-            }
-            if !has_fringe {
-                return;
+            for (&ray, mean) in means {
+                reader.trace(simd, &mut tracers[ray as usize], &reading);
+                reader.read(simd, &tracers[ray as usize], &reading, mean);
             }
         }
         if has_fringe {
-            color::split(simd, &self.axes, self.texel_format, &mut scratch.means);
+            color::split(simd, &self.axes, self.texel_format, values, others);
         }
-        let own = &scratch.means[Ray::Own as usize];
-        if let Some(coarser) = coarser {
-            coarser.enlarge(simd, place.0, components, &mut scratch.values);
-            return scratch
-                .smears
-                .mix(simd, components, own, &mut scratch.values);
-        }
-        for &component in components {
-            for at in vectors(AREA) {
-                scratch.values[component].store(at, own[component].load(simd, at));
-            }
-        }
-    }
-}
-
-impl Scratch {
-    #[inline(always)]
-    fn trace_knots<S: Simd>(
-        &mut self,
-        simd: S,
-        (layer, ray): (&Layer, Ray),
-        tracers: &mut [Tracer],
-        place: TilePosition,
-    ) {
-        self.knots.resize_with(MAX_KNOTS, Positions::default);
-        // A path's knots follow each other.
-        let knots = || layer.path(ray).flat_map(|segment| segment.knots);
-        let span = knots().min().unwrap_or(0)..knots().max().map_or(0, |last| last + 1);
-        for (tracer, knot) in tracers[span.clone()].iter_mut().zip(&mut self.knots[span]) {
-            self.reader.trace_knot(simd, tracer, place, knot);
-        }
-    }
-
-    /// Sets the mean of a ray, where the smears have a share. The layer's own knots are traced already.
-    #[inline(always)]
-    fn average<S: Simd>(
-        &mut self,
-        simd: S,
-        (layer, ray): (&Layer, Ray),
-        tracers: &mut [Tracer],
-        (reading, level): (&Reading, usize),
-    ) {
-        if ray != Ray::Own {
-            self.trace_knots(simd, (layer, ray), tracers, reading.place);
-        }
-        let mean = &mut self.means[ray as usize];
-        for &component in reading.padded.source_layout.texel_format.components() {
-            for at in vectors(AREA) {
-                mean[component].store(at, f32x16::splat(simd, 0.0));
-            }
-        }
-        let mut measured = None;
-        for segment in layer.path(ray) {
-            let parabolas = Parabolas {
-                knots: segment.knots.map(|knot| &self.knots[knot]),
-                weight: segment.weight,
-                level,
-                shares: &self.smears.shares,
-            };
-            let middle = &mut tracers[segment.knots[1]];
-            // Two diagonals can share their middle.
-            if reading.filter.antialias
-                && measured.replace(segment.knots[1]) != Some(segment.knots[1])
-            {
-                self.reader.trace(simd, middle, reading);
-            }
-            (self.reader).add_taps(simd, (&parabolas, middle), reading, &mut self.values, mean);
+        if let Some(coarser) = coarser.filter(|_| !paths.smears.has_whole_shares) {
+            coarser.enlarge(simd, place.0, components, &mut others[0]);
+            paths.smears.mix(simd, components, &others[0], values);
         }
     }
 }

@@ -4,7 +4,8 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError, RwLock, Weak};
+use std::sync::{Arc, Mutex, PoisonError, RwLock, TryLockError, Weak};
+use std::time::{Duration, Instant};
 
 use once_cell::sync::Lazy;
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
@@ -17,6 +18,9 @@ static POOL: Mutex<Weak<ThreadPool>> = Mutex::new(Weak::new());
 
 /// Threads that are warping, helpers and elements' own alike.
 static WORKING: AtomicUsize = AtomicUsize::new(0);
+
+/// How long the caller stays awake for a helper's last job. Waking takes 50 µs, and a blurred frame waits several times.
+const SPIN: Duration = Duration::from_micros(500);
 
 type Work<'a> = &'a (dyn Fn() + Sync);
 
@@ -111,6 +115,11 @@ struct Offer<'a>(&'a RwLock<Option<Work<'static>>>);
 
 impl Drop for Offer<'_> {
     fn drop(&mut self) {
+        let start = Instant::now();
+        while matches!(self.0.try_write(), Err(TryLockError::WouldBlock)) && start.elapsed() < SPIN
+        {
+            std::hint::spin_loop();
+        }
         *self.0.write().unwrap_or_else(PoisonError::into_inner) = None;
     }
 }

@@ -19,6 +19,7 @@ pub struct Ellipses {
     /// The greatest of each.
     pub greatest: [f32; 2],
     /// The direction of the long axis, by place and then as x and y, which lie between -1 and 1.
+    /// It is not set in a tile that is not squeezed.
     pub directions: [[Blocks; 2]; PLACES],
 }
 
@@ -51,6 +52,9 @@ impl Ellipses {
             ];
         }
         self.greatest = [greatest[0].reduce_max(), greatest[1].reduce_max()];
+        if !self.are_squeezed(0) {
+            return;
+        }
 
         for [right, below, stretch] in &mut found {
             let gain = (right.mul_add(*right, *below * *below) * *stretch)

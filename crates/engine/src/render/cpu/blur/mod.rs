@@ -2,5 +2,6 @@
 
 pub mod level;
 pub mod lines;
+pub mod paths;
 pub mod smear;
 pub mod taps;

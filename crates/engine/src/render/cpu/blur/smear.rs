@@ -21,6 +21,12 @@ pub struct Smears {
 }
 
 impl Smears {
+    /// For a tile in which no smear is under `shortest`, which is too long for its level.
+    pub fn leave_to_coarser(&mut self, shortest: f32) {
+        self.shortest = [[shortest; 2]; 2];
+        (self.has_any_share, self.has_whole_shares) = (false, false);
+    }
+
     /// `knots` are by subframe. `scale` is the layer's [`Layer::smear_scale`].
     #[simd]
     pub fn measure<S: Simd>(
@@ -67,18 +73,24 @@ impl Smears {
         self.has_whole_shares = longest.reduce_max() <= (1.0 - RAMP) * LONGEST_SMEAR[level];
     }
 
-    /// Mixes each sample's share of `own` into `values`, which hold the enlarged coarser level.
+    /// Keeps each sample's share of `values`, and takes the rest from the enlarged `coarser` level.
     #[simd]
-    pub fn mix<S: Simd>(&self, simd: S, components: &[usize], own: &Values, values: &mut Values) {
+    pub fn mix<S: Simd>(
+        &self,
+        simd: S,
+        components: &[usize],
+        coarser: &Values,
+        values: &mut Values,
+    ) {
         for &component in components {
-            let (own, values) = (
-                &own[component % COMPONENTS],
+            let (coarser, values) = (
+                &coarser[component % COMPONENTS],
                 &mut values[component % COMPONENTS],
             );
             for at in vectors(AREA) {
                 let share = self.shares.load(simd, at);
-                let rest = values.load(simd, at) * (-share + 1.0);
-                values.store(at, own.load(simd, at).mul_add(share, rest));
+                let rest = coarser.load(simd, at) * (-share + 1.0);
+                values.store(at, values.load(simd, at).mul_add(share, rest));
             }
         }
     }

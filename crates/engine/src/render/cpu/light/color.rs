@@ -16,13 +16,18 @@ fn dot<S: Simd>(simd: S, values: &Values, at: usize, vector: Vector) -> f32x16<S
     values[2].load(simd, at).mul_add(vector[2], sum)
 }
 
-/// The fringe. The means are by ray, and the first takes the red of the second and the blue of the third.
+/// The fringe: `own` takes the red of the first of the `others`, and the blue of the second.
 #[simd]
-pub fn split<S: Simd>(simd: S, axes: &ColorAxes, format: TexelFormat, means: &mut [Values; 3]) {
-    let [own, others @ ..] = means;
+pub fn split<S: Simd>(
+    simd: S,
+    axes: &ColorAxes,
+    format: TexelFormat,
+    own: &mut Values,
+    others: &[Values; 2],
+) {
     for at in vectors(AREA) {
         let mut excesses = [f32x16::splat(simd, 0.0); 2];
-        for ((excess, other), primary) in excesses.iter_mut().zip(&*others).zip(axes.primaries) {
+        for ((excess, other), primary) in excesses.iter_mut().zip(others).zip(axes.primaries) {
             let (ours, theirs) = (dot(simd, own, at, primary), dot(simd, other, at, primary));
             *excess = theirs - ours;
             if format.is_weighted {
