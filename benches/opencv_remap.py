@@ -64,15 +64,16 @@ def prepare(words: list[str]) -> Case:
     shapes = [(int(height) // n, int(width) // n, channels) for n, channels in PLANES[name]]
     sources = [random.integers(0, 256, shape).astype(dtype) for shape in shapes]
 
-    floats, fixed = [], []
-    for angle in angles:
+    floats, fixed = {}, {}
+    for angle in set(angles):
         # U and V share a map, which keeps it in the cache.
         maps = {shape: spiral(shape[1], shape[0], float(angle)) for shape in set(shapes)}
         packed = {shape: cv2.convertMaps(x, y, cv2.CV_16SC2) for shape, (x, y) in maps.items()}
-        floats.append([maps[shape] for shape in shapes])
-        fixed.append([packed[shape] for shape in shapes])
+        floats[angle] = [maps[shape] for shape in shapes]
+        fixed[angle] = [packed[shape] for shape in shapes]
     planes = [(source, source.copy()) for source in sources]
-    return Case(planes, [floats, fixed], INTERPOLATIONS[interpolation])
+    kinds = [[kind[angle] for angle in angles] for kind in (floats, fixed)]
+    return Case(planes, kinds, INTERPOLATIONS[interpolation])
 
 
 def main() -> None:

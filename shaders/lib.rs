@@ -8,10 +8,12 @@ macro_rules! pieces {
 
 pieces! {
     BLUR: "blur.wgsl";
+    EVERYWHERE: "everywhere.wgsl";
     FOOTPRINT: "footprint.wgsl";
     MATH: "math.wgsl";
     POINT: "point.wgsl";
     PYRAMID: "pyramid.wgsl";
+    REGION: "region.wgsl";
     SAMPLE: "sample.wgsl";
     SHARP: "sharp.wgsl";
     SUM: "sum.wgsl";

@@ -32,6 +32,14 @@ fn take_layer(number: u32) {
 }
 
 fn shade(sample: vec2u) -> vec4f {
+    let sum = within_region(sample);
+    if IS_ALPHA_WEIGHTED && !IS_COARSE {
+        return vec4f(sum.xyz * (1.0 / max(sum.w, MIN_ALPHA)), sum.w);
+    }
+    return sum;
+}
+
+fn sum_layers(sample: vec2u) -> vec4f {
     var sum = start;
     if HAS_MANY_SUBFRAMES {
         var rays = Rays();
@@ -60,9 +68,6 @@ fn shade(sample: vec2u) -> vec4f {
         }
     } else {
         sum += first_share * finish(sample, 0u, read_point(sample));
-    }
-    if IS_ALPHA_WEIGHTED && !IS_COARSE {
-        return vec4f(sum.xyz * (1.0 / max(sum.w, MIN_ALPHA)), sum.w);
     }
     return sum;
 }

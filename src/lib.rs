@@ -19,6 +19,7 @@ mod filter;
 #[cfg(feature = "gl")]
 mod gl_filter;
 mod log;
+mod map_filter;
 mod mix;
 mod video;
 
@@ -28,6 +29,7 @@ fn register(plugin: &gst::Plugin) -> Result<(), glib::BoolError> {
     let elements = [
         ("screenwarp", filter::ScreenWarp::static_type()),
         ("screenwarpmix", mix::ScreenWarpMix::static_type()),
+        ("screenwarpmap", map_filter::ScreenWarpMap::static_type()),
         #[cfg(feature = "gl")]
         ("glscreenwarp", gl_filter::GlScreenWarp::static_type()),
     ];

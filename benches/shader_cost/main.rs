@@ -44,6 +44,7 @@ fn main() {
             steps: [Step::Rotation(Mode::Spiral)].into_iter().collect(),
             has_many_subframes: false,
             has_shaped_fade: false,
+            has_region: false,
             filter: Filter::of(&Evaluator::still(Params::default())),
         };
         for (grid, (text, views)) in shaders(&key).iter().enumerate() {
@@ -98,12 +99,15 @@ fn heaviest_shapes() -> impl Iterator<Item = ShaderKey> {
                 Step::Distortion(Program::new([&**formulas[index / 3 % formulas.len()]]).into()),
                 Step::Rotation(modes[index % modes.len()]),
                 Step::Noise,
-                Step::Map,
+                Step::Map {
+                    has_floats: index % 13 > 8,
+                },
             ]
             .into_iter()
             .collect(),
             has_many_subframes: true,
             has_shaped_fade: true,
+            has_region: index % 11 > 4,
             filter: Filter {
                 interpolation,
                 antialias,

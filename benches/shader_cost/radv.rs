@@ -153,13 +153,18 @@ impl Compiler {
         grid.extend(outputs.map(|number| binding(number, vk::DescriptorType::STORAGE_BUFFER)));
         // SAFETY: the device is live, and the descriptions are whole.
         unsafe {
-            let sets =
-                [grid, vec![binding(0, vk::DescriptorType::SAMPLED_IMAGE)]].map(|bindings| {
-                    let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
-                    self.device
-                        .create_descriptor_set_layout(&info, None)
-                        .unwrap()
-                });
+            let sets = [
+                grid,
+                [0, 1]
+                    .map(|number| binding(number, vk::DescriptorType::SAMPLED_IMAGE))
+                    .into(),
+            ]
+            .map(|bindings| {
+                let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+                self.device
+                    .create_descriptor_set_layout(&info, None)
+                    .unwrap()
+            });
             let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets);
             self.device.create_pipeline_layout(&info, None).unwrap()
         }

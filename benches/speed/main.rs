@@ -2,6 +2,7 @@
 
 #[path = "../contender.rs"]
 mod contender;
+mod masks;
 mod peers;
 #[path = "../race.rs"]
 mod race;
@@ -64,6 +65,7 @@ fn main() {
     antialiasing();
     blur(i420);
     light(i420);
+    masks::run(i420);
     presets(i420);
     sharing(i420);
     sizes(i420);

@@ -78,15 +78,30 @@ pub fn opencv(video: Video, interpolation: &str, threads: usize, avx2_only: bool
             .env("OPENCV_CPU_DISABLE", "AVX512-SKX,AVX512-ICL")
             .env("OPENCV_IPP", "avx2");
     }
-    remap(command, video, interpolation, threads)
+    remap(command, (video, ANGLES), interpolation, threads)
+}
+
+/// With the same map for every frame.
+pub fn opencv_still(video: Video, angle: f64) -> Contender {
+    remap(
+        python("opencv_remap.py"),
+        (video, ANGLES.map(|_| angle)),
+        "bilinear",
+        1,
+    )
 }
 
 pub fn ipp(video: Video, threads: usize) -> Contender {
-    remap(python("ipp_remap.py"), video, "bilinear", threads)
+    remap(python("ipp_remap.py"), (video, ANGLES), "bilinear", threads)
 }
 
 /// `command` speaks as `opencv_remap.py` describes.
-fn remap(mut command: Command, video: Video, interpolation: &str, threads: usize) -> Contender {
+fn remap(
+    mut command: Command,
+    (video, angles): (Video, [f64; ANGLES.len()]),
+    interpolation: &str,
+    threads: usize,
+) -> Contender {
     #[expect(
         clippy::zombie_processes,
         reason = "it ends with its input, and we soon after"
@@ -110,7 +125,7 @@ fn remap(mut command: Command, video: Video, interpolation: &str, threads: usize
         width,
         height,
     } = video;
-    let angles = ANGLES.map(|angle| angle.to_string()).join(" ");
+    let angles = angles.map(|angle| angle.to_string()).join(" ");
     let version = ask(&format!(
         "case {format} {width} {height} {interpolation} {threads} {angles}"
     ));

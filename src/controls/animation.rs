@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use gst_video::VideoInfo;
+use screenwarp_engine::animation::follow::{FrameNumber, Scene};
 use screenwarp_engine::animation::keyframes::KeyframesError;
 use screenwarp_engine::animation::time::{Nanos, SECOND};
 use screenwarp_engine::animation::{AnimationEvent, Animator, FrameParams, FrameTime};
@@ -10,6 +11,9 @@ use screenwarp_engine::params::choices::TimeBase;
 use screenwarp_engine::params::{Role, Settings};
 
 use super::state::Controls;
+use crate::video::error::ProcessError;
+use crate::video::geometry::BufferGeometry;
+use crate::video::metas;
 
 #[derive(Default)]
 pub struct BufferAnimator {
@@ -44,7 +48,7 @@ impl BufferAnimator {
             self.animator.send(event);
         }
         let mut advance = |settings: &Settings| {
-            let time = frame_time(buffer, segment, info, settings.params().time_base);
+            let time = frame_time(buffer, segment, info.fps(), settings.params().time_base);
             (self.animator).advance(settings, time, || query_duration().map(nanos))
         };
         let (wanted, had_refused) = (controls.settings(), std::mem::take(&mut self.has_refused));
@@ -73,12 +77,40 @@ impl BufferAnimator {
         }
         Ok((self.settings.insert(settings), frame))
     }
+
+    /// Moves the effect of the `frame` that was last advanced to with the subject that `buffer` shows.
+    pub fn follow(
+        &mut self,
+        frame: &mut FrameParams,
+        (buffer, geometry): (&gst::BufferRef, &BufferGeometry),
+        segment: &gst::Segment,
+        info: &VideoInfo,
+    ) -> Result<(), ProcessError> {
+        let Some(settings) = &self.settings else {
+            return Ok(());
+        };
+        let regions =
+            (settings.followed_label()).map(|label| metas::regions(buffer, label, geometry.origin));
+        let scene = Scene {
+            picture: geometry.crop,
+            input_size: geometry.crop.size,
+            time: frame_time(buffer, segment, info.fps(), TimeBase::Stream).position,
+            number: match info.fps().numer() {
+                0 => FrameNumber::Unknown,
+                frames => FrameNumber::AtRate(f64::from(frames) / f64::from(info.fps().denom())),
+            },
+            regions: &regions.unwrap_or_default(),
+        };
+        self.animator
+            .follow(settings, frame, &scene)
+            .map_err(ProcessError::Follow)
+    }
 }
 
-fn frame_time(
+pub fn frame_time(
     buffer: &gst::BufferRef,
     segment: &gst::Segment,
-    info: &VideoInfo,
+    rate: gst::Fraction,
     base: TimeBase,
 ) -> FrameTime {
     let position = segment
@@ -93,7 +125,7 @@ fn frame_time(
             gst::Signed::Negative(time) => -nanos(time),
         }),
         duration: buffer.duration().map(nanos),
-        period: (SECOND * Nanos::from(info.fps().denom())).checked_div(info.fps().numer().into()),
+        period: (SECOND * Nanos::from(rate.denom())).checked_div(rate.numer().into()),
         is_reversed: base == TimeBase::Stream && segment.rate() < 0.0,
     }
 }

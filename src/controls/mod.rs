@@ -9,7 +9,7 @@ mod properties;
 pub mod signals;
 mod state;
 
-pub use animation::BufferAnimator;
+pub use animation::{BufferAnimator, frame_time};
 pub(crate) use object::controlled_object;
 pub use properties::Properties;
 pub use state::{Controlled, Controls, SharedState};

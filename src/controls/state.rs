@@ -57,6 +57,8 @@ pub(super) struct State {
     /// A mix's progress, while cues drive it.
     pub driven_progress: Option<f64>,
     is_started: bool,
+    /// Whether a pad brings the map, which is an effect as the file would be.
+    has_map_pad: bool,
     active: Option<Active>,
     /// Files that were set while playing, until they have been read.
     unread: Vec<Arc<Setting>>,
@@ -69,6 +71,7 @@ impl SharedState {
             events: Vec::new(),
             driven_progress: None,
             is_started: false,
+            has_map_pad: false,
             active: None,
             unread: Vec::new(),
         };
@@ -121,11 +124,16 @@ impl<'a> Controls<'a> {
         let is_bound = self.element.has_active_control_bindings()
             && (PARAMS.iter().filter(|param| param.has(Flag::Effect)))
                 .any(|param| self.element.control_binding(param.name).is_some());
-        let settings = &mut self.lock().settings;
+        let mut state = self.lock();
+        let (is_bound, settings) = (is_bound || state.has_map_pad, &mut state.settings);
         if settings.has_bound_effect() != is_bound {
             Arc::make_mut(settings).set_bound_effect(is_bound);
         }
         settings.clone()
+    }
+
+    pub fn set_map_pad(self, is_present: bool) {
+        self.lock().has_map_pad = is_present;
     }
 
     pub(super) fn get(self, param: &Param) -> Value {
@@ -277,7 +285,9 @@ impl<'a> Controls<'a> {
             .for_each(|warning| self.warn(warning));
         checked.map_err(|error| match error {
             SettingsError::Invalid(_) => gst::error_msg!(gst::LibraryError::Settings, ("{error}")),
-            SettingsError::File(_) => gst::error_msg!(gst::ResourceError::OpenRead, ("{error}")),
+            SettingsError::File(_) | SettingsError::NotAStill(_) => {
+                gst::error_msg!(gst::ResourceError::OpenRead, ("{error}"))
+            }
         })
     }
 

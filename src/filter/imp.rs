@@ -14,7 +14,8 @@ use gst_base::subclass::base_transform::{
 };
 use gst_video::subclass::prelude::*;
 use once_cell::sync::Lazy;
-use screenwarp_engine::params::Role;
+use screenwarp_engine::animation::FrameParams;
+use screenwarp_engine::params::{Params, Role};
 use screenwarp_engine::picture::layout::MAX_PIXELS;
 
 use super::stream::Stream;
@@ -29,6 +30,9 @@ glib::wrapper! {
         @implements gst::Preset;
 }
 
+// SAFETY: it adds no virtual methods.
+unsafe impl<T: VideoFilterImpl> IsSubclassable<T> for ScreenWarp {}
+
 static PROPERTIES: Lazy<Properties> = Lazy::new(|| Properties::new(Role::Filter));
 
 /// Properties never wait for `stream`, which is held for a whole frame.
@@ -38,7 +42,12 @@ pub struct Filter {
 }
 
 impl Filter {
-    fn process(&self, input: gst::Buffer) -> Result<GenerateOutputSuccess, gst::FlowError> {
+    /// `add_assets` can give the frame a mask and a map.
+    pub fn process(
+        &self,
+        input: gst::Buffer,
+        add_assets: impl FnOnce(&Params, &mut FrameParams) -> Result<(), ProcessError>,
+    ) -> Result<GenerateOutputSuccess, gst::FlowError> {
         if frames::is_gap(&input) {
             return Ok(GenerateOutputSuccess::Buffer(input));
         }
@@ -49,9 +58,13 @@ impl Filter {
             let stream = guard
                 .as_mut()
                 .ok_or(ProcessError::Flow(gst::FlowError::Flushing))?;
-            let result = stream.warp(controls, element.sink_pad(), &input, &segment, || {
-                self.new_output(&input)
-            });
+            let result = stream.warp(
+                controls,
+                element.sink_pad(),
+                (&input, &segment),
+                add_assets,
+                || self.new_output(&input),
+            );
             let is_fatal = !matches!(
                 result,
                 Ok(_) | Err(ProcessError::Flow(_) | ProcessError::Input(_))
@@ -257,7 +270,7 @@ impl BaseTransformImpl for Filter {
 
     fn generate_output(&self) -> Result<GenerateOutputSuccess, gst::FlowError> {
         match self.take_queued_buffer() {
-            Some(input) => self.process(input),
+            Some(input) => self.process(input, |_, _| Ok(())),
             None => Ok(GenerateOutputSuccess::NoOutput),
         }
     }

@@ -1,6 +1,8 @@
 //! The way of one frame through the element: settings, plan, buffers, back end.
 
 use gst::prelude::*;
+use screenwarp_engine::animation::FrameParams;
+use screenwarp_engine::params::Params;
 use screenwarp_engine::render::{BackendOptions, Renderer};
 
 use crate::controls::{BufferAnimator, Controls};
@@ -37,8 +39,8 @@ impl Stream {
         &mut self,
         controls: Controls,
         pad: &gst::Pad,
-        input: &gst::BufferRef,
-        segment: &gst::Segment,
+        (input, segment): (&gst::BufferRef, &gst::Segment),
+        add_assets: impl FnOnce(&Params, &mut FrameParams) -> Result<(), ProcessError>,
         from_pool: impl FnOnce() -> Result<gst::Buffer, gst::FlowError>,
     ) -> Result<Option<gst::Buffer>, ProcessError> {
         let video @ VideoCaps { info, .. } =
@@ -46,11 +48,14 @@ impl Stream {
         let advanced =
             self.animation
                 .advance(controls, || pad.peer_query_duration(), input, segment, info);
-        let (settings, frame) = advanced.map_err(ProcessError::Keyframes)?;
+        let (settings, mut frame) = advanced.map_err(ProcessError::Keyframes)?;
         self.renderer
             .update(&BackendOptions::of(settings))
             .map_err(ProcessError::Backend)?;
         let geometry = BufferGeometry::new(input, video).map_err(ProcessError::Input)?;
+        add_assets(settings.params(), &mut frame)?;
+        self.animation
+            .follow(&mut frame, (input, &geometry), segment, info)?;
         let plan = frame.plan(geometry.crop);
 
         let has_usual_layout = geometry.has_fields_apart()

@@ -20,7 +20,6 @@ use gst_gl::subclass::GLFilterMode;
 use gst_gl::subclass::prelude::*;
 use once_cell::sync::Lazy;
 use screenwarp_engine::animation::FrameParams;
-use screenwarp_engine::animation::keyframes::KeyframesError;
 use screenwarp_engine::params::Role;
 use screenwarp_engine::picture::layout::MAX_SIDE;
 use screenwarp_engine::render::gl::{GlRenderer, Region};
@@ -60,10 +59,7 @@ impl GlFilter {
         }
         let video = self.video.lock().unwrap().clone();
         let video = video.ok_or(ProcessError::Flow(gst::FlowError::NotNegotiated))?;
-        let frame = self
-            .advance(&input, &video)
-            .map_err(ProcessError::Keyframes)?;
-        let geometry = BufferGeometry::new(&input, &video).map_err(ProcessError::Input)?;
+        let (frame, geometry) = self.advance(&input, &video)?;
         let plan = frame.plan(geometry.crop);
         if plan.is_identity()
             && !geometry.is_moved()
@@ -90,15 +86,17 @@ impl GlFilter {
         &self,
         input: &gst::BufferRef,
         video: &VideoCaps,
-    ) -> Result<FrameParams, KeyframesError> {
+    ) -> Result<(FrameParams, BufferGeometry), ProcessError> {
         let (element, segment) = (self.obj(), self.obj().segment());
         self.with_controls(|controls| {
             controls.sync(input, &segment);
             let duration = || element.sink_pad().peer_query_duration();
             let mut animation = self.animation.lock().unwrap();
-            Ok(animation
-                .advance(controls, duration, input, &segment, &video.info)?
-                .1)
+            let advanced = animation.advance(controls, duration, input, &segment, &video.info);
+            let (_, mut frame) = advanced.map_err(ProcessError::Keyframes)?;
+            let geometry = BufferGeometry::new(input, video).map_err(ProcessError::Input)?;
+            animation.follow(&mut frame, (input, &geometry), &segment, &video.info)?;
+            Ok((frame, geometry))
         })
     }
 

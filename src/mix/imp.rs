@@ -24,6 +24,7 @@ use crate::controls::{Controlled, Controls, Properties, SharedState, controlled_
 use crate::log::CAT;
 use crate::video::caps::{self, VideoCaps};
 use crate::video::error::ProcessError;
+use crate::video::geometry::BufferGeometry;
 use crate::video::metas;
 
 glib::wrapper! {
@@ -58,11 +59,21 @@ impl Mix {
         let video = video.ok_or(ProcessError::Flow(gst::FlowError::NotNegotiated))?;
         let advanced =
             (stream.animation).advance(controls, || self.duration(), output, &segment, &video.info);
-        let (settings, params) = advanced.map_err(ProcessError::Keyframes)?;
+        let (settings, mut params) = advanced.map_err(ProcessError::Keyframes)?;
         (stream.renderer.update(&BackendOptions::of(settings))).map_err(ProcessError::Backend)?;
         // The last frame of an input that has ended may no longer suit the output.
         for input in &mut inputs {
             input.take_if(|input| negotiation::conflict(&input.video, &video).is_some());
+        }
+        if let (Some(first), Some(pad)) = (&inputs[0], &MixPad::both(&*self.obj())[0])
+            && let Ok(geometry) = BufferGeometry::new(&first.buffer, &first.video)
+        {
+            (stream.animation).follow(
+                &mut params,
+                (&first.buffer, &geometry),
+                &pad.segment(),
+                &first.video.info,
+            )?;
         }
         let drawn = match stream.draw(controls.element, &params, &inputs, output) {
             // The base class sends the output buffer in any case.

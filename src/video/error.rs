@@ -2,6 +2,7 @@
 
 use gst::prelude::*;
 use gst::{LibraryError, ResourceError, StreamError, element_error, element_warning};
+use screenwarp_engine::animation::follow::NoFrameRate;
 use screenwarp_engine::animation::keyframes::KeyframesError;
 use screenwarp_engine::render::BackendError;
 
@@ -10,6 +11,7 @@ use super::frames::FrameError;
 pub enum ProcessError {
     Flow(gst::FlowError),
     Keyframes(KeyframesError),
+    Follow(NoFrameRate),
     Input(FrameError),
     Output(FrameError),
     Backend(BackendError),
@@ -32,6 +34,7 @@ impl ProcessError {
             Self::Flow(flow) => return Err(flow),
             Self::Backend(BackendError::Interrupted) => return Err(gst::FlowError::Flushing),
             Self::Keyframes(error) => element_error!(element, LibraryError::Settings, ("{error}")),
+            Self::Follow(error) => element_error!(element, LibraryError::Settings, ("{error}")),
             Self::Output(error) => element_error!(
                 element,
                 ResourceError::Write,

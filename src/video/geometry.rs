@@ -17,7 +17,7 @@ pub struct BufferGeometry {
     /// The part that is warped.
     pub crop: Picture,
     /// That part's corner in the input, and in the output.
-    origin: [usize; 2],
+    pub origin: [usize; 2],
     pub corner: [usize; 2],
     /// Where the output's top left corner lies in the input. A crop is moved only as far as it
     /// takes to fit the caps.

@@ -1,9 +1,12 @@
-//! Which metas go with a warped frame.
+//! What a frame's metas say, and which of them go with the warped frame.
 
+use glib::translate::IntoGlib;
 use gst::meta::MetaAPI;
 use gst_video::{
     VideoAFDMeta, VideoBarMeta, VideoCropMeta, VideoMeta, VideoOverlayCompositionMeta,
+    VideoRegionOfInterestMeta,
 };
+use screenwarp_engine::animation::follow::Subject;
 
 /// Metas with no tags but these still hold after the picture has moved.
 const POSITION_FREE_TAGS: [&str; 2] = ["video", "colorspace"];
@@ -25,6 +28,25 @@ pub fn copy(input: &gst::BufferRef, output: &mut gst::BufferRef) {
         // A meta that cannot be copied is left out.
         let _ = meta.transform(output, &gst::meta::MetaTransformCopy::new(..));
     }
+}
+
+/// The regions of interest that have `label`, or all of them for `any`. Their places count from the pixel `origin`.
+pub fn regions(buffer: &gst::BufferRef, label: &str, origin: [usize; 2]) -> Vec<Subject> {
+    let wanted = glib::Quark::try_from_str(label).map(IntoGlib::into_glib);
+    // SAFETY: the pointer is to the meta. The bindings' own getter panics on a region with no label.
+    let has_label = |meta: &gst::MetaRef<VideoRegionOfInterestMeta>| {
+        Some(unsafe { (*meta.as_ptr()).roi_type }) == wanted
+    };
+    let metas =
+        (buffer.iter_meta()).filter(|meta| label.eq_ignore_ascii_case("any") || has_label(meta));
+    let boxes = metas
+        .map(|meta| meta.rect())
+        .filter(|&(_, _, width, height)| width > 0 && height > 0);
+    let subjects = boxes.map(|(x, y, width, height)| {
+        let corner = [0, 1].map(|axis| f64::from([x, y][axis]) - origin[axis] as f64);
+        Subject::in_box(corner, [width, height].map(f64::from))
+    });
+    subjects.collect()
 }
 
 /// Offers overlays as metas in `query` if `downstream` does, so that they are not burnt in and warped.

@@ -127,7 +127,7 @@ fn the_manuals_camera_recipes_run() {
             .skip(1)
     });
     let lines = Vec::from_iter(blocks.flat_map(|block| block.split("```").next().unwrap().lines()));
-    assert_eq!(lines.len(), 7);
+    assert_eq!(lines.len(), 8);
     // Each runs until frames reach the warp, and then gets Ctrl-C.
     let mut script = String::from(
         "Xvfb :1 -screen 0 640x480x24 -extension GLX 2>/dev/null &
@@ -135,7 +135,7 @@ fn the_manuals_camera_recipes_run() {
         until [[ -e /tmp/.X11-unix/X1 ]]; do sleep 1; done
         set -m
         interrupt() {
-            until (($(grep -c 'screenwarp0.*handling buffer' /tmp/log) > 5)); do kill -0 $1; sleep 1; done 2>/dev/null
+            until (($(grep -Ec 'screenwarp(map)?0.*handling buffer' /tmp/log) > 5)); do kill -0 $1; sleep 1; done 2>/dev/null
             kill -INT $1 && wait $1 && rm /tmp/log
         }\n",
     );

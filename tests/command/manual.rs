@@ -23,6 +23,9 @@ fn every_command_that_needs_no_hardware_succeeds() {
         "{PICTURE} {AUDIO} -vf loop=2:25 -af apad -t 3 {H264} clip.mp4"
     ));
     stock.ffmpeg(&format!("{PICTURE} -frames 1 photo.jpg"));
+    stock.ffmpeg(
+        "-f lavfi -i color=size=160x96,format=gbrp,geq=r=255*X/W:g=255-255*Y/H -frames 1 lens.exr",
+    );
 
     let docs = std::fs::read_dir(Path::new(ROOT).join("docs")).unwrap();
     let pages = docs
@@ -38,12 +41,20 @@ fn every_command_that_needs_no_hardware_succeeds() {
                 "ten-years-ago.mp4",
                 "extra.mov",
                 "videos/a.mp4",
+                "matte.mp4",
+                "fire.mp4",
+                "empty.mp4",
             ] {
                 sandbox.write(name, stock.read("clip.mp4"));
             }
-            for name in ["photo.jpg", "ripples.jpg"] {
+            for name in ["photo.jpg", "ripples.jpg", "mask.jpg"] {
                 sandbox.write(name, stock.read("photo.jpg"));
             }
+            sandbox.write("lens.exr", stock.read("lens.exr"));
+            sandbox.write(
+                "examples/track.py",
+                std::fs::read(format!("{ROOT}/examples/track.py")).unwrap(),
+            );
             let run = match block.contains("glimagesink") {
                 true => Run::of(
                     sandbox
@@ -61,7 +72,7 @@ fn every_command_that_needs_no_hardware_succeeds() {
 
 #[test]
 fn each_elements_header_has_a_pipeline_that_runs() {
-    for element in ["filter", "mix", "gl_filter"] {
+    for element in ["filter", "map_filter", "mix", "gl_filter"] {
         let source = std::fs::read_to_string(format!("{ROOT}/src/{element}/imp.rs")).unwrap();
         let header = source.replace("//! ", "");
         let (sandbox, block) = (Sandbox::new(), shell_blocks(&header).next().unwrap());

@@ -129,6 +129,59 @@ fn its_light_matches_the_reference_on_every_kind_of_gl() {
 }
 
 #[test]
+fn its_masks_st_maps_and_following_match_the_reference_on_every_kind_of_gl() {
+    use crate::light::{ALL, SWIRL, assert_within, expected, scene};
+    use crate::maps::{lens, saved_st};
+    use crate::masks::{assert_untouched, masked, oval, saved};
+    if !runs_on(&KINDS) {
+        return;
+    }
+    let (folder, map) = (tempfile::tempdir().unwrap(), lens([30, 20], 2.0));
+    let (property, mask) = saved(folder.path(), oval([50, 31]));
+    let table = folder.path().join("track.csv");
+    std::fs::write(&table, "time,x,y,w,h\n0,30,10,60,20\n").unwrap();
+    let warp = Warp {
+        mask: mask.clone(),
+        st: Some(map.clone()),
+        confine: true,
+        center: [0.6, 0.25],
+        radius: 0.3,
+        ..Warp::by(1.0)
+    };
+    let files = format!(
+        "{property} {} follow-file={}",
+        saved_st(&folder.path().join("map.exr"), &map),
+        table.display()
+    );
+    let input = Picture::random(&caps("RGBA", 100, 80, ""), 3);
+    warp.check(
+        &input,
+        &Chain::new(&format!("rotation=1 confine=true {files}")).warp(&input, 0.0),
+        "glscreenwarp",
+    );
+
+    let mut input = scene("RGBA", [150, 97], "");
+    input.components[3].codes.fill(255);
+    let shares = Warp {
+        mask,
+        ..Warp::by(0.0)
+    }
+    .shares(&input);
+    let output = Chain::new(&format!(
+        "{SWIRL} {} streak=0.15 {property}",
+        ALL.properties()
+    ))
+    .warp(&input, 0.0);
+    assert_within(
+        &output,
+        &masked(&input, &expected(&input, ALL, 0.15), &shares),
+        [1.0, 12.0],
+        "glscreenwarp",
+    );
+    assert_untouched(&input, &output, &shares, "glscreenwarp");
+}
+
+#[test]
 fn every_preset_and_warp_on_a_cue_is_as_on_the_cpu() {
     if !runs_on(&[KINDS[0], KINDS[2], KINDS[4]]) {
         return;

@@ -38,6 +38,12 @@ pub struct Warp {
     pub crop: Option<[usize; 4]>,
     /// The map's offsets from -1 to 1, and `displacement`.
     pub map: Option<(image::Rgb32FImage, f64)>,
+    /// An ST map, whose alpha is 1.
+    pub st: Option<image::Rgb32FImage>,
+    /// The mask's values from 0 to 1, in red.
+    pub mask: Option<image::Rgb32FImage>,
+    pub confine: bool,
+    pub invert: bool,
 }
 
 impl Warp {
@@ -58,10 +64,14 @@ impl Warp {
             formula: None,
             crop: None,
             map: None,
+            st: None,
+            mask: None,
+            confine: false,
+            invert: false,
         }
     }
 
-    /// All but the formula, the map and the crop, as in a launch line.
+    /// All but the formula, the maps, the mask and the crop, as in a launch line.
     pub fn properties(&self) -> String {
         let Self {
             angle,
@@ -75,13 +85,15 @@ impl Warp {
             fade_shape,
             zoom,
             strength,
+            confine,
+            invert,
             ..
         } = self;
         let shape = if self.circle { "circle" } else { "frame" };
         format!(
             "rotation={angle} mode={mode} shape={shape} x-center={x} y-center={y} radius={radius} \
              interpolation={interpolation} edge={edge} color={color} fade={fade} zoom={zoom} \
-             strength={strength} fade-shape={fade_shape}"
+             strength={strength} fade-shape={fade_shape} confine={confine} mask-invert={invert}"
         )
     }
 
@@ -108,8 +120,54 @@ impl Warp {
         };
         let (sin, cos) = (self.strength * self.angle * share).sin_cos();
         let turned = [x * cos + y * sin, y * cos - x * sin];
-        let offset = self.map_offset([at[0] / size[0], at[1] / size[1]]);
+        let place = [at[0] / size[0], at[1] / size[1]];
+        let mut offset = self.map.as_ref().map_or([0.0; 2], |(map, displacement)| {
+            let [red, green] = stretched(map, place);
+            [displacement * red, -displacement * green]
+        });
+        if let Some([red, green]) = self.st.as_ref().map(|map| stretched(map, place)) {
+            offset = [
+                (red * size[0] - at[0]) / unit[0],
+                ((1.0 - green) * size[1] - at[1]) / unit[1],
+            ];
+        }
         [0, 1].map(|axis| center[axis] + unit[axis] * (turned[axis] + self.strength * offset[axis]))
+    }
+
+    /// The share of the effect at the pixel position `at`.
+    fn share(&self, at: [f64; 2], size: [f64; 2], aspect: f64) -> f64 {
+        let unit = self.unit(size, aspect);
+        let [x, y] = [0, 1].map(|axis| (at[axis] - self.center[axis] * size[axis]) / unit[axis]);
+        let disc = 1.0 - smoothstep((x.hypot(y) - 0.7 * self.radius) / (0.3 * self.radius));
+        let mask =
+            (self.mask.as_ref()).map(|mask| stretched(mask, [at[0] / size[0], at[1] / size[1]])[0]);
+        match mask
+            .into_iter()
+            .chain(self.confine.then_some(disc))
+            .reduce(|mask, disc| mask * disc)
+        {
+            Some(share) if self.invert => 1.0 - share,
+            share => share.unwrap_or(1.0),
+        }
+    }
+
+    /// That of every sample in turn, in a whole, progressive picture.
+    pub fn shares(&self, input: &Picture) -> Vec<f64> {
+        let all = input
+            .components
+            .iter()
+            .enumerate()
+            .flat_map(|(index, own)| {
+                let grid = Grid::new(input, index, None);
+                (0..own.codes.len()).map(move |at| {
+                    self.share(
+                        grid.position(at % own.width, at / own.width),
+                        grid.size,
+                        grid.aspect,
+                    )
+                })
+            });
+        all.collect()
     }
 
     fn unit(&self, size: [f64; 2], aspect: f64) -> [f64; 2] {
@@ -162,22 +220,6 @@ impl Warp {
             let (x, y) = (at % width, at / width);
             self.value(input, &grid, &fill, [x, y], grid.source(self, x, y))
         })
-    }
-
-    fn map_offset(&self, [u, v]: [f64; 2]) -> [f64; 2] {
-        let Some((map, strength)) = &self.map else {
-            return [0.0; 2];
-        };
-        let (mut red, mut green) = (0.0, 0.0);
-        for (y, down) in taps("bilinear", v * f64::from(map.height()) - 0.5) {
-            for (x, across) in taps("bilinear", u * f64::from(map.width()) - 0.5) {
-                let x = x.clamp(0, i64::from(map.width()) - 1) as u32;
-                let y = y.clamp(0, i64::from(map.height()) - 1) as u32;
-                red += across * down * f64::from(map[(x, y)][0]);
-                green += across * down * f64::from(map[(x, y)][1]);
-            }
-        }
-        [strength * red, -strength * green]
     }
 
     /// Panics unless every sample of `output` is exact filtering, rounded, at a position within
@@ -272,7 +314,15 @@ impl Warp {
                 alpha_sum += share;
             }
         }
-        (sum / alpha_sum).clamp(0.0, input.max_code())
+        let share = self.share(grid.position(column, row), grid.size, grid.aspect);
+        let own_alpha = if weighted {
+            input.components[3].at(column, row)
+        } else {
+            1
+        };
+        let untouched = (1.0 - share) * f64::from(own_alpha);
+        let sum = share * sum + untouched * f64::from(component.at(column, row));
+        (sum / (share * alpha_sum + untouched)).clamp(0.0, input.max_code())
     }
 
     fn fold(&self, index: i64, within: &Range<usize>) -> Option<usize> {
@@ -306,6 +356,20 @@ impl Warp {
             code.round().min(input.max_code())
         })
     }
+}
+
+/// Red and green of a mask or a map, at a place given in fractions of the frame.
+fn stretched(picture: &image::Rgb32FImage, [u, v]: [f64; 2]) -> [f64; 2] {
+    let mut sums = [0.0; 2];
+    for (y, down) in taps("bilinear", v * f64::from(picture.height()) - 0.5) {
+        for (x, across) in taps("bilinear", u * f64::from(picture.width()) - 0.5) {
+            let x = x.clamp(0, i64::from(picture.width()) - 1) as u32;
+            let y = y.clamp(0, i64::from(picture.height()) - 1) as u32;
+            sums = [0, 1]
+                .map(|channel| sums[channel] + across * down * f64::from(picture[(x, y)][channel]));
+        }
+    }
+    sums
 }
 
 /// For a map of 8 or 16 bits.

@@ -28,8 +28,12 @@ pub const ENGINES: [&str; 3] = [GPU, CPU, PORTABLE];
 
 /// `properties` are `name=value`, with spaces between them.
 pub fn element(properties: &str) -> gst::Element {
+    named_element("screenwarp", properties)
+}
+
+pub fn named_element(factory: &str, properties: &str) -> gst::Element {
     super::init();
-    let new = || gst::ElementFactory::make("screenwarp").build().unwrap();
+    let new = || gst::ElementFactory::make(factory).build().unwrap();
     if properties.contains(GPU) {
         // Keeps the shared device open, so that the shaders are compiled once.
         static KEEPER: std::sync::OnceLock<gst::Element> = std::sync::OnceLock::new();

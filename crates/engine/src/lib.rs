@@ -7,6 +7,7 @@ pub mod animation;
 pub mod formula;
 pub mod params;
 pub mod picture;
+pub mod raster;
 pub mod render;
 pub mod shader;
 pub mod warp;

@@ -1,20 +1,25 @@
 //! Takes decoded frames through the engine.
 
 use anyhow::Result;
+use screenwarp_engine::animation::follow::{FrameNumber, Scene};
 use screenwarp_engine::animation::{Animator, FrameParams, FrameTime};
 use screenwarp_engine::params::{Param, Settings, Value};
 use screenwarp_engine::render::{BackendOptions, Renderer};
+use screenwarp_engine::warp::assets::Inset;
 use screenwarp_engine::warp::plan::Plan;
 
 use crate::interrupt;
 use crate::log::Log;
+use crate::look::{Look, MovingPicture};
 use crate::stream::StreamInfo;
-use crate::time::{Length, Nanos, Rate, SECOND, seconds};
+use crate::time::{Length, Nanos, Rate, SECOND, frame_count, seconds};
 use crate::usage;
-use crate::video::{Converter, VideoFrame};
+use crate::video::{Converter, InputPosition, VideoFrame};
 
 pub struct FrameRenderer {
     settings: Settings,
+    moving: Vec<MovingPicture>,
+    unscaled: Option<([usize; 2], Inset)>,
     animator: Animator,
     renderer: Renderer,
     rate: Rate,
@@ -32,7 +37,8 @@ pub fn check_times(settings: &Settings, length: impl FnOnce() -> Option<Nanos>) 
 }
 
 impl FrameRenderer {
-    pub fn new(settings: &Settings, info: &StreamInfo, log: &Log) -> Result<Self> {
+    pub fn new(look: &Look, info: &StreamInfo, log: &Log) -> Result<Self> {
+        let settings = &look.settings;
         check_times(settings, || info.length.get())?;
         settings
             .warnings()
@@ -42,6 +48,8 @@ impl FrameRenderer {
         renderer.interrupt = interrupt::REQUESTED.clone();
         Ok(Self {
             settings: settings.clone(),
+            moving: look.open(log)?,
+            unscaled: info.unscaled,
             animator: Animator::default(),
             renderer,
             rate: info.rate,
@@ -55,8 +63,20 @@ impl FrameRenderer {
     pub fn warp(&mut self, frame: VideoFrame) -> Result<VideoFrame> {
         let format = frame.format().warpable();
         let frame = self.converter.fit(frame, &format)?;
-        let plan = self.advance(&frame)?.plan(frame.picture()?);
-        self.draw(&plan, &[&frame], &frame)
+        let (picture, position) = (frame.picture()?, frame.input_position());
+        let mut params = self.advance(&frame, position)?;
+        let input_size;
+        (input_size, params.assets.inset) =
+            self.unscaled.unwrap_or((picture.size, Inset::default()));
+        let scene = Scene {
+            picture,
+            input_size,
+            time: Some(position.time),
+            number: FrameNumber::Counted(position.number),
+            regions: &[],
+        };
+        self.animator.follow(&self.settings, &mut params, &scene)?;
+        self.draw(&params.plan(picture), &[&frame], &frame)
     }
 
     /// The next frames are those of a transition that begins at time 0 and lasts `length`.
@@ -69,7 +89,11 @@ impl FrameRenderer {
 
     /// Both are in the same warpable format.
     pub(crate) fn mix(&mut self, frames: &[VideoFrame; 2]) -> Result<VideoFrame> {
-        let params = self.advance(&frames[0])?;
+        let (time, number) = (
+            frames[0].time,
+            frame_count(frames[0].time, self.rate) as u64,
+        );
+        let params = self.advance(&frames[0], InputPosition { number, time })?;
         let shown = frames
             .iter()
             .zip(params.mix_weights())
@@ -92,13 +116,19 @@ impl FrameRenderer {
         }
     }
 
-    fn advance(&mut self, frame: &VideoFrame) -> Result<FrameParams> {
+    fn advance(&mut self, frame: &VideoFrame, position: InputPosition) -> Result<FrameParams> {
         let time = FrameTime {
             position: Some(frame.time),
             period: Some(SECOND * Nanos::from(self.rate.1) / Nanos::from(self.rate.0)),
             ..FrameTime::default()
         };
-        Ok((self.animator).advance(&self.settings, time, || self.length.get())?)
+        let mut params = (self.animator).advance(&self.settings, time, || self.length.get())?;
+        if !params.is_silent() {
+            for picture in &mut self.moving {
+                picture.add_to(&mut params.assets, position, self.settings.params())?;
+            }
+        }
+        Ok(params)
     }
 
     /// A new frame has the time and the metadata of `model`.

@@ -9,6 +9,7 @@ use ffmpeg::encoder::Encoder;
 use ffmpeg::format::stream::Disposition;
 use ffmpeg::{Codec, Dictionary, Rational, decoder, ffi};
 use image::ImageFormat;
+use screenwarp_engine::warp::assets::Inset;
 
 use crate::audio::samples::{AudioFormat, Samples};
 use crate::captions::Captions;
@@ -48,6 +49,8 @@ pub struct StreamInfo {
     pub metadata: Metadata,
     /// If the clip has been cut, how long it lasts at most.
     pub cut_length: Option<Nanos>,
+    /// If the clip has been scaled, its size before that, and where it now lies in the frame.
+    pub(crate) unscaled: Option<([usize; 2], Inset)>,
 }
 
 impl StreamInfo {
@@ -67,6 +70,7 @@ impl StreamInfo {
             tracks: Vec::new(),
             metadata: Metadata::default(),
             cut_length: None,
+            unscaled: None,
         }
     }
 

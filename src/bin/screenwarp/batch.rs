@@ -73,16 +73,14 @@ impl Batch {
                 }
             }
         }
-        let has_sequence = |job: &Job| {
-            matches!(job.input, Input::Sequence(_)) || matches!(job.target, Target::Sequence(_))
-        };
-        if allows_sequences && !batch.jobs.iter().any(has_sequence) {
-            return Err(usage!(
-                "--sequence needs the name of a picture with a number in it, such as shot-%04d.png"
-            ));
-        }
         batch.find_clashes();
         Ok(batch)
+    }
+
+    pub fn has_sequence(&self) -> bool {
+        (self.jobs.iter()).any(|job| {
+            matches!(job.input, Input::Sequence(_)) || matches!(job.target, Target::Sequence(_))
+        })
     }
 
     fn add(&mut self, input: &Path, output: PathBuf, allows_sequences: bool) -> Result<()> {

@@ -8,12 +8,15 @@ use clap::builder::{OsStringValueParser, PossibleValue, PossibleValuesParser, Ty
 use clap::{Arg, ArgMatches, Command};
 use screenwarp_engine::params::presets::PresetStore;
 use screenwarp_engine::params::value::Syntax;
-use screenwarp_engine::params::{Flag, Kind, Param, Role, Setting, Settings, Value};
+use screenwarp_engine::params::{Flag, Group, Kind, Param, Role, Setting, Settings, Value};
 use screenwarp_engine::render::{BackendOptions, Renderer};
-use screenwarp_media::usage;
+use screenwarp_media::{Look, usage};
 
-/// The flags that were given. With `IS_MIX`, those of a transition are among them.
-pub struct Effect<const IS_MIX: bool = false>(Vec<(&'static Param, Value)>);
+/// The flags that were given. With `IS_MIX`, those of a transition are among them, and with `IS_LIVE`,
+/// those that need a detector.
+pub struct Effect<const IS_MIX: bool = false, const IS_LIVE: bool = false>(
+    Vec<(&'static Param, Value)>,
+);
 
 /// The same places as the elements search.
 pub fn preset_store() -> PresetStore {
@@ -22,13 +25,16 @@ pub fn preset_store() -> PresetStore {
     store
 }
 
-impl<const IS_MIX: bool> Effect<IS_MIX> {
+impl<const IS_MIX: bool, const IS_LIVE: bool> Effect<IS_MIX, IS_LIVE> {
     const ROLE: Role = if IS_MIX { Role::Mix } else { Role::Filter };
 
     fn params() -> impl Iterator<Item = &'static Param> {
-        Self::ROLE
-            .params()
-            .filter(|param| !param.has(Flag::ForPrograms))
+        Self::ROLE.params().filter(|param| {
+            let is_left_out = param.has(Flag::ForPrograms)
+                || param.has(Flag::NeedsDetector) && !IS_LIVE
+                || param.group == Group::Follow && IS_MIX;
+            !is_left_out
+        })
     }
 
     /// The name of the first flag that was given and is of this kind.
@@ -38,20 +44,20 @@ impl<const IS_MIX: bool> Effect<IS_MIX> {
     }
 
     /// A bad setting stops the command here, before any work.
-    pub fn settings(&self, role: Role) -> Result<Settings> {
+    pub fn look(&self, role: Role) -> Result<Look> {
         let store = preset_store();
         let mut settings = Settings::new(role, store.clone());
         for (param, value) in &self.0 {
             settings.insert(Setting::new(param, value.clone(), &store));
         }
         settings.read_files();
-        settings.check().map_err(|error| usage!("{error}"))?;
-        Renderer::new(&BackendOptions::of(&settings)).map_err(|error| usage!("{error}"))?;
-        Ok(settings)
+        let look = Look::new(settings)?;
+        Renderer::new(&BackendOptions::of(&look.settings)).map_err(|error| usage!("{error}"))?;
+        Ok(look)
     }
 }
 
-impl<const IS_MIX: bool> clap::Args for Effect<IS_MIX> {
+impl<const IS_MIX: bool, const IS_LIVE: bool> clap::Args for Effect<IS_MIX, IS_LIVE> {
     fn augment_args(command: Command) -> Command {
         let defaults = Self::ROLE.defaults();
         command.args(Self::params().map(|param| flag(param, defaults.get(param))))
@@ -62,7 +68,7 @@ impl<const IS_MIX: bool> clap::Args for Effect<IS_MIX> {
     }
 }
 
-impl<const IS_MIX: bool> clap::FromArgMatches for Effect<IS_MIX> {
+impl<const IS_MIX: bool, const IS_LIVE: bool> clap::FromArgMatches for Effect<IS_MIX, IS_LIVE> {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let given = |param: &'static Param| Some((param, matches.get_one(param.name).cloned()?));
         Ok(Self(Self::params().filter_map(given).collect()))

@@ -8,7 +8,8 @@ use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use screenwarp_media::time::{self, Nanos, Rate, SECOND};
 use screenwarp_media::{
-    Codec, Container, EncodeOptions, InputOptions, Output, Size, Target, Trim, VideoFormat, usage,
+    Codec, Container, EncodeOptions, InputOptions, Look, Output, Size, Target, Trim, VideoFormat,
+    usage,
 };
 
 pub const QUALITY: u8 = 80;
@@ -133,13 +134,14 @@ pub struct Preparation {
 }
 
 impl Preparation {
-    pub fn options(&self, still_duration: Option<Nanos>) -> InputOptions {
+    pub fn options(&self, look: &Look, still_duration: Option<Nanos>) -> InputOptions {
         InputOptions {
             trim: self.trim,
             size: self.size,
             rate: self.fps,
             still_duration,
             keeps_profile: false,
+            counts_frames: look.counts_frames(),
         }
     }
 }

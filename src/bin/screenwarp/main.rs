@@ -19,10 +19,15 @@ use cli::{Cli, Command};
 use console::say;
 
 fn main() -> ExitCode {
-    if std::env::var_os("XDG_RUNTIME_DIR").is_none() {
-        // Without it, as on servers, Mesa prints an error that means nothing to us.
-        // SAFETY: no other thread exists yet.
-        unsafe { std::env::set_var("XDG_RUNTIME_DIR", glib::user_runtime_dir()) };
+    // Without these, Mesa on a server and OpenCV's face detector print errors that mean nothing to us.
+    for (name, default) in [
+        ("XDG_RUNTIME_DIR", glib::user_runtime_dir()),
+        ("OPENCV_LOG_LEVEL", "SILENT".into()),
+    ] {
+        if std::env::var_os(name).is_none() {
+            // SAFETY: no other thread exists yet.
+            unsafe { std::env::set_var(name, default) };
+        }
     }
     run().unwrap_or_else(|error| {
         say!("error: {error:#}");

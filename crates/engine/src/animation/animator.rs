@@ -6,9 +6,10 @@ use std::sync::Arc;
 use super::cues::{CueList, CueMode, Progress};
 use super::curves::Curves;
 use super::evaluator::{Envelope, KeyClock};
+use super::follow::{Focus, Follower, FrameNumber, NoFrameRate, Scene};
 use super::frame_params::FrameParams;
 use super::keyframes::KeyframesError;
-use super::time::{Nanos, SECOND, Timeline, from_seconds};
+use super::time::{Nanos, SECOND, Timeline, from_seconds, seconds};
 use super::timing::Timing;
 use crate::params::settings::{Role, Settings};
 use crate::params::table::Param;
@@ -61,6 +62,7 @@ pub struct Animator {
     durations: [Option<Nanos>; 2],
     curves: Arc<Curves>,
     cues: CueList,
+    follower: Follower,
 }
 
 /// Where the cues put a frame.
@@ -76,7 +78,12 @@ struct CuePosition {
 impl Animator {
     pub fn send(&mut self, event: AnimationEvent) {
         if event == AnimationEvent::Flush {
-            (self.timeline, self.last_position, self.origin) = Default::default();
+            (
+                self.timeline,
+                self.last_position,
+                self.origin,
+                self.follower,
+            ) = Default::default();
             self.cues.forget_triggers();
         } else {
             self.pending.push(event);
@@ -120,7 +127,40 @@ impl Animator {
             t,
             period: period as f64 * cue.pace,
             progress: cue.progress,
+            focus: None,
         })
+    }
+
+    /// Moves the effect of the `frame` that was last advanced to with its subject, if the settings follow one.
+    pub fn follow(
+        &mut self,
+        settings: &Settings,
+        frame: &mut FrameParams,
+        scene: &Scene,
+    ) -> Result<(), NoFrameRate> {
+        let position = self.last_position.unwrap_or(0);
+        let mut subject = None;
+        if let Some(trajectory) = settings.trajectory() {
+            let time = seconds(scene.time.unwrap_or(position));
+            subject = Some(trajectory.at(match scene.number {
+                _ if !trajectory.counts_frames => time,
+                FrameNumber::Counted(number) => number as f64,
+                FrameNumber::AtRate(rate) => time * rate,
+                FrameNumber::Unknown => return Err(NoFrameRate),
+            }));
+        }
+        if settings.followed_label().is_some() {
+            let presence;
+            (subject, presence) = self
+                .follower
+                .advance(position, scene.regions, &frame.params);
+            frame.params.strength *= presence;
+        } else {
+            self.follower = Follower::default();
+        }
+        frame.focus = subject
+            .map(|subject| Focus::on(subject, scene, frame.assets.inset, frame.params.shape));
+        Ok(())
     }
 
     /// When a filter's listed cues play, in a stream that lasts `duration`.

@@ -2,6 +2,7 @@
 
 use super::cues::Progress;
 use super::curves::{Curves, smoothstep};
+use super::follow::Focus;
 use super::time::{Nanos, Ramps};
 use crate::params::table::{Param, Params};
 
@@ -16,6 +17,7 @@ pub struct Evaluator<'a> {
     pub ramps: Ramps,
     pub key_clock: KeyClock,
     pub envelope: Envelope,
+    pub focus: Option<Focus>,
 }
 
 /// What moves the keyframes on.
@@ -65,6 +67,7 @@ impl Evaluator<'_> {
             ramps: Ramps::default(),
             key_clock: KeyClock::Time,
             envelope: Envelope::Full,
+            focus: None,
         }
     }
 
@@ -72,6 +75,7 @@ impl Evaluator<'_> {
         let mut params = self.params;
         self.curves
             .apply(&mut params, |span| self.key_time(t, span));
+        self.focus.inspect(|focus| focus.apply(&mut params));
         params.rotation += self.ramps.spin.at(t);
         params.phase += self.ramps.phase.at(t);
         let side = |way: f64| self.params.strength * (2.0 * way).powi(2).min(MAX_SIDE_STRENGTH);

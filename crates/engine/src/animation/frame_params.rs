@@ -5,16 +5,19 @@ use std::sync::Arc;
 use super::cues::Progress;
 use super::curves::{Curves, smoothstep};
 use super::evaluator::{Envelope, Evaluator, KeyClock};
+use super::follow::Focus;
 use super::time::{Nanos, Ramps};
 use crate::params::table::Params;
 use crate::picture::layout::Picture;
 use crate::warp::assets::Assets;
 use crate::warp::layer::Layer;
 use crate::warp::plan::Plan;
+use crate::warp::region::Region;
 
 pub struct FrameParams {
     pub(super) params: Params,
-    pub(super) assets: Assets,
+    /// A host can give a frame its own mask, map and inset.
+    pub assets: Assets,
     pub(super) curves: Arc<Curves>,
     pub(super) ramps: Ramps,
     pub(super) key_clock: KeyClock,
@@ -24,12 +27,23 @@ pub struct FrameParams {
     pub(super) period: f64,
     /// A mix's progress at t = 0.
     pub(super) progress: Progress,
+    pub(super) focus: Option<Focus>,
 }
 
 impl FrameParams {
     /// The values in force, with keyframes, speeds and cues applied.
     pub fn values(&self) -> Params {
         self.evaluator(self.envelope).at(self.t).params
+    }
+
+    /// Whether the frame lies outside every cue or has no strength, and so needs no mask and no map.
+    pub fn is_silent(&self) -> bool {
+        matches!(self.envelope, Envelope::Silent) || self.params.strength == 0.0
+    }
+
+    /// Leaves the picture untouched.
+    pub fn silence(&mut self) {
+        self.params.strength = 0.0;
     }
 
     /// The plan for a filter.
@@ -86,6 +100,7 @@ impl FrameParams {
             ramps: self.ramps,
             key_clock: self.key_clock,
             envelope,
+            focus: self.focus,
         }
     }
 
@@ -105,6 +120,8 @@ impl FrameParams {
                 self.period,
             )
         });
-        Plan::new(picture, &self.evaluator(self.envelope), layers)
+        let evaluator = self.evaluator(self.envelope);
+        let region = Region::new(&picture, &self.assets, &evaluator.at(self.t).params);
+        Plan::new(picture, &evaluator, layers, region)
     }
 }

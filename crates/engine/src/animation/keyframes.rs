@@ -8,7 +8,7 @@ use crate::params::table::{Flag, PARAMS, Param};
 use crate::params::value::{Kind, Value};
 
 /// A key for every frame of a three-hour film at 60 fps takes a fifth of this.
-pub const MAX_BYTES: usize = 64 << 20;
+pub const MAX_BYTES: usize = super::table::MAX_BYTES;
 /// About thirty years, which leaves room for sums in nanoseconds.
 const MAX_SECONDS: f64 = 1e9;
 /// The parameter of a track with no name.

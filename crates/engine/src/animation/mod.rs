@@ -4,11 +4,14 @@ mod animator;
 pub mod cues;
 pub mod curves;
 pub mod evaluator;
+pub mod follow;
 mod frame_params;
 pub mod keyframes;
 pub mod keyframes_file;
+pub mod table;
 pub mod time;
 pub mod timing;
+pub mod trajectory;
 
 pub use animator::{AnimationEvent, Animator, FrameTime};
 pub use frame_params::FrameParams;

@@ -79,6 +79,17 @@ enumerations! {
         Edges: "edges", "From the corners inward";
     }
 
+    MapType {
+        Displacement: "displacement", "Red and green shift the place that a pixel is read from";
+        St: "st", "Red and green are that place, from the bottom left corner, as in Nuke and Resolve";
+    }
+
+    MaskChannel {
+        Auto: "auto", "Alpha if the mask's first frame has transparency, and otherwise luma";
+        Alpha: "alpha", "Opaque takes the effect";
+        Luma: "luma", "White takes the effect";
+    }
+
     Easing {
         Linear: "linear", "At a steady rate";
         Smooth: "smooth", "Slowly at each key";

@@ -8,4 +8,7 @@ pub enum SettingsError {
     /// A file cannot be read or written, or its content is wrong.
     #[error("{0}")]
     File(String),
+    /// A mask or a map is no still picture. A host that decodes video can read it instead.
+    #[error("{0}")]
+    NotAStill(String),
 }

@@ -5,17 +5,20 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::SystemTime;
 
+use super::error::SettingsError;
+use super::table::Param;
 use crate::animation::keyframes::{self, Keyframes, Problem};
-use crate::animation::keyframes_file;
+use crate::animation::trajectory::Trajectory;
+use crate::animation::{keyframes_file, table};
 use crate::formula::{self, Formula};
-use crate::warp::map::{DisplacementMap, MapError};
+use crate::raster::{Still, StillError};
 
-/// Whether a map that other settings in this process have decoded will do, if its file seems unchanged.
+/// Whether a picture that other settings in this process have decoded will do, if its file seems unchanged.
 #[derive(Clone, Copy)]
 pub enum Reuse {
     /// So that an editor's timeline decodes a map once.
     Allowed,
-    /// For a map that is set again while playing, and may have been rewritten within one tick of the clock.
+    /// For a picture that is set again while playing, and may have been rewritten within one tick of the clock.
     Never,
 }
 
@@ -53,18 +56,35 @@ pub fn read_keyframes(path: &Path) -> Result<Keyframes, String> {
     })
 }
 
-pub fn read_map(path: &Path, reuse: Reuse) -> Result<Arc<DisplacementMap>, String> {
-    match reuse {
-        Reuse::Allowed => shared_map(path),
-        Reuse::Never => DisplacementMap::load(path).map(Arc::new),
-    }
-    .map_err(|error| error.to_string())
+pub fn read_trajectory(path: &Path) -> Result<Trajectory, String> {
+    let name = path.display();
+    let text = read_text(path, table::MAX_BYTES);
+    let text = text.map_err(|error| format!("Cannot read the follow-file \"{name}\": {error}"))?;
+    (text.parse()).map_err(|error| format!("Bad follow-file \"{name}\", {error}"))
+}
+
+/// For `param`, which is the mask or the map.
+pub fn read_still(param: &Param, path: &Path, reuse: Reuse) -> Result<Arc<Still>, SettingsError> {
+    let still = match reuse {
+        Reuse::Allowed => shared_still(path),
+        Reuse::Never => Still::load(path).map(Arc::new),
+    };
+    still.map_err(|error| {
+        let what = param.name.replace('-', " ");
+        let message = format!("Cannot use the {what} \"{}\": {error}", path.display());
+        match error.may_be_video() {
+            true => SettingsError::NotAStill(format!(
+                "{message}. For a video, use the element screenwarpmap"
+            )),
+            false => SettingsError::File(message),
+        }
+    })
 }
 
 /// A file's name, its true place, its length, and when it was last changed.
 type Version = (PathBuf, PathBuf, u64, SystemTime);
 
-static IN_USE: Mutex<Vec<(Version, Weak<DisplacementMap>)>> = Mutex::new(Vec::new());
+static IN_USE: Mutex<Vec<(Version, Weak<Still>)>> = Mutex::new(Vec::new());
 
 fn version(path: &Path) -> Option<Version> {
     let file = path.metadata().ok()?;
@@ -76,24 +96,24 @@ fn version(path: &Path) -> Option<Version> {
     ))
 }
 
-fn shared_map(path: &Path) -> Result<Arc<DisplacementMap>, MapError> {
+fn shared_still(path: &Path) -> Result<Arc<Still>, StillError> {
     let version = version(path);
     let found = {
         let mut in_use = IN_USE.lock().unwrap();
-        in_use.retain(|(_, map)| map.strong_count() > 0);
+        in_use.retain(|(_, still)| still.strong_count() > 0);
         in_use
             .iter()
             .find(|(own, _)| Some(own) == version.as_ref())
-            .and_then(|(_, map)| map.upgrade())
+            .and_then(|(_, still)| still.upgrade())
     };
     found.map_or_else(
         || {
-            let map = Arc::new(DisplacementMap::load(path)?);
+            let still = Arc::new(Still::load(path)?);
             IN_USE
                 .lock()
                 .unwrap()
-                .extend(version.map(|version| (version, Arc::downgrade(&map))));
-            Ok(map)
+                .extend(version.map(|version| (version, Arc::downgrade(&still))));
+            Ok(still)
         },
         Ok,
     )
@@ -102,15 +122,19 @@ fn shared_map(path: &Path) -> Result<Arc<DisplacementMap>, MapError> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::params::choices::MapType;
 
     #[test]
     fn a_map_in_use_is_shared_until_its_file_changes() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("map.png");
         image::GrayImage::new(2, 2).save(&path).unwrap();
-        let first = shared_map(&path).unwrap();
-        assert!(Arc::ptr_eq(&first, &shared_map(&path).unwrap()));
+        let first = shared_still(&path).unwrap();
+        assert!(Arc::ptr_eq(&first, &shared_still(&path).unwrap()));
         image::GrayImage::new(300, 200).save(&path).unwrap();
-        assert_eq!(shared_map(&path).unwrap().size, [300, 200]);
+        assert_eq!(
+            shared_still(&path).unwrap().map(MapType::St).size,
+            [300, 200]
+        );
     }
 }

@@ -10,8 +10,9 @@ use super::table::Param;
 use super::value::{Kind, Syntax, Value};
 use crate::animation::cues::Cues;
 use crate::animation::keyframes::{Keyframes, Track};
+use crate::animation::trajectory::Trajectory;
 use crate::formula::Formula;
-use crate::warp::map::DisplacementMap;
+use crate::raster::Still;
 
 /// A bad setting keeps its error, for hosts that can report that only later.
 #[derive(Clone, Debug)]
@@ -28,7 +29,10 @@ pub(super) enum Content {
     Tracks(Vec<Arc<Track>>),
     Cues(Arc<Cues>),
     Formula(Arc<Formula>),
-    Map(Arc<DisplacementMap>),
+    Trajectory(Arc<Trajectory>),
+    Still(Arc<Still>),
+    /// A mask or a map that the host reads, and gives to each frame.
+    LeftToHost,
     Preset(Arc<LoadedPreset>),
 }
 
@@ -73,15 +77,30 @@ impl Setting {
                 }
             }
             (Err(_), Kind::File(syntax), Value::Path(path)) => {
-                let content = match syntax {
-                    Syntax::Keyframes => files::read_keyframes(path).map(tracks),
-                    Syntax::Formula => {
-                        files::read_formula(path).map(|formula| Content::Formula(formula.into()))
-                    }
-                    _ => files::read_map(path, reuse).map(Content::Map),
+                self.content = match syntax {
+                    Syntax::Keyframes => files::read_keyframes(path)
+                        .map(tracks)
+                        .map_err(SettingsError::File),
+                    Syntax::Formula => (files::read_formula(path).map_err(SettingsError::File))
+                        .map(|formula| Content::Formula(formula.into())),
+                    Syntax::Trajectory => (files::read_trajectory(path)
+                        .map_err(SettingsError::File))
+                    .map(|trajectory| Content::Trajectory(trajectory.into())),
+                    _ => files::read_still(self.param, path, reuse).map(Content::Still),
                 };
-                self.content = content.map_err(SettingsError::File);
             }
+            _ => {}
+        }
+    }
+
+    pub(super) fn leave_to_host(&mut self, param: &Param) {
+        match &mut self.content {
+            Ok(Content::Preset(preset)) => {
+                for setting in &mut Arc::make_mut(preset).settings {
+                    setting.leave_to_host(param);
+                }
+            }
+            Err(_) if self.param == param => self.content = Ok(Content::LeftToHost),
             _ => {}
         }
     }

@@ -16,6 +16,7 @@ use super::value::{Kind, Syntax, Value};
 use crate::animation::keyframes::Track;
 use crate::animation::time::Speed;
 use crate::animation::timing::{Timing, TrackGroup};
+use crate::animation::trajectory::Trajectory;
 use crate::formula::Formula;
 use crate::warp::assets::Assets;
 use crate::warp::program::Program;
@@ -25,7 +26,10 @@ pub(super) const KEYFRAMES: &Param = Param::named("keyframes");
 const KEYFRAMES_FILE: &Param = Param::named("keyframes-file");
 const FORMULA: &Param = Param::named("formula");
 const FORMULA_FILE: &Param = Param::named("formula-file");
-const MAP: &Param = Param::named("displacement-map");
+pub const MASK: &Param = Param::named("mask");
+pub const MAP: &Param = Param::named("displacement-map");
+pub const FOLLOW: &Param = Param::named("follow");
+const FOLLOW_FILE: &Param = Param::named("follow-file");
 const CUES: &Param = Param::named("cues");
 pub const SPEED: &Param = Param::named("speed");
 pub const STRENGTH: &Param = Param::named("strength");
@@ -211,6 +215,40 @@ impl Settings {
         }
     }
 
+    /// Why the value in force cannot be used.
+    pub fn error_of(&self, param: &Param) -> Option<&SettingsError> {
+        self.setting(param)?.error()
+    }
+
+    /// For a mask or a map that is no still. The host reads its file, and gives each frame its picture.
+    pub fn leave_to_host(&mut self, param: &Param) {
+        for setting in &mut self.user {
+            setting.leave_to_host(param);
+        }
+        self.resolve();
+    }
+
+    pub fn is_left_to_host(&self, param: &Param) -> bool {
+        matches!(self.content(param), Some(Content::LeftToHost))
+    }
+
+    /// The label of the regions to follow, unless a table is followed or nothing is.
+    pub fn followed_label(&self) -> Option<&str> {
+        match self.own(FOLLOW)?.value() {
+            Value::Text(label) if self.trajectory().is_none() => {
+                Some(label.trim()).filter(|label| !label.is_empty())
+            }
+            _ => None,
+        }
+    }
+
+    pub fn trajectory(&self) -> Option<&Trajectory> {
+        match self.content(FOLLOW_FILE)? {
+            Content::Trajectory(trajectory) => Some(trajectory),
+            _ => None,
+        }
+    }
+
     /// What could not be read of the preset.
     pub fn warnings(&self) -> &[String] {
         self.preset().map_or(&[], |preset| &preset.stored.warnings)
@@ -351,10 +389,12 @@ impl Settings {
         }
         self.params = params;
         self.timing = self.merge_timing();
-        self.assets.map = match self.content(MAP) {
-            Some(Content::Map(map)) => Some(map.clone()),
+        let [mask, map] = [MASK, MAP].map(|param| match self.content(param) {
+            Some(Content::Still(still)) => Some(still.clone()),
             _ => None,
-        };
+        });
+        self.assets.mask = mask.map(|still| still.mask(params.mask_channel));
+        self.assets.map = map.map(|still| still.map(params.map_type));
         self.update_program();
     }
 

@@ -2,8 +2,8 @@
 //! and, if it animates, a keyframe track.
 
 use super::choices::{
-    Backend, Easing, Edge, Enumeration, FadeShape, InstructionSet, Interpolation, Mode, Shape,
-    TimeBase, Warp,
+    Backend, Easing, Edge, Enumeration, FadeShape, InstructionSet, Interpolation, MapType,
+    MaskChannel, Mode, Shape, TimeBase, Warp,
 };
 use super::value::{Field, Kind, Syntax, Value};
 
@@ -40,6 +40,8 @@ pub enum Flag {
     NotInPresets,
     /// Only a mix of two pictures has the parameter.
     MixOnly,
+    /// The parameter needs regions of interest, which only a pipeline with a detector has.
+    NeedsDetector,
 }
 
 const fn number(min: f64, max: f64) -> Kind {
@@ -181,7 +183,9 @@ params! {
         "noise-seed" => noise_seed: u32 = 0, Kind::Integer { max: u32::MAX }, [],
             "A number that picks the noise's pattern";
         "displacement-map", Kind::File(Syntax::Picture), [Effect, EffectSinceFormat3],
-            "Path of a PNG or JPEG whose red shifts where pixels are read from to the right, and whose green shifts it up";
+            "Path of a picture whose red shifts where pixels are read from to the right, and whose green shifts it up";
+        "map-type" => map_type: MapType = MapType::Displacement, choice::<MapType>(), [],
+            "What the map's red and green mean";
         "displacement" => displacement: f64 = 0.1, number(-1.0, 1.0), [Animates],
             "Greatest offset of the displacement map, in frame sizes";
     }
@@ -206,6 +210,24 @@ params! {
             "Splits the colours along a zoom, a swirl or a warp, as a prism does";
         "saturation" => saturation: f64 = 1.0, number(0.0, 4.0), [Animates, Effect],
             "How strong the colours are; 0 is grey, and 1 leaves them as they are";
+    }
+    Mask "Masks" {
+        "mask", Kind::File(Syntax::Picture), [],
+            "Path of a picture that is stretched over the frame; white takes the effect, and black is left alone";
+        "mask-channel" => mask_channel: MaskChannel = MaskChannel::Auto, choice::<MaskChannel>(), [],
+            "What is read of the mask";
+        "mask-invert" => mask_invert: bool = false, Kind::Switch, [],
+            "Apply the effect outside the mask, or outside the disc of confine";
+        "confine" => confine: bool = false, Kind::Switch, [],
+            "Keep the whole effect within the radius, with a soft rim";
+    }
+    Follow "Following" {
+        "follow", Kind::Text(Syntax::Plain), [NotInPresets, NeedsDetector],
+            "Move the centre with the detected region that has this label, such as face, or with any";
+        "follow-smoothing" => follow_smoothing: f64 = 0.15, number(0.0, 5.0), [NotInPresets, NeedsDetector],
+            "Seconds in which the centre goes about two thirds of the way to the followed region";
+        "follow-file", Kind::File(Syntax::Trajectory), [NotInPresets],
+            "Path of a tracker's CSV table that moves the centre, with the columns frame or time, x, y, and optionally w and h";
     }
     Sampling "Sampling" {
         "interpolation" => interpolation: Interpolation = Interpolation::Bilinear, choice::<Interpolation>(), [],

@@ -45,6 +45,7 @@ pub enum Syntax {
     Cues,
     Formula,
     Picture,
+    Trajectory,
 }
 
 impl Kind {

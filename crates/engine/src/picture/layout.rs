@@ -10,6 +10,7 @@ use arrayvec::ArrayVec;
 use super::color::Colorimetry;
 use super::format::{self, COMPONENTS, Format, MAX_PLANES};
 use super::line::Line;
+use crate::params::choices::Shape;
 
 pub const MAX_SIDE: usize = 32767;
 pub const MAX_PIXELS: usize = 1 << 28;
@@ -59,6 +60,14 @@ impl Picture {
 
     pub fn sized(self, size: [usize; 2]) -> Self {
         Self { size, ..self }
+    }
+
+    /// Pixels per unit of the effect, across and down.
+    pub fn unit(&self, shape: Shape) -> [f64; 2] {
+        match shape {
+            Shape::Frame => self.size.map(|side| side as f64),
+            Shape::Circle => self.shorter_side(),
+        }
     }
 
     /// The shorter side of the displayed picture, in pixels across and in pixels down.

@@ -7,6 +7,11 @@ pub struct Line {
 }
 
 impl Line {
+    pub const IDENTITY: Self = Self {
+        origin: 0.0,
+        step: 1.0,
+    };
+
     pub fn at(self, index: usize) -> f64 {
         self.origin + self.step * index as f64
     }
@@ -14,6 +19,11 @@ impl Line {
     /// The index, whole or not, that lies at `position`.
     pub fn index_of(self, position: f64) -> f64 {
         (position - self.origin) / self.step
+    }
+
+    /// The positions on `next` at those of this line.
+    pub fn through(self, next: Self) -> Self {
+        self.then(next.step, next.origin)
     }
 
     pub fn then(self, scale: f64, offset: f64) -> Self {

@@ -2,6 +2,7 @@
 
 pub mod axes;
 pub mod color;
+pub mod component;
 pub mod format;
 pub mod frame;
 pub mod hdr;

@@ -7,6 +7,7 @@ use crate::picture::format::Format;
 use crate::picture::frame::Frame;
 use crate::picture::image::Image;
 use crate::picture::layout::{Layout, Picture};
+use crate::picture::line::Line;
 use crate::render::cpu::Cpu;
 use crate::render::wgpu::{Gpu, GpuError};
 use crate::shader::key::{ShaderKey, Step};
@@ -14,6 +15,7 @@ use crate::warp::assets::Assets;
 use crate::warp::distortion::Distortion;
 use crate::warp::fade::Fade;
 use crate::warp::layer::Layer;
+use crate::warp::map_stage::MapStage;
 use crate::warp::noise;
 use crate::warp::plan::Plan;
 use crate::warp::stage::{Rotation, Stage};
@@ -141,7 +143,10 @@ fn test_plan(plan: &Plan) -> Plan {
                     Stage::Rotation(Rotation::new(rotation.mode, 3.0, 0.8))
                 }
                 Stage::Noise(_) => Stage::Noise(noise::waves(1, 0.03, 4.0, 0.5)),
-                Stage::Map(map, _) => Stage::Map(map.clone(), 0.02),
+                Stage::Map(own) => Stage::Map(MapStage {
+                    amount: 0.02,
+                    ..own.clone()
+                }),
             })
             .collect(),
     };
@@ -160,8 +165,11 @@ fn test_plan(plan: &Plan) -> Plan {
             ..layer.clone()
         }
     });
+    let enlarging = [0, 1]
+        .map(|axis| Line::IDENTITY.then(plan.picture.size[axis] as f64 / SIZE[axis] as f64, 0.0));
     Plan {
         picture,
+        region: plan.region.as_ref().map(|region| region.on(enlarging)),
         layers: layers.collect(),
         ..*plan
     }

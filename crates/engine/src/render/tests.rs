@@ -46,7 +46,7 @@ fn a_working_gpu_passes_the_self_test_in_every_format_and_with_every_warp() {
             program: warps
                 .next()
                 .map(|formula| Program::new([&**formula]).into()),
-            map: None,
+            ..Assets::default()
         };
         let plan = Plan::still(Picture::plain(format, [8, 8]), params, &assets);
         let decision = self_test::check(&mut gpu, &plan, 1);

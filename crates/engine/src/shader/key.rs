@@ -32,6 +32,7 @@ pub struct ShaderKey {
     pub steps: ArrayVec<Step, MAX_STAGES>,
     pub has_many_subframes: bool,
     pub has_shaped_fade: bool,
+    pub has_region: bool,
     pub filter: Filter,
     pub light: Light,
 }
@@ -66,7 +67,7 @@ pub enum Step {
     Distortion(Arc<Program>),
     Rotation(Mode),
     Noise,
-    Map,
+    Map { has_floats: bool },
 }
 
 impl ShaderKey {
@@ -79,7 +80,9 @@ impl ShaderKey {
                 Stage::Distortion(distortion) => Some(Step::Distortion(distortion.program.clone())),
                 Stage::Rotation(rotation) => Some(Step::Rotation(rotation.mode)),
                 Stage::Noise(_) => Some(Step::Noise),
-                Stage::Map(..) => Some(Step::Map),
+                Stage::Map(stage) => Some(Step::Map {
+                    has_floats: stage.map.has_floats,
+                }),
             });
         Self {
             task: Task::Warp,
@@ -87,6 +90,7 @@ impl ShaderKey {
             steps: steps.collect(),
             has_many_subframes: plan.filter.blurs || plan.light.fringe || plan.layers.len() > 1,
             has_shaped_fade: plan.has_shaped_fade,
+            has_region: plan.region.is_some(),
             filter: plan.filter,
             light: plan.light,
         }
@@ -135,6 +139,7 @@ impl ShaderKey {
             Task::CoarseWarp => Self {
                 task,
                 has_shaped_fade: false,
+                has_region: false,
                 filter: bilinear,
                 ..self.clone()
             },
@@ -144,6 +149,7 @@ impl ShaderKey {
                 steps: ArrayVec::new(),
                 has_many_subframes: false,
                 has_shaped_fade: false,
+                has_region: false,
                 filter: Filter {
                     antialias: false,
                     blurs: false,
@@ -161,6 +167,7 @@ impl ShaderKey {
             && self.light.includes(other.light)
             && self.program().is_some() == other.program().is_some()
             && self.has_shaped_fade == other.has_shaped_fade
+            && self.has_region >= other.has_region
             && self.has_many_subframes >= other.has_many_subframes
             && other.steps.iter().all(|step| self.steps.contains(step))
     }

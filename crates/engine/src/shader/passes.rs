@@ -13,9 +13,9 @@ use crate::warp::glow::{self, Glow};
 use crate::warp::plan::{MAX_SOURCES, Plan};
 use crate::warp::{blur, footprint};
 
-/// For each source: a glow, a guide, their pyramids and a blur's coarse levels. Then the output.
+/// For each source: a glow, a copy without it, a guide, their pyramids and a blur's coarse levels. Then the output.
 pub const MAX_PASSES: usize = MAX_SOURCES
-    * (3 + MAX_GRIDS + (MAX_GRIDS + 1) * footprint::LEVELS + MAX_GRIDS * blur::LEVELS)
+    * (3 + 2 * MAX_GRIDS + (MAX_GRIDS + 1) * footprint::LEVELS + MAX_GRIDS * blur::LEVELS)
     + MAX_GRIDS;
 
 /// The most texels that one band of a pass may load. Drivers reset a GPU that is busy with one submission
@@ -38,11 +38,14 @@ pub struct GpuPass {
 }
 
 /// Where the sources lie in the input textures: one below the other, and below all their luma, their guides.
+/// Below everything lie the copies of sources that a region needs without their glow.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Atlas {
     /// By grid, the rows from one source to the next.
     pub rows: [usize; MAX_GRIDS],
     pub sources: usize,
+    /// By grid, the row at which those copies begin.
+    pub copies: [usize; MAX_GRIDS],
 }
 
 impl Atlas {
@@ -54,6 +57,11 @@ impl Atlas {
     pub fn guide_row(&self) -> usize {
         self.top(self.sources, 0)
     }
+}
+
+/// Whether frames of a plan like this one can need the [`Atlas::copies`].
+pub fn needs_copies(plan: &Plan) -> bool {
+    plan.light.glow && plan.region.is_some()
 }
 
 /// Texels of floats across and down that any frame of a plan like this one needs.
@@ -110,6 +118,15 @@ impl<Error, Run: FnMut(GpuPass, &mut Uniforms) -> Result<(), Error>> Passes<'_, 
     fn rect(&self, source: usize, grid: usize) -> LevelRect {
         let top = self.atlas.top(source, grid);
         LevelRect::of(&self.sources[source].grids[grid], top)
+    }
+
+    /// A source's samples without its glow.
+    fn untouched(&self, source: usize, grid: usize) -> LevelRect {
+        let mut rect = self.rect(source, grid);
+        if needs_copies(self.plan) && self.plan.layers[source].glow.is_some() {
+            rect.first[1] += self.atlas.copies[grid];
+        }
+        rect
     }
 
     /// A pass that is cheap enough for one submission.
@@ -189,6 +206,13 @@ impl<Error, Run: FnMut(GpuPass, &mut Uniforms) -> Result<(), Error>> Passes<'_, 
         for (index, grid) in grids.iter().enumerate() {
             let rect = self.rect(source, index);
             let uniforms = on_nodes(grid, Uniforms::reading(plan, rect.size, rect));
+            if needs_copies(plan) {
+                let copying = Uniforms {
+                    glow_share: 0.0,
+                    ..uniforms
+                };
+                self.prepare(Task::GlowMix, index, self.untouched(source, index), copying)?;
+            }
             self.prepare(Task::GlowMix, index, rect, uniforms)?;
         }
         Ok(())
@@ -206,6 +230,7 @@ impl<Error, Run: FnMut(GpuPass, &mut Uniforms) -> Result<(), Error>> Passes<'_, 
             layer: &plan.layers[source],
             grid: &self.sources[source].grids[index],
             rect: self.rect(source, index),
+            untouched: self.untouched(source, index),
             coarse_first: [0, source * coarse_room(plan)[1]],
         }));
         let mut uniforms = Uniforms::warp(plan, &layers, grid, level);

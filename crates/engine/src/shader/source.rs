@@ -8,9 +8,10 @@ use super::key::{ShaderKey, Step, Task};
 use super::{program, texels, uniforms};
 use crate::params::choices::{Edge, Interpolation, Mode};
 use crate::picture::layout::Grid;
+use crate::raster::Map;
 use crate::warp::filter::Filter;
 use crate::warp::plan::MIN_ALPHA;
-use crate::warp::{blur, footprint, glow};
+use crate::warp::{blur, footprint, glow, region};
 
 /// The compute shader for the grid with that `index` among the `grids` of `key`'s format.
 pub fn compute(key: &ShaderKey, grids: &[Grid], index: usize) -> String {
@@ -43,8 +44,8 @@ macro_rules! declare {
     };
 }
 
-/// Writes `prepare` and `shade`, which gives a sample's value. They need `uniforms`, `displacement_map`,
-/// `floats` and the functions that load texels, and leave open where those come from and where the value goes.
+/// Writes `prepare` and `shade`, which gives a sample's value. They need `uniforms`, `map_words`,
+/// `mask_words`, `floats` and the functions that load texels, and leave open where those come from and where the value goes.
 fn write_shade(text: &mut String, key: &ShaderKey, has_color: bool) -> fmt::Result {
     text.push_str(&uniforms::declarations());
     writeln!(
@@ -86,6 +87,13 @@ fn write_warp(text: &mut String, key: &ShaderKey, has_color: bool) -> fmt::Resul
         key.light.saturation && has_color,
     )?;
 
+    declare!(text, region: RIM);
+    text.push_str(if key.has_region {
+        wgsl::REGION
+    } else {
+        wgsl::EVERYWHERE
+    });
+
     let mut calls = String::new();
     for step in &key.steps {
         let (function, piece) = match step {
@@ -98,7 +106,11 @@ fn write_warp(text: &mut String, key: &ShaderKey, has_color: bool) -> fmt::Resul
                 ("rotation", wgsl::stages::ROTATION)
             }
             Step::Noise => ("noise", wgsl::stages::NOISE),
-            Step::Map => ("map", wgsl::stages::MAP),
+            Step::Map { has_floats } => {
+                writeln!(text, "const MAP_HAS_FLOATS = {has_floats};")?;
+                declare!(text, Map: NEUTRAL);
+                ("map", wgsl::stages::MAP)
+            }
         };
         text.push_str(piece);
         writeln!(calls, "{function}(trace);")?;

@@ -13,7 +13,7 @@ const WORKGROUP: [usize; 2] = [32, 4];
 /// Samples that one invocation writes, which share the cost of its start.
 const SAMPLES: usize = 8;
 
-/// The bindings of group 0. Group 1 has only the displacement map.
+/// The bindings of group 0. Group 1 has the map and the mask.
 pub const UNIFORMS_BINDING: u32 = 0;
 pub const FLOATS_BINDING: u32 = 1;
 
@@ -54,6 +54,11 @@ impl Packing {
     pub const FLOATS: Self = Self {
         sample_bytes: 4,
         channels: 4,
+    };
+
+    pub const WORDS: Self = Self {
+        sample_bytes: 4,
+        channels: 1,
     };
 
     pub fn new(format: &Format, grid: &Grid) -> Self {
@@ -112,7 +117,8 @@ pub fn write(text: &mut String, key: &ShaderKey, grids: &[Grid], index: usize) -
         "const WORKGROUP = vec2u({across}, {down});
         @group(0) @binding({UNIFORMS_BINDING}) var<uniform> uniforms: Uniforms;
         @group(0) @binding({FLOATS_BINDING}) var floats: texture_2d<u32>;
-        @group(1) @binding(0) var displacement_map: texture_2d<u32>;
+        @group(1) @binding(0) var map_words: texture_2d<u32>;
+        @group(1) @binding(1) var mask_words: texture_2d<u32>;
         fn in_stored_order(codes: vec4u) -> vec4u {{ return {in_stored_order}; }}"
     )?;
     let mut first_view = 0;

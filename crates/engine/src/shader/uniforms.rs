@@ -6,11 +6,14 @@ use super::declare::{Uniform, uniform};
 use super::pyramid::LevelRect;
 use crate::picture::axes::ColorAxes;
 use crate::picture::layout::{Grid, Picture};
+use crate::picture::line::Line;
+use crate::raster::Mask;
 use crate::warp::layer::Layer;
 use crate::warp::noise::{WAVES, Wave};
 use crate::warp::pass::Pass;
 use crate::warp::plan::{MAX_SOURCES, MAX_SUBFRAMES, Plan};
 use crate::warp::program::MAX_VALUES;
+use crate::warp::region::Region;
 use crate::warp::segments::{MAX_OWN_SEGMENTS, MAX_SEGMENTS, Ray, Segment};
 use crate::warp::stage::Stage;
 use crate::warp::{blur, footprint};
@@ -63,6 +66,17 @@ uniform! {
         chroma_first: [i32; 2],
         chroma_last: [i32; 2],
         cropped: [i32; 2],
+        /// A region: the lines of its mask and its disc, 1 over its mask's white, and 1 if it is inverted.
+        mask_origin: [f32; 2],
+        mask_step: [f32; 2],
+        mask_last: [f32; 2],
+        disc_origin: [f32; 2],
+        disc_step: [f32; 2],
+        mask_scale: f32,
+        inversion: f32,
+        /// From sample indices to those of the map.
+        map_origin: [f32; 2],
+        map_step: [f32; 2],
         padding: [u32; 2],
         glow_share: f32,
         spare: u32,
@@ -87,6 +101,12 @@ uniform! {
         share: f32,
         saturation: f32,
         smear_scale: [f32; 2],
+        /// The first texel of the source without its glow, and where in that the first output sample lies.
+        untouched_first: [i32; 2],
+        untouched_origin: [f32; 2],
+        weight: f32,
+        spare: u32,
+        padding: [u32; 2],
     }
 }
 
@@ -114,14 +134,14 @@ uniform! {
         fine_step: [f32; 2],
         unmoved_origin: [f32; 2],
         unmoved_step: [f32; 2],
-        map_origin: [f32; 2],
-        map_step: [f32; 2],
+        map_gain: [f32; 2],
+        drift_origin: [f32; 2],
+        drift_step: [f32; 2],
         samples_per_unit: [f32; 2],
         coarse_turns: f32,
         fine_turns: f32,
         falloff: f32,
-        displacement: f32,
-        padding: [u32; 2],
+        spare: u32,
         waves: [FourWaves; WAVES / 4],
         values: [FourValues; MAX_VALUES / 4],
     }
@@ -165,6 +185,8 @@ pub struct PlacedLayer<'a> {
     pub layer: &'a Layer,
     pub grid: &'a Grid,
     pub rect: LevelRect,
+    /// The same without its glow.
+    pub untouched: LevelRect,
     /// Where the coarser level of its blur lies among the floats.
     pub coarse_first: [usize; 2],
 }
@@ -214,6 +236,13 @@ impl Uniforms {
             least_coarseness: footprint::least_coarseness(level),
             ..Self::blank(plan, target.size)
         };
+        if let Some(region) = &plan.region {
+            uniforms.set_region(&region.on(target.positions));
+        }
+        if let Some(stage) = plan.map() {
+            (uniforms.map_origin, uniforms.map_step) =
+                parts(stage.lines(target.positions, &plan.picture));
+        }
         let (mut subframes, mut segments) = (0, 0);
         for (index, placed) in layers.iter().enumerate() {
             let layer = placed.layer;
@@ -234,6 +263,16 @@ impl Uniforms {
             }
         }
         uniforms
+    }
+
+    fn set_region(&mut self, region: &Region) {
+        (self.mask_origin, self.mask_step) = parts(region.mask_lines);
+        (self.disc_origin, self.disc_step) = parts(region.disc.unwrap_or_default());
+        self.inversion = region.is_inverted.into();
+        if let Some(mask) = &region.mask {
+            self.mask_last = mask.size.map(|side| (side - 1) as f32);
+            self.mask_scale = Mask::WHITE.recip();
+        }
     }
 
     /// What a shader reads of them for this many subframes.
@@ -263,11 +302,16 @@ impl LayerUniforms {
             share: layer.weight * (1.0 - flat_share),
             saturation: layer.saturation,
             smear_scale: layer.smear_scale(target),
+            untouched_first: placed.untouched.first.map(|index| index as i32),
+            untouched_origin: [0, 1].map(|axis| {
+                let index = placed.grid.positions[axis].index_of(target.positions[axis].origin);
+                (index - [placed.grid.lead, 0][axis] as f64) as f32
+            }),
+            weight: layer.weight,
             ..Self::reading(placed.rect)
         };
         if let Some(gradient) = gradient {
-            self.fade_origin = gradient.lines.map(|line| line.origin as f32);
-            self.fade_step = gradient.lines.map(|line| line.step as f32);
+            (self.fade_origin, self.fade_step) = parts(gradient.lines);
             (self.fade_base, self.fade_slope) = (gradient.base, gradient.slope);
         }
         flat_share
@@ -332,11 +376,10 @@ impl SubframeUniforms {
                     subframe.waves =
                         std::array::from_fn(|index| FourWaves::new(fours[index], pass));
                 }
-                Stage::Map(map, displacement) => {
-                    let lines = pass.on_map(map, picture);
-                    subframe.map_origin = lines.map(|line| line.origin as f32);
-                    subframe.map_step = lines.map(|line| line.step as f32);
-                    subframe.displacement = *displacement as f32;
+                Stage::Map(stage) => {
+                    let offset = stage.offset(pass.subframe.unit, picture);
+                    (subframe.drift_origin, subframe.drift_step) = parts(offset.drift);
+                    subframe.map_gain = offset.gain.map(|gain| gain as f32);
                 }
             }
         }
@@ -358,6 +401,14 @@ impl FourWaves {
             offset_y: each(&|wave| wave.amplitude[1]),
         }
     }
+}
+
+/// The origins and the steps.
+fn parts(lines: [Line; 2]) -> ([f32; 2], [f32; 2]) {
+    (
+        lines.map(|line| line.origin as f32),
+        lines.map(|line| line.step as f32),
+    )
 }
 
 /// A part with `bits` bits after the binary point, and the rest.

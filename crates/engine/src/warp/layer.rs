@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::assets::Assets;
 use super::fade::Fade;
 use super::glow::Glow;
+use super::map_stage::MapStage;
 use super::segments::{self, MAX_SEGMENTS, Place, Ray, Segment};
 use super::stage::Stage;
 use super::subframe::Subframe;
@@ -142,7 +143,7 @@ fn motion(assets: &Assets, then: &Evaluated) -> ([f64; 9], [f64; 4]) {
         params.noise_scale,
         strength * params.noise,
         strength * params.amount * f64::from(assets.program.is_some()),
-        strength * params.displacement * f64::from(assets.map.is_some()),
+        MapStage::new(assets, &params).map_or(0.0, |stage| stage.amount),
     ];
     let turns = [
         strength * params.rotation / TAU,

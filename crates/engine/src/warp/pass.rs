@@ -3,15 +3,15 @@
 //! Sample n has the index n exactly. A source position is `unmoved` plus the offsets of the stages,
 //! rather than a point mapped back from units, so a sample that nothing moves keeps every bit.
 
-use super::map::DisplacementMap;
 use super::subframe::Subframe;
-use crate::picture::layout::{Grid, Picture};
+use crate::picture::layout::Grid;
 use crate::picture::line::Line;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Pass<'a> {
     pub subframe: &'a Subframe,
-    /// The output position, in units.
+    /// The output position, in pixels and in units.
+    pub pixels: [Line; 2],
     pub output: [Line; 2],
     /// The point after the zoom, in units. A zoom keeps lines straight, so it is done here in f64,
     /// and costs the back ends nothing.
@@ -32,6 +32,7 @@ impl<'a> Pass<'a> {
         });
         Self {
             subframe,
+            pixels: target.positions,
             output,
             point: output.map(|line| line.then(scale, 0.0)),
             unmoved: [0, 1].map(|axis| {
@@ -45,14 +46,5 @@ impl<'a> Pass<'a> {
             lead: target.lead,
             samples_per_unit: [0, 1].map(|axis| subframe.unit[axis] / source.positions[axis].step),
         }
-    }
-
-    /// The output position as indices of `map`, which is stretched over `picture`.
-    pub fn on_map(&self, map: &DisplacementMap, picture: &Picture) -> [Line; 2] {
-        [0, 1].map(|axis| {
-            let pixels =
-                self.output[axis].then(self.subframe.unit[axis], self.subframe.center[axis]);
-            pixels.then(map.size[axis] as f64 / picture.size[axis] as f64, -0.5)
-        })
     }
 }

@@ -9,7 +9,8 @@ use super::assets::Assets;
 use super::filter::Filter;
 use super::layer::Layer;
 use super::light::Light;
-use super::map::DisplacementMap;
+use super::map_stage::MapStage;
+use super::region::Region;
 use super::segments::MAX_KNOTS;
 use super::stage::{EVERYWHERE, Stage};
 use super::subframe::{Subframe, union};
@@ -19,6 +20,7 @@ use crate::params::table::Params;
 use crate::picture::color;
 use crate::picture::format::{ALPHA, COMPONENTS};
 use crate::picture::layout::{Grid, Picture};
+use crate::raster::Raster;
 
 /// The least alpha code that colour is weighted by. It is too small to bleed into view, and lets
 /// wholly transparent pixels keep their colour.
@@ -33,6 +35,8 @@ pub struct Plan {
     /// One for each frame that a back end is given. Their weights add up to 1, and all their subframes
     /// have the same kinds of stages.
     pub layers: ArrayVec<Layer, MAX_SOURCES>,
+    /// Outside it, the output is the weighted sum of the sources as they are.
+    pub region: Option<Region>,
     pub filter: Filter,
     pub light: Light,
     pub has_shaped_fade: bool,
@@ -47,6 +51,7 @@ impl Plan {
         picture: Picture,
         evaluator: &Evaluator,
         layers: impl IntoIterator<Item = Layer>,
+        region: Option<Region>,
     ) -> Self {
         let format = picture.format;
         let color = color::codes(evaluator.params.color, format, picture.colorimetry)
@@ -60,6 +65,7 @@ impl Plan {
         Self {
             picture,
             layers: layers.into_iter().collect(),
+            region,
             filter: Filter::of(evaluator),
             light: Light::of(evaluator),
             has_shaped_fade: evaluator.params.fade_shape != FadeShape::Flat,
@@ -75,6 +81,7 @@ impl Plan {
             picture,
             &evaluator,
             [Layer::new(&picture, assets, &evaluator, 0, 0.0)],
+            Region::new(&picture, assets, &params),
         )
     }
 
@@ -96,14 +103,27 @@ impl Plan {
         self.layers.iter().flat_map(|layer| &layer.subframes)
     }
 
-    pub fn map(&self) -> Option<&Arc<DisplacementMap>> {
-        self.layers[0].subframes[0]
-            .stages
-            .iter()
-            .find_map(|stage| match stage {
-                Stage::Map(map, _) => Some(map),
-                _ => None,
-            })
+    /// That of the first subframe. All have the same map.
+    pub fn map(&self) -> Option<&MapStage> {
+        let mut stages = self.layers[0].subframes[0].stages.iter();
+        stages.find_map(|stage| match stage {
+            Stage::Map(stage) => Some(stage),
+            _ => None,
+        })
+    }
+
+    /// Those of its map and of its mask.
+    pub fn rasters(&self) -> [Option<&Arc<Raster>>; 2] {
+        let mask = self.region.as_ref().and_then(|region| region.mask.as_ref());
+        [
+            self.map().map(|stage| &stage.map.raster),
+            mask.map(|mask| &mask.raster),
+        ]
+    }
+
+    /// The region outside which the output is a copy of the first source.
+    pub fn copied_outside(&self) -> Option<&Region> {
+        self.region.as_ref().filter(|_| self.layers.len() == 1)
     }
 
     pub fn is_blurred(&self) -> bool {
@@ -161,9 +181,15 @@ impl Plan {
         let spans = self
             .subframes()
             .filter_map(|subframe| subframe.moved_columns(&rows));
-        spans
+        let span = spans
             .chain(self.recolored())
             .filter(|span| span.end > 0.0 && span.start < width)
-            .reduce(union)
+            .reduce(union)?;
+        let Some(region) = self.copied_outside() else {
+            return Some(span);
+        };
+        let covered = region.columns(&rows, self.picture.size[0])?;
+        Some(span.start.max(covered.start)..span.end.min(covered.end))
+            .filter(|both| !both.is_empty())
     }
 }

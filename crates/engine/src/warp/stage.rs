@@ -5,10 +5,9 @@
 
 use std::f64::consts::{LN_2, TAU};
 use std::ops::Range;
-use std::sync::Arc;
 
 use super::distortion::Distortion;
-use super::map::DisplacementMap;
+use super::map_stage::MapStage;
 use super::noise::{WAVES, Wave};
 use crate::params::choices::Mode;
 
@@ -23,8 +22,7 @@ pub enum Stage {
     Rotation(Rotation),
     /// Adds an offset that is read at the output position.
     Noise([Wave; WAVES]),
-    /// Adds the map's offset at the output position, which is at most this many units.
-    Map(Arc<DisplacementMap>, f64),
+    Map(MapStage),
 }
 
 impl Stage {
@@ -34,7 +32,7 @@ impl Stage {
             Self::Distortion(distortion) => distortion.moved.is_none(),
             Self::Rotation(rotation) => rotation.turns == 0.0,
             Self::Noise(waves) => waves.iter().all(|wave| wave.amplitude == [0.0; 2]),
-            Self::Map(_, displacement) => *displacement == 0.0,
+            Self::Map(stage) => stage.amount == 0.0,
         }
     }
 

@@ -6,12 +6,12 @@ use arrayvec::ArrayVec;
 
 use super::assets::Assets;
 use super::distortion::Distortion;
+use super::map_stage::MapStage;
 use super::noise;
 use super::stage::{Rotation, Stage};
 use crate::animation::evaluator::{Evaluated, Evaluator};
 use crate::animation::time::seconds;
 use crate::formula::graph::Input;
-use crate::params::choices::Shape;
 use crate::params::table::Param;
 use crate::picture::layout::Picture;
 
@@ -32,11 +32,7 @@ impl Subframe {
         let params = now.params;
         let strength = params.strength;
         let size = picture.size.map(|side| side as f64);
-        let side = picture.shorter_side();
-        let unit = match params.shape {
-            Shape::Frame => size,
-            Shape::Circle => side,
-        };
+        let unit = picture.unit(params.shape);
         let (center, zoom) = (
             [params.x_center, params.y_center],
             params.zoom.powf(strength),
@@ -77,7 +73,7 @@ impl Subframe {
                     let waves = noise::waves(params.noise_seed, offset, scale, now.noise_changes);
                     Stage::Noise(waves)
                 }),
-            (assets.map.clone()).map(|map| Stage::Map(map, strength * params.displacement)),
+            MapStage::new(assets, &params).map(Stage::Map),
         ];
         Self {
             center: [0, 1].map(|axis| center[axis] * size[axis]),

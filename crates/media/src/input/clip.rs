@@ -11,7 +11,7 @@ use super::trim::{self, OPEN};
 use crate::log::Log;
 use crate::stream::{Event, Origin, StreamInfo};
 use crate::time::{MILLISECOND, Nanos, SECOND, seconds};
-use crate::video::{Converter, FrameRateConverter, VideoFormat, VideoFrame};
+use crate::video::{Converter, FrameRateConverter, InputPosition, VideoFormat, VideoFrame};
 
 /// How far apart audio and picture of one moment can lie in a file.
 const INTERLEAVE: Nanos = 5 * SECOND;
@@ -24,6 +24,8 @@ pub struct Clip {
     /// What is taken of the input.
     span: Range<Nanos>,
     has_ended: bool,
+    frames_read: u64,
+    may_skip: bool,
     rate_converter: Option<FrameRateConverter>,
     scaling: Option<(VideoFormat, Converter)>,
 }
@@ -38,6 +40,8 @@ impl Clip {
             waiting: VecDeque::new(),
             span: 0..OPEN,
             has_ended: false,
+            frames_read: 0,
+            may_skip: !options.counts_frames,
             rate_converter: None,
             scaling: None,
         };
@@ -54,13 +58,26 @@ impl Clip {
         Ok(clip)
     }
 
+    fn read(&mut self) -> Result<Option<Event>> {
+        let mut event = self.source.read()?;
+        if let Some(Event::Frame(frame)) = &mut event {
+            frame.set_input_position(InputPosition {
+                number: self.frames_read,
+                time: frame.time,
+            });
+            self.frames_read += 1;
+        }
+        Ok(event)
+    }
+
     fn trim(&mut self, wanted: Range<Nanos>) -> Result<()> {
-        if let (Source::Video(reader), true) = (&mut self.source, wanted.start > 2 * INTERLEAVE) {
+        let is_far = self.may_skip && wanted.start > 2 * INTERLEAVE;
+        if let (Source::Video(reader), true) = (&mut self.source, is_far) {
             reader.skip_to(wanted.start - INTERLEAVE, false);
         }
         let mut last = None;
         let (first, span) = loop {
-            match self.source.read()? {
+            match self.read()? {
                 Some(Event::Frame(frame)) if frame.time < wanted.end => {
                     if let Some(span) = trim::starting_with(&frame, &wanted, self.info.rate) {
                         break (frame, span);
@@ -110,7 +127,14 @@ impl Clip {
                 step * ((exact / f64::from(step)).round() as u32).clamp(1, u32::MAX / step),
             )
         };
-        let format = format.warpable().with_square_pixels([side(0), side(1)]);
+        let (own, format) = (
+            format,
+            format.warpable().with_square_pixels([side(0), side(1)]),
+        );
+        self.info.unscaled = Some((
+            own.size.map(|side| side as usize),
+            Converter::inset(&own, &format),
+        ));
         self.info.first = converter.fit(self.info.first.clone(), &format)?;
         self.scaling = Some((format, converter));
         Ok(())
@@ -137,7 +161,7 @@ impl Clip {
 
     /// Goes to the key frame before `time`, and returns whether it could. Frames are no longer brought to a rate.
     pub fn skip_to(&mut self, time: Nanos) -> bool {
-        let Source::Video(reader) = &mut self.source else {
+        let (Source::Video(reader), true) = (&mut self.source, self.may_skip) else {
             return false;
         };
         let has_moved = reader.skip_to(self.span.start + time, true);
@@ -157,7 +181,7 @@ impl Clip {
             }
             let event = match self.waiting.pop_front() {
                 None if self.has_ended => None,
-                None => self.source.read()?,
+                None => self.read()?,
                 event => event,
             };
             let mut event = match event {

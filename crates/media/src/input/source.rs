@@ -31,6 +31,8 @@ pub struct InputOptions {
     pub still_duration: Option<Nanos>,
     /// Whether a still's colour profile can go into the output.
     pub keeps_profile: bool,
+    /// Whether the frames need their numbers, so that none may be skipped.
+    pub counts_frames: bool,
 }
 
 pub enum Source {

@@ -5,7 +5,6 @@ use std::sync::atomic::Ordering;
 use anyhow::Result;
 use ffmpeg::format::Pixel;
 use image::ImageFormat;
-use screenwarp_engine::params::Settings;
 
 use super::animated_png::AnimatedPng;
 use super::codec::Codec;
@@ -19,6 +18,7 @@ use crate::features::Capacity;
 use crate::input::Clip;
 use crate::interrupt;
 use crate::log::Log;
+use crate::look::Look;
 use crate::renderer::FrameRenderer;
 use crate::stream::{Event, Origin, StreamInfo, Writer};
 use crate::transition::{EditList, Sequencer};
@@ -32,16 +32,16 @@ pub struct RenderJob {
 }
 
 impl RenderJob {
-    pub fn of(mut clip: Clip, settings: &Settings, log: &Log) -> Result<Self> {
+    pub fn of(mut clip: Clip, look: &Look, log: &Log) -> Result<Self> {
         Ok(Self {
-            renderer: Some(FrameRenderer::new(settings, &clip.info, log)?),
+            renderer: Some(FrameRenderer::new(look, &clip.info, log)?),
             info: clip.info.clone(),
             next_event: Box::new(move || clip.next_event()),
         })
     }
 
-    pub fn of_edit_list(list: &EditList, settings: &Settings, log: &Log) -> Result<Self> {
-        let mut sequencer = Sequencer::new(list.clone(), settings, log)?;
+    pub fn of_edit_list(list: &EditList, look: &Look, log: &Log) -> Result<Self> {
+        let mut sequencer = Sequencer::new(list.clone(), look, log)?;
         Ok(Self {
             renderer: None,
             info: list.info.clone(),

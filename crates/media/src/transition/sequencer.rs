@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 
 use anyhow::{Context, Result, bail};
-use screenwarp_engine::params::Settings;
 
 use super::edit_list::EditList;
 use super::player::{MAX_LAG, Player, sample};
 use crate::audio::mixer::Mixer;
 use crate::captions::Captions;
 use crate::log::Log;
+use crate::look::Look;
 use crate::renderer::FrameRenderer;
 use crate::stream::{Event, Packet};
 use crate::time::{Nanos, frame_count, frame_time};
@@ -35,7 +35,7 @@ pub struct Sequencer {
 }
 
 impl Sequencer {
-    pub fn new(list: EditList, settings: &Settings, log: &Log) -> Result<Self> {
+    pub fn new(list: EditList, look: &Look, log: &Log) -> Result<Self> {
         let formats = list
             .info
             .tracks
@@ -46,7 +46,7 @@ impl Sequencer {
             frames: 0..list.parts.last().map_or(0, |last| last.span.end),
             started: 0,
             playing: Vec::new(),
-            renderer: FrameRenderer::new(settings, &list.info, log)?,
+            renderer: FrameRenderer::new(look, &list.info, log)?,
             mixers: mixers.collect::<Result<_>>()?,
             packets: VecDeque::new(),
             captioned: None,

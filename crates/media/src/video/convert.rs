@@ -3,6 +3,8 @@
 use anyhow::Result;
 use ffmpeg::color::Space;
 use ffmpeg::format::Pixel;
+use screenwarp_engine::picture::line::Line;
+use screenwarp_engine::warp::assets::Inset;
 
 use super::crop::Crop;
 use super::format::VideoFormat;
@@ -50,6 +52,17 @@ impl Converter {
         self.fill(frame, format, size)
     }
 
+    /// Where [`Self::fit`] puts the picture.
+    pub fn inset(from: &VideoFormat, to: &VideoFormat) -> Inset {
+        let size = inner_size(from, to);
+        let corner = inner_corner(from, to, size);
+        Inset([0, 1].map(|axis| {
+            let [origin, step] =
+                [corner, size].map(|pixels| f64::from(pixels[axis]) / f64::from(to.size[axis]));
+            Line { origin, step }
+        }))
+    }
+
     /// The picture takes up `size` in the middle.
     fn fill(
         &mut self,
@@ -75,11 +88,9 @@ impl Converter {
         size: [u32; 2],
     ) -> Result<VideoFrame> {
         let (own, [width, height]) = (frame.format(), format.size);
-        // Chroma stays with its luma, and a row with its field. `pad` also needs whole chroma samples.
+        // `pad` needs whole chroma samples.
         let [across, down] = format.traits().halvings.map(|halvings| 1 << halvings);
-        let field_step = down << u8::from(own.top_field_first.is_some());
-        let left = (width - size[0]) / 2 / across * across;
-        let top = (height - size[1]) / 2 / field_step * field_step;
+        let [left, top] = inner_corner(&own, format, size);
         let whole = |[x, y]: [u32; 2]| [x.next_multiple_of(across), y.next_multiple_of(down)];
         let (size, [outer_width, outer_height]) = (whole(size), whole(format.size));
         let chain = format!(
@@ -104,6 +115,13 @@ impl Converter {
         }
         Ok(frame)
     }
+}
+
+/// Of a picture of `size` between borders. Chroma stays with its luma, and a row with its field.
+fn inner_corner(from: &VideoFormat, to: &VideoFormat, size: [u32; 2]) -> [u32; 2] {
+    let [across, down] = to.traits().halvings.map(|halvings| 1 << halvings);
+    let steps = [across, down << u8::from(from.top_field_first.is_some())];
+    [0, 1].map(|axis| (to.size[axis] - size[axis]) / 2 / steps[axis] * steps[axis])
 }
 
 fn inner_size(from: &VideoFormat, to: &VideoFormat) -> [u32; 2] {

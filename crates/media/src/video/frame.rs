@@ -22,6 +22,14 @@ pub struct VideoFrame {
     pub(crate) metadata: Option<Arc<PictureMetadata>>,
 }
 
+/// Where a frame was in its input, before any trim or change of rate.
+#[derive(Clone, Copy)]
+pub struct InputPosition {
+    /// From 0. It is right only if no frame has been skipped.
+    pub number: u64,
+    pub time: Nanos,
+}
+
 impl Clone for VideoFrame {
     fn clone(&self) -> Self {
         let mut inner = ffmpeg::frame::Video::empty();
@@ -123,6 +131,21 @@ impl VideoFrame {
         has_one.then(|| unsafe { start.cast::<[u32; 256]>().read_unaligned() })
     }
 
+    /// It is kept in fields that FFmpeg's filters pass on.
+    pub(crate) fn set_input_position(&mut self, position: InputPosition) {
+        let raw = self.raw_mut();
+        raw.opaque = std::ptr::without_provenance_mut(position.number as usize);
+        raw.best_effort_timestamp = position.time;
+    }
+
+    /// For a frame that comes from a clip.
+    pub(crate) fn input_position(&self) -> InputPosition {
+        InputPosition {
+            number: self.raw().opaque.addr() as u64,
+            time: self.raw().best_effort_timestamp,
+        }
+    }
+
     pub fn end(&self) -> Nanos {
         self.time.saturating_add(self.duration)
     }
@@ -219,7 +242,7 @@ impl VideoFrame {
         })
     }
 
-    pub(crate) fn planes(&self) -> Planes<'_> {
+    pub fn planes(&self) -> Planes<'_> {
         let mut planes = Planes::default();
         for (plane, (start, length, top, stride)) in planes.iter_mut().zip(self.extents()) {
             // SAFETY: `new` has found them within its buffers, and nobody writes to a frame that is shared.

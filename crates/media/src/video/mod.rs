@@ -17,7 +17,7 @@ pub use color::ColorConverter;
 pub use convert::Converter;
 pub use crop::Crop;
 pub use format::VideoFormat;
-pub use frame::VideoFrame;
+pub use frame::{InputPosition, VideoFrame};
 pub use frame_rate::FrameRateConverter;
 pub use pixel::{ColorModel, PLANAR, PixelTraits};
 pub use raster::with_color;

@@ -68,8 +68,8 @@ impl VideoFormat {
 }
 
 impl VideoFrame {
-    /// Its format must be [`VideoFormat::warpable`].
-    pub(crate) fn picture(&self) -> Result<Picture> {
+    /// Its format must be one that the engine takes.
+    pub fn picture(&self) -> Result<Picture> {
         let own = self.format();
         let name = FORMATS.iter().find(|(pixel, _)| *pixel == own.pixel);
         let matrix = MATRICES.iter().find(|(space, _)| *space == own.matrix());

@@ -79,7 +79,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 fn with_exit_code(error: SettingsError) -> anyhow::Error {
     match error {
         SettingsError::Invalid(message) => usage!("{message}"),
-        SettingsError::File(_) => error.into(),
+        _ => error.into(),
     }
 }
 
@@ -106,7 +106,7 @@ fn save(store: &PresetStore, name: &str, effect: &Effect<true>, force: bool) -> 
             "a preset does not store --{name}; give it beside --preset instead"
         ));
     }
-    let settings = effect.settings(Role::Filter)?;
+    let settings = effect.look(Role::Filter)?.settings;
     ensure!(
         force || !store.names().iter().any(|taken| taken == name),
         "there is a preset \"{name}\" already; --force replaces it"

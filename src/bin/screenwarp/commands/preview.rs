@@ -6,10 +6,10 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use screenwarp_engine::animation::Animator;
-use screenwarp_engine::params::{Role, Settings};
+use screenwarp_engine::params::Role;
 use screenwarp_media::time::{Nanos, frame_count, frame_time};
 use screenwarp_media::{
-    Clip, ContactSheet, Container, FrameRenderer, Input, Log, Target, destination, usage,
+    Clip, ContactSheet, Container, FrameRenderer, Input, Log, Look, Target, destination, usage,
 };
 
 use crate::effect::Effect;
@@ -68,26 +68,23 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     if arguments.to.is_some_and(|to| arguments.from > Some(to)) {
         return Err(usage!("--from lies after --to"));
     }
-    let settings = arguments.effect.settings(Role::Filter)?;
-    let inputs = [input.files(), settings.files()].concat();
+    let look = arguments.effect.look(Role::Filter)?;
+    let inputs = [input.files(), look.files()].concat();
     destination::refuse_inputs(&output.target.places(), &inputs)?;
 
     let report = Report::new(arguments.results.json);
     report.file(name, &path, |log| {
         output.check()?;
-        sheet(&input.rereadable()?, arguments, &settings, log)?.write(&path, &output)?;
+        sheet(&input.rereadable()?, arguments, &look, log)?.write(&path, &output)?;
         Ok(Outcome::Written)
     });
     Ok(report.finish(0))
 }
 
-fn sheet(
-    input: &Input,
-    arguments: &Arguments,
-    settings: &Settings,
-    log: &Log,
-) -> Result<ContactSheet> {
-    let options = arguments.preparation.options(Some(arguments.duration));
+fn sheet(input: &Input, arguments: &Arguments, look: &Look, log: &Log) -> Result<ContactSheet> {
+    let options = arguments
+        .preparation
+        .options(look, Some(arguments.duration));
     let mut clip = Clip::open(input, &options, log)?;
     let (rate, format) = (clip.info.rate, clip.info.first.format());
     let whole = clip.info.length.get().context("its length is unknown")?;
@@ -98,9 +95,9 @@ fn sheet(
 
     let count = arguments.frames;
     let mut sheet = ContactSheet::new(format, count, log)?;
-    let mut renderer = FrameRenderer::new(settings, &clip.info, log)?;
+    let mut renderer = FrameRenderer::new(look, &clip.info, log)?;
     renderer.warn_of_late_times(whole);
-    let mut times = times_in(&Animator::cue_spans(settings, whole), last, count);
+    let mut times = times_in(&Animator::cue_spans(&look.settings, whole), last, count);
     if times.is_empty() || arguments.from.or(arguments.to).is_some() {
         let share = |index| f64::from(index) / f64::from((count - 1).max(1));
         times = Vec::from_iter(

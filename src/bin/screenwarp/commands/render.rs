@@ -5,9 +5,11 @@ use std::process::ExitCode;
 use std::sync::Mutex;
 
 use anyhow::{Result, bail};
-use screenwarp_engine::params::{Role, Settings};
+use screenwarp_engine::params::Role;
 use screenwarp_media::time::Nanos;
-use screenwarp_media::{Clip, Container, InputOptions, Log, Origin, RenderJob, Target, interrupt};
+use screenwarp_media::{
+    Clip, Container, InputOptions, Log, Look, Origin, RenderJob, Target, interrupt, usage,
+};
 
 use crate::batch::{Batch, Job};
 use crate::effect::Effect;
@@ -18,6 +20,7 @@ const EXAMPLES: &str = "\
 Examples:
   screenwarp render clip.mp4 --preset daydream
   screenwarp render clip.mp4 --preset teleport --cues 12,47.5 --cue-length 2 --strength 0.7
+  screenwarp render clip.mp4 --preset teleport --mask matte.mp4
   screenwarp render photo.jpg -o swirl.gif --duration 2 --keyframes 0=0,1=6,2=0
   screenwarp render videos/ extra.mov -o warped/ --keyframes end-1=0,end=12 --jobs 2
   screenwarp render clip.mp4 -o small.gif --trim 2..5 --size 480x --fps 15
@@ -52,7 +55,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
-    let settings = arguments.effect.settings(Role::Filter)?;
+    let look = arguments.effect.look(Role::Filter)?;
     let pipe = Path::new("-");
     let output = arguments
         .output
@@ -65,7 +68,12 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         arguments.duration.is_some(),
         arguments.preparation.sequence,
     )?;
-    batch.refuse_inputs(settings.files())?;
+    if arguments.preparation.sequence && !batch.has_sequence() && !look.has_sequence() {
+        return Err(usage!(
+            "--sequence needs the name of a picture with a number in it, such as shot-%04d.png"
+        ));
+    }
+    batch.refuse_inputs(look.files())?;
 
     let report = Report::new(arguments.writing.results.json);
     let jobs = Mutex::new(batch.jobs.iter().take_while(|_| !interrupt::happened()));
@@ -75,7 +83,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
             scope.spawn(|| {
                 while let Some(job) = next() {
                     report.file(&job.names[0], &job.names[1], |log| {
-                        render(job, arguments, &settings, log)
+                        render(job, arguments, &look, log)
                     });
                 }
             });
@@ -84,7 +92,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     Ok(report.finish(batch.ignored))
 }
 
-fn render(job: &Job, arguments: &Arguments, settings: &Settings, log: &Log) -> Result<Outcome> {
+fn render(job: &Job, arguments: &Arguments, look: &Look, log: &Log) -> Result<Outcome> {
     if let Some(cause) = &job.obstacle {
         bail!("{cause}");
     }
@@ -101,7 +109,7 @@ fn render(job: &Job, arguments: &Arguments, settings: &Settings, log: &Log) -> R
     };
     let options = InputOptions {
         keeps_profile: container.is_still(),
-        ..arguments.preparation.options(arguments.duration)
+        ..arguments.preparation.options(look, arguments.duration)
     };
     let open = || {
         let mut clip = Clip::open(&input, &options, log)?;
@@ -116,7 +124,7 @@ fn render(job: &Job, arguments: &Arguments, settings: &Settings, log: &Log) -> R
         if container == Container::Y4m {
             clip.make_rate_constant(log)?;
         }
-        RenderJob::of(clip, settings, log)
+        RenderJob::of(clip, look, log)
     };
     RenderJob::write(open, &output, log)?;
     Ok(Outcome::Written)

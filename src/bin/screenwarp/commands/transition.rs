@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use screenwarp_engine::params::{Group, Role, Settings};
+use screenwarp_engine::params::{Group, Role};
 use screenwarp_media::time::{Nanos, frame_time};
 use screenwarp_media::{
-    ContactSheet, EditList, Log, RenderJob, Sequencer, Target, destination, usage,
+    ContactSheet, EditList, Log, Look, RenderJob, Sequencer, Target, destination, usage,
 };
 
 use crate::effect::Effect;
@@ -71,8 +71,8 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
             "--{name} has no use here: each cut is a cue, and --duration is its length"
         ));
     }
-    let settings = arguments.effect.settings(Role::Mix)?;
-    let inputs = [names.clone(), settings.files()].concat();
+    let look = arguments.effect.look(Role::Mix)?;
+    let inputs = [names.clone(), look.files()].concat();
     destination::refuse_inputs(&output.target.places(), &inputs)?;
 
     let mut report = Report::new(arguments.writing.results.json);
@@ -85,9 +85,9 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
             if output.encoding.codec.is_some() {
                 log.warn("--codec has no effect on a contact sheet");
             }
-            sheet(&list, &settings, log)?.write(name, &output)?;
+            sheet(&list, &look, log)?.write(name, &output)?;
         } else {
-            let open = || RenderJob::of_edit_list(&list, &settings, log);
+            let open = || RenderJob::of_edit_list(&list, &look, log);
             RenderJob::write(open, &output, log)?;
         }
         Ok(Outcome::Written)
@@ -96,14 +96,14 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
 }
 
 /// The same number of pictures from each cut, with their times in the joined video.
-fn sheet(list: &EditList, settings: &Settings, log: &Log) -> Result<ContactSheet> {
+fn sheet(list: &EditList, look: &Look, log: &Log) -> Result<ContactSheet> {
     const EACH: u32 = ContactSheet::DEFAULT_COUNT;
     let cuts = list.parts.len() - 1;
     let mut sheet = ContactSheet::new(list.info.first.format(), EACH * cuts as u32, log)?;
     for (cut, next) in list.parts[1..].iter().enumerate() {
         let excerpt = list.cut(cut);
         let frames = excerpt.frames();
-        let mut sequencer = Sequencer::new(excerpt, settings, log)?;
+        let mut sequencer = Sequencer::new(excerpt, look, log)?;
         for index in 0..frames {
             let frame = sequencer.frame(index)?;
             let time = frame_time(next.span.start + index, list.info.rate);

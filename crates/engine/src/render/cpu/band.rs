@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
+use smallvec::SmallVec;
 
 use super::output::store::Target;
 use super::shade::{Inputs, Scratch, TileShader};
@@ -12,6 +13,7 @@ use super::simd::tile;
 use super::threads::End;
 use crate::picture::frame::{Frame, FrameMut, PlanesMut};
 use crate::picture::layout::Layout;
+use crate::raster::Coverage;
 use crate::warp::plan::Plan;
 
 /// Two tiles of halved chroma.
@@ -20,6 +22,9 @@ pub const ROWS: usize = 4 * tile::HEIGHT;
 pub const FEWER_ROWS: usize = 2 * tile::HEIGHT;
 /// One tile of halved chroma.
 const COLUMN_ALIGNMENT: usize = 2 * tile::WIDTH;
+
+/// Chroma lies up to this many samples from the luma that has its index.
+const MARGIN: f64 = 2.0;
 
 /// How far beyond what changes a band may read.
 pub const OVERHANG: usize = ROWS + 16;
@@ -60,30 +65,57 @@ impl<'a> Band<'a> {
     pub fn render(mut self, isa: Isa, inputs: Inputs) -> f32 {
         let Inputs { plan, sources, .. } = inputs;
         let width = extent(self.frame.layout)[0];
-        let changed = match self.frame.is_aligned_with(&sources[0]) {
-            true => self.changed_columns(plan, width),
-            false => 0..width,
-        };
-        self.copy(&sources[0], 0..changed.start);
-        self.copy(&sources[0], changed.end..width);
-        if changed.is_empty() {
+        let is_aligned = self.frame.is_aligned_with(&sources[0]);
+        let changed = self.changed_columns(plan, width);
+        let blocks = (0..width).step_by(COLUMN_ALIGNMENT);
+        // Runs of columns, and whether each is drawn or copied.
+        let mut runs = SmallVec::<[(Range<usize>, bool); 8]>::new();
+        for block in blocks.map(|left| left..width.min(left + COLUMN_ALIGNMENT)) {
+            let is_drawn =
+                !is_aligned || changed.contains(&block.start) && !self.is_left_alone(plan, &block);
+            match runs.last_mut() {
+                Some((run, was_drawn)) if *was_drawn == is_drawn => run.end = block.end,
+                _ => runs.push((block, is_drawn)),
+            }
+        }
+        for (columns, _) in runs.iter().filter(|(_, is_drawn)| !is_drawn) {
+            self.copy(&sources[0], columns.clone());
+        }
+        runs.retain(|(_, is_drawn)| *is_drawn);
+        if runs.is_empty() {
             return 0.0;
         }
         Scratch::with(|scratch| {
             for (index, grid) in self.frame.layout.grids.iter().enumerate() {
                 let mut shader = TileShader::new(inputs, index, grid, scratch);
-                with_simd!(isa, simd => self.warp(simd, &mut shader, changed.clone()));
+                for (columns, _) in &runs {
+                    with_simd!(isa, simd => self.warp(simd, &mut shader, columns.clone()));
+                }
             }
             scratch.reader.take_coarseness()
         })
     }
 
+    /// The pixels along `axis` among which all samples lie that have these `indices` of the full-size grid.
+    fn pixels(&self, axis: usize, indices: &Range<usize>) -> Range<f64> {
+        let line = self.frame.layout.grids[0].positions[axis];
+        line.at(indices.start) - MARGIN * line.step..line.at(indices.end) + MARGIN * line.step
+    }
+
+    /// Whether the plan's region leaves these `columns` as the first source has them.
+    fn is_left_alone(&self, plan: &Plan, columns: &Range<usize>) -> bool {
+        let sides = || {
+            [
+                self.pixels(0, columns),
+                self.pixels(1, &(self.top..self.top + self.rows)),
+            ]
+        };
+        (plan.copied_outside()).is_some_and(|region| region.coverage(sides()) == Coverage::Empty)
+    }
+
     fn changed_columns(&self, plan: &Plan, width: usize) -> Range<usize> {
-        // Chroma lies up to this many samples from the luma that has its index.
-        const MARGIN: f64 = 2.0;
-        let [across, down] = self.frame.layout.grids[0].positions;
-        let margin = MARGIN * down.step;
-        let rows = down.at(self.top) - margin..down.at(self.top + self.rows) + margin;
+        let across = self.frame.layout.grids[0].positions[0];
+        let rows = self.pixels(1, &(self.top..self.top + self.rows));
         plan.changed_columns(rows).map_or(0..0, |pixels| {
             let start = (across.index_of(pixels.start) - MARGIN) as usize;
             let end = width.min((across.index_of(pixels.end) + MARGIN + 1.0) as usize);

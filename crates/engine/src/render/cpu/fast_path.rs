@@ -7,6 +7,7 @@ pub enum FastPath {
     ForeseenPyramid,
     NoPyramid,
     SmoothNoise,
+    SkippedCoarseTile,
 }
 
 #[cfg(test)]

@@ -17,6 +17,7 @@ use super::source::texel_format::TexelFormat;
 use super::threads::{End, Panicked, Threads};
 use crate::params::choices::{Edge, InstructionSet};
 use crate::picture::frame::{Frame, FrameMut};
+use crate::picture::image::Image;
 use crate::picture::layout::{Grid, Layout, MAX_GRIDS};
 use crate::warp::blur;
 use crate::warp::plan::{MAX_SOURCES, Plan};
@@ -105,6 +106,17 @@ impl Cpu {
             target.copy_from(&sources[0]);
             return Ok(());
         }
+        let mut moved = ArrayVec::<_, MAX_SOURCES>::new();
+        for &source in sources
+            .iter()
+            .filter(|_| plan.region.is_some() && !is_aligned)
+        {
+            let mut image = Image::zeroed(target.layout.clone());
+            self.render(&Plan::copy(plan.picture), &[source], &mut image.frame_mut())?;
+            moved.push(image);
+        }
+        let moved = ArrayVec::<_, MAX_SOURCES>::from_iter(moved.iter().map(Image::frame));
+        let untouched = if moved.is_empty() { sources } else { &moved };
         for (frame, padded_sources) in sources.iter().zip(&mut self.padded_sources) {
             for (grid, padded) in frame.layout.grids.iter().zip(padded_sources) {
                 let region = [0, 1].map(|axis| read_region(plan, grid, axis, is_aligned));
@@ -132,7 +144,7 @@ impl Cpu {
         let is_expected = plan.is_blurred() || self.coarseness > NEARLY_COARSE;
         if is_expected {
             FastPath::ForeseenPyramid.note();
-        } else if self.draw(plan, sources, target, false)? {
+        } else if self.draw(plan, [sources, untouched], target, false)? {
             FastPath::NoPyramid.note();
             return Ok(());
         }
@@ -140,7 +152,7 @@ impl Cpu {
         for level in (1..blur::LEVELS).rev().filter(|_| plan.is_blurred()) {
             self.draw_coarse(plan, sources, target.layout, level)?;
         }
-        self.draw(plan, sources, target, true)?;
+        self.draw(plan, [sources, untouched], target, true)?;
         Ok(())
     }
 
@@ -195,6 +207,7 @@ impl Cpu {
         let inputs = Inputs {
             plan,
             sources,
+            untouched: &[],
             padded: &self.padded_sources,
             level,
             coarser: coarser.first(),
@@ -226,7 +239,7 @@ impl Cpu {
     fn draw(
         &mut self,
         plan: &Plan,
-        sources: &[Frame],
+        [sources, untouched]: [&[Frame]; 2],
         target: &mut FrameMut,
         has_pyramid: bool,
     ) -> Result<bool, Panicked> {
@@ -237,6 +250,7 @@ impl Cpu {
         let inputs = Inputs {
             plan,
             sources,
+            untouched,
             padded: &self.padded_sources,
             level: 0,
             coarser: self.coarse_levels.first(),

@@ -15,6 +15,7 @@ use super::light::color;
 use super::output::pack::Packer;
 use super::output::store::{self, Target};
 use super::read::{Reader, Reading, TilePosition};
+use super::region::{self, Shares, UntouchedTile};
 use super::simd::tile::{HEIGHT, Values, WIDTH};
 use super::source::padded::PaddedSource;
 use super::source::texel_format::TexelFormat;
@@ -22,9 +23,14 @@ use crate::params::choices::Interpolation;
 use crate::picture::axes::ColorAxes;
 use crate::picture::frame::Frame;
 use crate::picture::layout::{Grid, MAX_GRIDS};
+use crate::raster::Coverage;
 use crate::warp::pass::Pass;
 use crate::warp::plan::{MAX_SOURCES, Plan};
+use crate::warp::region::Region;
 use crate::warp::segments::Ray;
+
+/// Samples round a tile of a coarse level, within which all lie that the finer levels enlarge from it.
+const COARSE_MARGIN: f64 = 6.0;
 
 /// By source and grid.
 pub type PerGrid<T> = [[T; MAX_GRIDS]; MAX_SOURCES];
@@ -34,6 +40,8 @@ pub type PerGrid<T> = [[T; MAX_GRIDS]; MAX_SOURCES];
 pub struct Inputs<'a> {
     pub plan: &'a Plan,
     pub sources: &'a [Frame<'a>],
+    /// The same, laid out as the output is, if the plan has a region.
+    pub untouched: &'a [Frame<'a>],
     pub padded: &'a PerGrid<PaddedSource>,
     /// The level of the blur. The output is level 0.
     pub level: usize,
@@ -45,6 +53,7 @@ pub struct Inputs<'a> {
 pub struct Scratch {
     pub reader: Reader,
     paths: Paths,
+    shares: Shares,
     values: Values,
     /// Those of a fringe's red and blue rays, and then those of a blur's coarser level.
     others: [Values; 2],
@@ -72,6 +81,8 @@ pub struct TileShader<'a> {
     /// Its channels are the components that are drawn.
     texel_format: TexelFormat,
     axes: ColorAxes,
+    /// On the indices of the grid.
+    region: Option<Region>,
     /// By subframe. A plain warp and a plain mix allocate nothing for them.
     tracers: SmallVec<[Tracer<'a>; MAX_SOURCES]>,
     scratch: &'a mut Scratch,
@@ -94,6 +105,7 @@ impl<'a> TileShader<'a> {
             grid,
             texel_format,
             axes: ColorAxes::of(&plan.picture),
+            region: plan.region.as_ref().map(|region| region.on(grid.positions)),
             tracers: SmallVec::with_capacity(plan.subframes().count()),
             scratch,
             packer: Packer::new(plan.picture.format.sample, grid, texel_format)
@@ -119,7 +131,12 @@ impl<'a> TileShader<'a> {
     #[inline(always)]
     pub fn draw<S: Simd>(&mut self, simd: S, place: TilePosition, target: &mut Target) {
         let (plan, reading) = (self.inputs.plan, self.reading(0, place));
-        if let Some(packer) = self.packer.as_ref().filter(|_| target.size[0] == WIDTH) {
+        let coverage = match &self.region {
+            Some(region) => self.scratch.shares.measure(simd, region, place.0),
+            None => Coverage::Whole,
+        };
+        let is_whole = coverage == Coverage::Whole && target.size[0] == WIDTH;
+        if let Some(packer) = self.packer.as_ref().filter(|_| is_whole) {
             let (reader, tracer) = (&mut self.scratch.reader, &mut self.tracers[0]);
             reader.trace(simd, tracer, &reading);
             if let Some(windows) = reader.windows(simd, tracer, &reading) {
@@ -127,7 +144,7 @@ impl<'a> TileShader<'a> {
                 return packer.write(simd, &windows, target);
             }
             reader.read(simd, tracer, &reading, &mut self.scratch.values);
-        } else {
+        } else if coverage != Coverage::Empty {
             for (source, layer) in plan.layers.iter().enumerate() {
                 self.warp(simd, source, place);
                 if layer.saturation != 1.0 && self.grid.has_color() {
@@ -158,6 +175,17 @@ impl<'a> TileShader<'a> {
             true => &mut self.scratch.sum,
             false => &mut self.scratch.values,
         };
+        if coverage != Coverage::Whole {
+            let tile = UntouchedTile {
+                plan,
+                frames: self.inputs.untouched,
+                grid: self.index,
+                format: self.texel_format,
+                corner: place.0,
+                size: target.size,
+            };
+            self.scratch.shares.restore(simd, coverage, &tile, values);
+        }
         if self.texel_format.is_weighted {
             store::unweight(simd, values);
         }
@@ -172,6 +200,11 @@ impl<'a> TileShader<'a> {
         let rows = band.rows();
         for left in (0..self.grid.size[0]).step_by(WIDTH) {
             for top in rows.clone().step_by(HEIGHT) {
+                let coverage = |own| region::coverage(own, [left, top], COARSE_MARGIN);
+                if self.region.as_ref().map(coverage) == Some(Coverage::Empty) {
+                    FastPath::SkippedCoarseTile.note();
+                    continue;
+                }
                 self.warp(simd, source, ([left, top], rows.end));
                 let Scratch { values, paths, .. } = &*self.scratch;
                 band.store(

@@ -208,6 +208,23 @@ fn a_frame_is_the_same_whether_or_not_its_need_of_the_pyramid_was_foreseen() {
     }
 }
 
+#[test]
+fn a_blur_skips_its_coarse_tiles_outside_the_region() {
+    let picture = Picture::plain(Format::by_name("GRAY8").unwrap(), [1024, 512]);
+    let source = noisy(&Layout::whole(picture), 1);
+    for confine in [false, true] {
+        let params = Params {
+            zoom: 2.0,
+            streak: 1.0,
+            radius: 0.2,
+            confine,
+            ..Params::default()
+        };
+        rendered(InstructionSet::Auto, &source, params);
+        assert_eq!(FastPath::SkippedCoarseTile.was_taken(), confine);
+    }
+}
+
 /// The mean of a ramp over any footprint is its value in the middle.
 #[test]
 fn shared_probes_give_the_mean_of_a_ramp() {

@@ -13,7 +13,8 @@ pub const UNIFORMS_BINDING: u32 = 0;
 pub const SOURCE_UNIT: u32 = 0;
 pub const MAP_UNIT: u32 = 1;
 pub const FLOATS_UNIT: u32 = 2;
-pub const UNITS: [u32; 3] = [SOURCE_UNIT, MAP_UNIT, FLOATS_UNIT];
+pub const MASK_UNIT: u32 = 3;
+pub const UNITS: [u32; 4] = [SOURCE_UNIT, MAP_UNIT, FLOATS_UNIT, MASK_UNIT];
 
 /// One triangle that covers the viewport.
 const VERTICES: &str = "void main() { gl_Position = vec4(gl_VertexID == 1 ? 3 : -1, gl_VertexID == 2 ? 3 : -1, 0, 1); }";
@@ -66,6 +67,7 @@ pub unsafe fn compile(
             let unit = match module.global_variables[mapping.texture].name.as_deref() {
                 Some("source") => SOURCE_UNIT,
                 Some("floats") => FLOATS_UNIT,
+                Some("mask_words") => MASK_UNIT,
                 _ => MAP_UNIT,
             };
             gl.uniform_1_i32(gl.get_uniform_location(program, name).as_ref(), unit as i32);

@@ -6,15 +6,15 @@ use std::sync::Arc;
 use glow::HasContext;
 
 use super::copy::{CopyProgram, Region};
-use super::program::{self, FLOATS_UNIT, MAP_UNIT, SOURCE_UNIT, UNIFORMS_BINDING};
+use super::program::{self, FLOATS_UNIT, MAP_UNIT, MASK_UNIT, SOURCE_UNIT, UNIFORMS_BINDING};
 use super::state;
 use super::textures::{self, CachedTexture};
 use crate::picture::layout::Layout;
+use crate::raster::Raster;
 use crate::shader::key::ShaderKey;
 use crate::shader::passes::{self, Atlas, GpuPass, Passes};
 use crate::shader::pyramid;
 use crate::shader::uniforms::Uniforms;
-use crate::warp::map::DisplacementMap;
 use crate::warp::plan::Plan;
 
 /// Programs. Enough for all the tasks of every preset.
@@ -36,7 +36,8 @@ pub struct GlRenderer {
     /// The floats that shaders read, and the texture in which they are drawn.
     floats: CachedTexture<[usize; 2]>,
     float_target: CachedTexture<[usize; 2]>,
-    map: CachedTexture<Arc<DisplacementMap>>,
+    /// The map and the mask.
+    rasters: [CachedTexture<Arc<Raster>>; 2],
 }
 
 impl GlRenderer {
@@ -67,7 +68,7 @@ impl GlRenderer {
                 target_copy: CachedTexture::default(),
                 floats: CachedTexture::default(),
                 float_target: CachedTexture::default(),
-                map: CachedTexture::default(),
+                rasters: Default::default(),
                 gl: gl.into(),
             })
         }
@@ -91,7 +92,7 @@ impl GlRenderer {
             self.target_copy.clear(gl);
             self.floats.clear(gl);
             self.float_target.clear(gl);
-            self.map.clear(gl);
+            self.rasters.iter_mut().for_each(|raster| raster.clear(gl));
         }
     }
 
@@ -194,15 +195,19 @@ impl GlRenderer {
         let size = plan.picture.size;
         // SAFETY: by the contract.
         unsafe {
-            if let Some(map) = plan.map() {
-                self.gl.active_texture(glow::TEXTURE0 + MAP_UNIT);
-                (self.map).bind(
-                    &self.gl,
-                    map.clone(),
-                    textures::MAP,
-                    map.size,
-                    Some(&map.texels),
-                )?;
+            let rasters = plan.rasters().into_iter().zip([MAP_UNIT, MASK_UNIT]);
+            for ((raster, unit), texture) in rasters.zip(&mut self.rasters) {
+                if let Some(raster) = raster {
+                    let bytes = Some(bytemuck::cast_slice(&raster.words));
+                    self.gl.active_texture(glow::TEXTURE0 + unit);
+                    texture.bind(
+                        &self.gl,
+                        raster.clone(),
+                        textures::WORDS,
+                        raster.size(),
+                        bytes,
+                    )?;
+                }
             }
             let mut float_target = None;
             if plan.filter.blurs || plan.light.glow {
@@ -213,12 +218,12 @@ impl GlRenderer {
                 (self.floats).bind(&self.gl, size, textures::FLOATS, size, None)?;
             }
             self.gl.active_texture(glow::TEXTURE0 + SOURCE_UNIT);
+            let [width, height] = match plan.filter.has_pyramid() {
+                true => pyramid::room_for(size),
+                false => size,
+            };
             if plan.filter.has_pyramid() || plan.light.glow || !source.is_in_corner() {
-                let room = if plan.filter.has_pyramid() {
-                    pyramid::room_for(size)
-                } else {
-                    size
-                };
+                let room = [width, height << u8::from(passes::needs_copies(plan))];
                 let copy = (self.source_copy).bind(&self.gl, room, textures::RGBA, room, None)?;
                 self.draw_copy(source, source.in_corner_of(copy));
                 source = source.in_corner_of(copy);
@@ -247,7 +252,10 @@ impl GlRenderer {
             let passes = Passes {
                 plan,
                 sources: &layouts[..1],
-                atlas: Atlas::default(),
+                atlas: Atlas {
+                    copies: [height, 0],
+                    ..Atlas::default()
+                },
                 run,
             };
             passes.draw(layouts[1])?;

@@ -9,7 +9,7 @@ pub type TextureFormat = [u32; 3];
 
 pub const RGBA: TextureFormat = [glow::RGBA8, glow::RGBA, glow::UNSIGNED_BYTE];
 pub const FLOATS: TextureFormat = [glow::RGBA32UI, glow::RGBA_INTEGER, glow::UNSIGNED_INT];
-pub const MAP: TextureFormat = [glow::RG16UI, glow::RG_INTEGER, glow::UNSIGNED_SHORT];
+pub const WORDS: TextureFormat = [glow::R32UI, glow::RED_INTEGER, glow::UNSIGNED_INT];
 
 /// # Safety
 ///
@@ -46,9 +46,7 @@ impl<Key: PartialEq> CachedTexture<Key> {
     ) -> Result<glow::Texture, String> {
         // SAFETY: by the contract.
         unsafe {
-            if let Some((own, texture)) = self.0.as_mut().filter(|(own, _)| *own == key) {
-                // An equal map is then the same one, and is not compared again.
-                *own = key;
+            if let Some((_, texture)) = self.0.as_ref().filter(|(own, _)| *own == key) {
                 gl.bind_texture(glow::TEXTURE_2D, Some(*texture));
                 return Ok(*texture);
             }

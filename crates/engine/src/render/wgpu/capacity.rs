@@ -15,6 +15,7 @@ pub struct Capacity {
     pub sources: usize,
     has_pyramids: bool,
     has_guides: bool,
+    has_copies: bool,
     /// Texels of floats, across and down.
     pub floats: [usize; 2],
     /// Samples of each grid, across and down.
@@ -28,6 +29,7 @@ impl Capacity {
             sources: sources.len(),
             has_pyramids: plan.filter.has_pyramid(),
             has_guides: plan.light.fringe,
+            has_copies: passes::needs_copies(plan),
             floats: passes::floats_size(plan),
             sizes: Default::default(),
         };
@@ -42,6 +44,7 @@ impl Capacity {
         self.is_like(needed)
             && self.has_pyramids >= needed.has_pyramids
             && self.has_guides >= needed.has_guides
+            && self.has_copies >= needed.has_copies
             && sides
                 .zip(needed.sizes.as_flattened().iter().chain(&needed.floats))
                 .all(|(has, needs)| has >= needs)
@@ -60,17 +63,23 @@ impl Capacity {
         Atlas {
             rows: std::array::from_fn(|grid| self.room(grid)[1]),
             sources: self.sources,
+            copies: std::array::from_fn(|grid| self.rows_above_copies(grid)),
         }
     }
 
     /// Samples across and down a grid's input textures.
     pub fn texture_size(&self, grid: usize) -> [usize; 2] {
         let [width, height] = self.room(grid);
-        let guide = self.room(1)[1] * usize::from(self.has_guides && grid == 0);
-        [width, (height + guide) * self.sources]
+        let copies = height * self.sources * usize::from(self.has_copies);
+        [width, self.rows_above_copies(grid) + copies]
     }
 
-    /// The part of that which each source has.
+    fn rows_above_copies(&self, grid: usize) -> usize {
+        let guide = self.room(1)[1] * usize::from(self.has_guides && grid == 0);
+        (self.room(grid)[1] + guide) * self.sources
+    }
+
+    /// The part of the input textures that each source has.
     fn room(&self, grid: usize) -> [usize; 2] {
         match self.has_pyramids {
             true => pyramid::room_for(self.sizes[grid]),

@@ -5,6 +5,7 @@ mod capacity;
 mod device;
 mod error;
 mod pipelines;
+mod rasters;
 mod resources;
 mod session;
 mod thread;

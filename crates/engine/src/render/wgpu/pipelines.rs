@@ -16,7 +16,7 @@ const REMEMBERED: usize = 64;
 pub struct Pipelines {
     /// For a shader that writes one view, then of two and so on.
     grid_layouts: [BindGroupLayout; MAX_PLANES],
-    pub map_layout: BindGroupLayout,
+    pub rasters_layout: BindGroupLayout,
     /// By their text, and last used first.
     recent: Mutex<VecDeque<(String, ComputePipeline)>>,
 }
@@ -45,7 +45,7 @@ impl Pipelines {
         });
         Self {
             grid_layouts,
-            map_layout: layout(device, [(0, texture)]),
+            rasters_layout: layout(device, [(0, texture), (1, texture)]),
             recent: Mutex::default(),
         }
     }
@@ -73,7 +73,7 @@ impl Pipelines {
             source: wgpu::ShaderSource::Wgsl(text.into()),
         });
         let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-            bind_group_layouts: &[Some(self.grid_layout(views)), Some(&self.map_layout)],
+            bind_group_layouts: &[Some(self.grid_layout(views)), Some(&self.rasters_layout)],
             ..Default::default()
         });
         device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {

@@ -1,7 +1,6 @@
 //! The textures, buffers and bind groups that last from frame to frame.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use arrayvec::ArrayVec;
 use wgpu::{BindingResource, BufferUsages, TextureFormat};
@@ -16,8 +15,6 @@ use crate::shader::texels::{
     FLOATS_BINDING, MAX_VIEWS, Packing, UNIFORMS_BINDING, input_binding, output_binding,
 };
 use crate::shader::uniforms::Uniforms;
-use crate::warp::map::DisplacementMap;
-use crate::warp::plan::Plan;
 
 /// What copies to textures ask of rows, and the most that any adapter asks of bindings.
 const ALIGNMENT: usize = wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as usize;
@@ -170,47 +167,6 @@ fn plane_spans(layout: &Layout, capacity: &Capacity) -> ArrayVec<PlaneSpan, MAX_
     spans.collect()
 }
 
-/// The displacement map, or one texel in its place.
-pub struct MapTexture {
-    map: Option<Arc<DisplacementMap>>,
-    pub group: wgpu::BindGroup,
-}
-
-impl MapTexture {
-    pub fn new(device: &Device, plan: &Plan) -> Result<Self, GpuError> {
-        let map = plan.map();
-        let packing = Packing {
-            sample_bytes: 2,
-            channels: 2,
-        };
-        let texture = create_texture(device, map.map_or([1, 1], |map| map.size), packing)?;
-        if let Some(map) = map {
-            let rows = wgpu::TexelCopyBufferLayout {
-                bytes_per_row: Some((map.size[0] * DisplacementMap::TEXEL_BYTES) as u32),
-                ..Default::default()
-            };
-            let queue = &device.queue;
-            queue.write_texture(texture.as_image_copy(), &map.texels, rows, texture.size());
-        }
-        let view = texture.create_view(&Default::default());
-        let bindings = vec![(0, BindingResource::TextureView(&view))];
-        Ok(Self {
-            map: map.cloned(),
-            group: bind(device, &device.pipelines.map_layout, bindings),
-        })
-    }
-
-    /// A frame that reads no map can do with any.
-    pub fn suits(&self, plan: &Plan) -> bool {
-        let has = |wanted| {
-            self.map
-                .as_ref()
-                .is_some_and(|map| Arc::ptr_eq(map, wanted))
-        };
-        plan.map().is_none_or(has)
-    }
-}
-
 fn within(limit: u64, needed: usize, what: &'static str) -> Result<(), GpuError> {
     match needed as u64 {
         needed if needed > limit => Err(GpuError::TooLarge {
@@ -222,12 +178,13 @@ fn within(limit: u64, needed: usize, what: &'static str) -> Result<(), GpuError>
     }
 }
 
-fn create_texture(
+pub fn create_texture(
     device: &Device,
     [width, height]: [usize; 2],
     packing: Packing,
 ) -> Result<wgpu::Texture, GpuError> {
     let format = match (packing.sample_bytes, packing.texture_channels()) {
+        (4, 1) => TextureFormat::R32Uint,
         (4, _) => TextureFormat::Rgba32Uint,
         (1, 2) => TextureFormat::Rg8Uint,
         (1, 4) => TextureFormat::Rgba8Uint,
@@ -264,7 +221,7 @@ fn part_of<'a>(buffer: &'a wgpu::Buffer, bytes: &Range<usize>) -> BindingResourc
     })
 }
 
-fn bind(
+pub fn bind(
     device: &Device,
     layout: &wgpu::BindGroupLayout,
     bindings: Vec<(u32, BindingResource)>,

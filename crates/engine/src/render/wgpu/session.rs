@@ -7,7 +7,8 @@ use super::adapter::Adapter;
 use super::capacity::Capacity;
 use super::device::Device;
 use super::error::GpuError;
-use super::resources::{MapTexture, Resources};
+use super::rasters::RasterTextures;
+use super::resources::Resources;
 use super::thread::{GpuThread, Pending};
 use super::transfer::{Shader, Shaders, Transfer};
 use crate::picture::frame::{Frame, FrameMut};
@@ -33,7 +34,7 @@ struct Session {
     device: Arc<Device>,
     shaders: Option<Shaders>,
     resources: Option<Resources>,
-    map: Option<MapTexture>,
+    rasters: Option<RasterTextures>,
 }
 
 impl Gpu {
@@ -43,7 +44,7 @@ impl Gpu {
             device: thread.run(|| adapter.shared_device())?,
             shaders: None,
             resources: None,
-            map: None,
+            rasters: None,
         };
         Ok(Self {
             adapter,
@@ -80,8 +81,16 @@ impl Gpu {
             &*self.interrupt,
         );
         self.thread.run(|| {
-            let transfer = session.transfer(interrupt).expect("it is prepared");
-            let result = (session.device).guarded(|| transfer.round_trip(plan, sources, target));
+            let device = session.device.clone();
+            let result = device.guarded(|| {
+                session
+                    .rasters
+                    .as_mut()
+                    .expect("it is prepared")
+                    .fill(&device, plan);
+                let transfer = session.transfer(interrupt).expect("it is prepared");
+                transfer.round_trip(plan, sources, target)
+            });
             // After an error, the buffers may be half way through being mapped.
             session.resources.take_if(|_| result.is_err());
             result
@@ -137,7 +146,10 @@ impl Session {
     fn suits(&self, plan: &Plan, needed: &Capacity) -> bool {
         (self.shaders.as_ref()).is_some_and(|shaders| shaders.key.covers(&ShaderKey::of(plan)))
             && (self.resources.as_ref()).is_some_and(|resources| resources.capacity.suits(needed))
-            && self.map.as_ref().is_some_and(|map| map.suits(plan))
+            && self
+                .rasters
+                .as_ref()
+                .is_some_and(|rasters| rasters.suit(plan))
     }
 
     /// Does all that can take long, so that a frame does not.
@@ -157,9 +169,9 @@ impl Session {
             Some(old) if old.capacity.suits(&needed) => old,
             old => Resources::new(device, layout, needed.beside(old.map(|old| old.capacity)))?,
         });
-        self.map = Some(match self.map.take().filter(|old| old.suits(plan)) {
-            Some(map) => map,
-            None => MapTexture::new(device, plan)?,
+        self.rasters = Some(match self.rasters.take().filter(|old| old.suit(plan)) {
+            Some(rasters) => rasters,
+            None => RasterTextures::new(device, plan)?,
         });
         let compile = |(task, grid): (_, usize)| {
             let key = key.for_task(task);
@@ -196,7 +208,7 @@ impl Session {
             device: &self.device,
             shaders: self.shaders.as_ref()?,
             resources: self.resources.as_ref()?,
-            map: self.map.as_ref()?,
+            rasters: self.rasters.as_ref()?,
             interrupt,
         })
     }

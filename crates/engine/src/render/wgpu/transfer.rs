@@ -10,7 +10,8 @@ use wgpu::{CommandEncoder, ComputePipeline, MapMode};
 
 use super::device::Device;
 use super::error::GpuError;
-use super::resources::{MapTexture, Resources, UNIFORMS_STRIDE};
+use super::rasters::RasterTextures;
+use super::resources::{Resources, UNIFORMS_STRIDE};
 use super::thread::POLL;
 use crate::picture::frame::{Frame, FrameMut};
 use crate::picture::layout::{Grid, Layout};
@@ -45,7 +46,7 @@ pub struct Transfer<'a> {
     pub device: &'a Device,
     pub shaders: &'a Shaders,
     pub resources: &'a Resources,
-    pub map: &'a MapTexture,
+    pub rasters: &'a RasterTextures,
     pub interrupt: &'a AtomicBool,
 }
 
@@ -228,7 +229,7 @@ impl Transfer<'_> {
         let mut compute = encoder.begin_compute_pass(&Default::default());
         compute.set_pipeline(&shader.pipeline);
         compute.set_bind_group(0, &self.resources.groups[self.group(shader)], &[]);
-        compute.set_bind_group(1, &self.map.group, &[]);
+        compute.set_bind_group(1, &self.rasters.group, &[]);
         compute.dispatch_workgroups(across as u32, down as u32, 1);
     }
 

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, bail, ensure};
 use gst::prelude::*;
-use screenwarp_engine::params::settings::{PRESET, SPEED, STRENGTH};
+use screenwarp_engine::params::settings::{MAP, MASK, PRESET, SPEED, STRENGTH};
 use screenwarp_engine::params::{Flag, Kind, Param, Settings, Value};
 use screenwarp_engine::render::{BackendOptions, Renderer};
 use screenwarp_media::check_times;
@@ -22,6 +22,8 @@ pub struct Controller {
     chosen: Settings,
     /// What the element has, which includes the default preset.
     settings: Settings,
+    /// The label that was followed at the start.
+    followed: Option<String>,
     /// While the effect is bypassed, the strength to go back to.
     bypassed: Option<f64>,
     /// A title that is to go to the window with the next frame.
@@ -43,6 +45,7 @@ impl Controller {
         let controller = Self {
             element: element.clone(),
             settings: with_default_preset(chosen.clone())?,
+            followed: chosen.followed_label().map(Into::into),
             chosen,
             bypassed: None,
             title: Arc::default(),
@@ -51,7 +54,7 @@ impl Controller {
         for param in settings
             .role()
             .params()
-            .filter(|param| settings.is_set(param))
+            .filter(|param| settings.is_set(param) || settings.is_left_to_host(param))
         {
             controller.set_property(param);
         }
@@ -134,6 +137,19 @@ impl Controller {
     fn accept(&mut self, chosen: Settings) -> Result<()> {
         let settings = with_default_preset(chosen.clone())?;
         settings.check()?;
+        for param in [MASK, MAP] {
+            ensure!(
+                settings.is_left_to_host(param) == self.settings.is_left_to_host(param),
+                "a moving {} stays until live ends",
+                param.name
+            );
+        }
+        ensure!(
+            settings
+                .followed_label()
+                .is_none_or(|label| self.followed.as_deref() == Some(label)),
+            "a detector is added only at the start, by --follow"
+        );
         check_times(&settings, || self.element.query_duration().map(nanos))?;
         if BackendOptions::of(&settings) != BackendOptions::of(&self.settings) {
             Renderer::new(&BackendOptions::of(&settings))?;
@@ -165,6 +181,8 @@ impl Controller {
     fn set_property(&self, param: &Param) {
         match self.settings.get(param) {
             Value::Text(text) => self.element.set_property(param.name, &*text),
+            // A pad brings it.
+            _ if self.settings.is_left_to_host(param) => self.element.set_property(param.name, ""),
             Value::Path(path) => self.element.set_property(param.name, path),
             _ => (self.element).set_property_from_str(param.name, &self.text(param)),
         }

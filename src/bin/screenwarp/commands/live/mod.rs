@@ -2,11 +2,13 @@
 
 mod camera;
 mod controller;
+mod detector;
 pub mod devices;
 mod keys;
 mod loopback;
 pub mod pipeline;
 mod recording;
+mod side_inputs;
 mod source;
 mod watchdog;
 
@@ -33,6 +35,7 @@ const EXAMPLES: &str = "\
 Examples:
   screenwarp live --preset daydream
   screenwarp live --cues manual
+  screenwarp live --follow face --confine --mask-invert --radius 1
   screenwarp live -o recording.mp4 --audio
   screenwarp live --to /dev/video10 --no-window";
 
@@ -80,22 +83,22 @@ pub struct Arguments {
     #[command(flatten)]
     encoding: Encoding,
     #[command(flatten)]
-    effect: Effect,
+    effect: Effect<false, true>,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let settings = arguments.effect.settings(Role::Filter)?;
+    let look = arguments.effect.look(Role::Filter)?;
     if arguments.uri.is_none() {
-        check_times(&settings, || None)?;
+        check_times(&look.settings, || None)?;
     }
-    let mut inputs = settings.files();
+    let mut inputs = look.files();
     inputs.extend(arguments.uri.as_deref().map(source::as_path));
     destination::refuse_inputs(arguments.output.as_slice(), &inputs)?;
 
     pipeline::init()?;
     let (pipeline, tee) = (Pipeline::new(), pipeline::element("tee")?);
-    let warp = pipeline::element("screenwarp")?;
-    let controller = Controller::new(&warp, settings)?;
+    let warp = pipeline::element("screenwarpmap")?;
+    let controller = Controller::new(&warp, look.settings.clone())?;
     let stream = arguments.uri.as_deref().map(source::of_uri).transpose()?;
     let cameras = match (&stream, arguments.source) {
         (Some(_), _) => Vec::new(),
@@ -112,8 +115,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let mut watchdog = Watchdog::new(&warp, microphone.as_ref(), arguments.duration)?;
     let mut chain = stream.unwrap_or_default();
     chain.extend(source::sized(arguments.size)?);
+    chain.extend(detector::for_label(look.settings.followed_label())?);
     chain.extend([warp.clone(), tee.clone()]);
     pipeline.add(&chain)?;
+    side_inputs::attach(&pipeline, &warp, look)?;
 
     let window = window(arguments)?;
     let loopback = arguments.to.as_deref().map(loopback::open).transpose()?;

@@ -53,6 +53,7 @@ pub fn caps_filter(caps: &gst::Caps) -> Result<gst::Element> {
 fn package(element: &str) -> &'static str {
     match element {
         "jpegdec" | "autovideosink" | "videoflip" => "gstreamer1.0-plugins-good",
+        "facedetect" => "gstreamer1.0-opencv and opencv-data",
         _ => "gstreamer1.0-plugins-base",
     }
 }

@@ -1,103 +1,90 @@
-//! The displacement map's stage.
+//! The map's stage.
 
-use fearless_simd::{f32x16, i32x16, prelude::*, u8x32, u32x16};
+use fearless_simd::{f32x16, prelude::*};
 use fearless_simd_macros::simd;
 
 use crate::picture::layout::Picture;
-use crate::render::cpu::simd::gather;
-use crate::render::cpu::simd::tile::{HEIGHT, Positions, WIDTH, along, vectors};
-use crate::warp::map::DisplacementMap;
+use crate::picture::line::Line;
+use crate::raster::Map;
+use crate::render::cpu::raster::RasterReader;
+use crate::render::cpu::simd::tile::{LANES, Positions, WIDTH, along};
+use crate::warp::map_stage::{MapOffset, MapStage};
 use crate::warp::pass::Pass;
 
-/// Adds an offset of at most `strength` units to the tile whose first sample has the indices `corner`.
-///
-/// The map is stretched along the axes, so a row of it serves every sample that lies next to it.
-#[simd]
-pub fn add_offset<S: Simd>(
-    simd: S,
-    (map, strength): (&DisplacementMap, f64),
-    picture: &Picture,
-    pass: &Pass,
-    corner: [usize; 2],
-    positions: &mut Positions,
-) {
-    let ([across, down], [width, height]) = (pass.on_map(map, picture), map.size);
-    let texels = map.texels.as_chunks().0;
-    // Green moves up, and y runs down.
-    let reach = [(0, 1.0), (1, -1.0)].map(|(axis, sign)| {
-        (sign * strength * pass.samples_per_unit[axis]) as f32 / DisplacementMap::SWING
-    });
-    let y = along(simd, down, corner[1]).max(0.0);
-    let aboves: [u32; HEIGHT] = y.floor().to_int::<i32x16<S>>().cast_unsigned().to_array();
-    let lower_shares = (y - y.floor()).to_array();
-    for column in vectors(WIDTH) {
-        let x = along(simd, across, corner[0] + column).max(0.0);
-        let (left, right_share) = (
-            x.floor().to_int::<i32x16<S>>().cast_unsigned(),
-            x - x.floor(),
+pub struct MapReader<'a> {
+    map: &'a Map,
+    lines: [Line; 2],
+    /// In samples of the source.
+    offset: MapOffset,
+}
+
+impl<'a> MapReader<'a> {
+    pub fn new(stage: &'a MapStage, pass: &Pass, picture: &Picture) -> Self {
+        let mut offset = stage.offset(pass.subframe.unit, picture);
+        for (axis, samples) in pass.samples_per_unit.into_iter().enumerate() {
+            offset.gain[axis] *= samples;
+            offset.drift[axis] = offset.drift[axis].then(samples, 0.0);
+        }
+        Self {
+            map: &stage.map,
+            lines: stage.lines(pass.pixels, picture),
+            offset,
+        }
+    }
+
+    /// For the tile whose first sample has the indices `corner`.
+    #[inline(always)]
+    pub fn add_offset<S: Simd>(&self, simd: S, corner: [usize; 2], positions: &mut Positions) {
+        match self.map.has_floats {
+            true => self.add::<S, true>(simd, corner, positions),
+            false => self.add::<S, false>(simd, corner, positions),
+        }
+    }
+
+    #[simd]
+    fn add<S: Simd, const FLOATS: bool>(
+        &self,
+        simd: S,
+        corner: [usize; 2],
+        [xs, ys]: &mut Positions,
+    ) {
+        let reader = RasterReader {
+            raster: &self.map.raster,
+            height: self.map.size[1],
+            lines: self.lines,
+        };
+        let across = [
+            self.drift(simd, 0, corner[0]),
+            self.drift(simd, 0, corner[0] + LANES),
+        ];
+        let (down, gain) = (
+            self.drift(simd, 1, corner[1]).to_array(),
+            self.offset.gain.map(|gain| gain as f32),
         );
-        let (mut rows, mut held) = ([[x; 2]; 2], [u32::MAX; 2]);
-        let is_narrow = across.step < 0.99 && left[gather::LANES] as usize + gather::LANES < width;
-        for (row, (above, lower_share)) in aboves.into_iter().zip(lower_shares).enumerate() {
-            for side in 0..2 {
-                let wanted = above + side as u32;
-                if held[side] != wanted {
-                    let texels = &texels[(wanted as usize).min(height - 1) * width..][..width];
-                    rows[side] = match held[1] == wanted {
-                        true => rows[1],
-                        false if is_narrow => blend(neighbours(texels, left), right_share),
-                        false => blend(
-                            [
-                                gather::clamped(texels, left),
-                                gather::clamped(texels, left + 1),
-                            ],
-                            right_share,
-                        ),
-                    };
-                    held[side] = wanted;
-                }
-            }
-            let at = row * WIDTH + column;
-            for (axis, tile) in positions.iter_mut().enumerate() {
-                let code = (rows[1][axis] - rows[0][axis]).mul_add(lower_share, rows[0][axis]);
-                tile.store(
+        reader.read::<S, 2, FLOATS>(
+            simd,
+            corner,
+            #[inline(always)]
+            |column, row, [red, green]| {
+                let at = row * WIDTH + column;
+                xs.store(
                     at,
-                    (code - DisplacementMap::NEUTRAL).mul_add(reach[axis], tile.load(simd, at)),
+                    (red - Map::NEUTRAL)
+                        .mul_add(gain[0], xs.load(simd, at) + across[column / LANES]),
                 );
-            }
-        }
+                ys.store(
+                    at,
+                    (green - Map::NEUTRAL).mul_add(gain[1], ys.load(simd, at) + down[row]),
+                );
+            },
+        );
     }
-}
 
-/// The texels at `left` and the next. A map that is no finer than the picture has those of eight samples
-/// side by side, so a shuffle does for a gather.
-#[inline(always)]
-fn neighbours<S: Simd>(row: &[[u8; 4]], left: u32x16<S>) -> [u32x16<S>; 2] {
-    let (low, high) = left.split();
-    let mut halves = [[low; 2]; 2];
-    for (half, left) in [low, high].into_iter().enumerate() {
-        let table = ((left - left[0]).min(7) * 0x0404_0404 + 0x0302_0100).to_bytes();
-        for (next, halves) in halves.iter_mut().enumerate() {
-            let run = row[left[0] as usize + next..][..gather::LANES].as_flattened();
-            halves[half] = u8x32::from_slice(left.simd, run)
-                .swizzle_dyn(table)
-                .bitcast();
-        }
+    /// Along `axis`, from the sample `first` on.
+    #[inline(always)]
+    fn drift<S: Simd>(&self, simd: S, axis: usize, first: usize) -> f32x16<S> {
+        let (drift, edge) = (self.offset.drift[axis], self.map.size[axis] as f32 - 0.5);
+        let indices = along(simd, self.lines[axis], first).max(-0.5).min(edge);
+        indices.mul_add(drift.step as f32, drift.origin as f32)
     }
-    [
-        halves[0][0].combine(halves[0][1]),
-        halves[1][0].combine(halves[1][1]),
-    ]
-}
-
-/// Red and green, between two texels.
-#[inline(always)]
-fn blend<S: Simd>([left, right]: [u32x16<S>; 2], right_share: f32x16<S>) -> [f32x16<S>; 2] {
-    let mut codes = [right_share; 2];
-    for (code, shift) in codes.iter_mut().zip([0, 16]) {
-        let left: f32x16<S> = ((left >> shift) & 0xffff).cast_signed().to_float();
-        let right: f32x16<S> = ((right >> shift) & 0xffff).cast_signed().to_float();
-        *code = (right - left).mul_add(right_share, left);
-    }
-    codes
 }

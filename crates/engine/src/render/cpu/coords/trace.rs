@@ -9,7 +9,7 @@ use fearless_simd_macros::simd;
 
 use super::distortion::{self, Purpose};
 use super::interpreter::Interpreter;
-use super::map;
+use super::map::MapReader;
 use super::noise::Noise;
 use super::path::Path;
 use super::rotation;
@@ -19,7 +19,6 @@ use crate::render::cpu::simd::tile::{
     self, AREA, HEIGHT, Positions, WIDTH, along, counting_from, vectors,
 };
 use crate::warp::distortion::Distortion;
-use crate::warp::map::DisplacementMap;
 use crate::warp::pass::Pass;
 use crate::warp::stage::{Rotation, Stage};
 
@@ -31,11 +30,10 @@ const HOPELESS: f32 = 4.0;
 
 pub struct Tracer<'a> {
     pub pass: Pass<'a>,
-    picture: &'a Picture,
     distortion: Option<&'a Distortion>,
     rotation: Option<&'a Rotation>,
     noise: Option<Noise>,
-    map: Option<(&'a DisplacementMap, f64)>,
+    map: Option<MapReader<'a>>,
     splines: Splines,
     /// The height of strip to try first, from how the last one went.
     rows: usize,
@@ -44,20 +42,19 @@ pub struct Tracer<'a> {
 }
 
 impl<'a> Tracer<'a> {
-    pub fn new(pass: Pass<'a>, picture: &'a Picture) -> Self {
+    pub fn new(pass: Pass<'a>, picture: &Picture) -> Self {
         let (mut distortion, mut rotation, mut noise, mut map) = (None, None, None, None);
         for stage in pass.subframe.stages.iter().filter(|stage| !stage.is_idle()) {
             match stage {
                 Stage::Distortion(found) => distortion = Some(found),
                 Stage::Rotation(found) => rotation = Some(found),
                 Stage::Noise(waves) => noise = Some(Noise::new(waves, &pass)),
-                Stage::Map(found, strength) => map = Some((&**found, *strength)),
+                Stage::Map(stage) => map = Some(MapReader::new(stage, &pass, picture)),
                 Stage::Zoom(_) => {}
             }
         }
         Self {
             pass,
-            picture,
             distortion,
             rotation,
             noise,
@@ -98,8 +95,8 @@ impl<'a> Tracer<'a> {
         if let Some(noise) = &self.noise {
             noise.add_offset(simd, corner, positions);
         }
-        if let Some(map) = self.map {
-            map::add_offset(simd, map, self.picture, &self.pass, corner, positions);
+        if let Some(map) = &self.map {
+            map.add_offset(simd, corner, positions);
         }
         is_unbroken
     }
