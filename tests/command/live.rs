@@ -78,3 +78,21 @@ fn the_duration_counts_from_the_first_frame_and_hdr_stays_hdr() {
         721_u16.to_le_bytes()
     );
 }
+
+#[test]
+fn grey_stays_the_same_grey() {
+    let sandbox = Sandbox::new();
+    for size in ["64x48", "1280x720"] {
+        sandbox.ffmpeg(&format!(
+            "-y -f lavfi -i color=size={size}:duration=0.2,format=gray,geq=40 -color_range pc -c:v ffv1 grey.mkv"
+        ));
+        sandbox
+            .screenwarp(
+                "live --uri grey.mkv --no-window --rotation 0 --codec ffv1 --force -o out.mkv",
+            )
+            .succeeds_quietly();
+        let pixel = &sandbox.pixels("out.mkv", "null", "rgb24")[..3];
+        // `videoconvert` has a matrix of only 8 bits.
+        assert!(pixel.iter().all(|code| code.abs_diff(40) <= 3), "{pixel:?}");
+    }
+}

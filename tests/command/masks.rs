@@ -140,9 +140,7 @@ fn presets_previews_transitions_and_live_take_a_moving_mask() {
         [120]
     );
 
-    sandbox
-        .screenwarp("render black.mkv --trim ..1 --rotation 0 -o short.mkv")
-        .succeeds_quietly();
+    sandbox.ffmpeg("-i black.mkv -t 1 -vf scale=out_range=tv -pix_fmt yuv420p -color_range tv -c:v ffv1 short.mkv");
     sandbox
         .screenwarp(&format!(
             "transition short.mkv short.mkv short.mkv --duration 0.4 --mask mask.mkv {METER}"

@@ -59,10 +59,21 @@ impl<'a> Component<'a> {
             let texels = self.plane.data[start..][..run.len() * TEXEL]
                 .as_chunks::<TEXEL>()
                 .0;
-            for (value, texel) in run.iter_mut().zip(texels) {
+            let value = |texel: [u8; TEXEL]| {
                 let mut word = [0; 4];
-                word[..TEXEL].copy_from_slice(texel);
-                *value = ((i32::from_le_bytes(word) >> shift) & ((1 << (8 * SAMPLE)) - 1)) as f32;
+                word[..TEXEL].copy_from_slice(&texel);
+                ((i32::from_le_bytes(word) >> shift) & ((1 << (8 * SAMPLE)) - 1)) as f32
+            };
+            // A block is read whole before it is written, or the compiler fears that the two overlap.
+            let ((blocks, rest), (texel_blocks, last_texels)) =
+                (run.as_chunks_mut::<16>(), texels.as_chunks::<16>());
+            for (block, &texels) in blocks.iter_mut().zip(texel_blocks) {
+                for (own, texel) in block.iter_mut().zip(texels) {
+                    *own = value(texel);
+                }
+            }
+            for (own, &texel) in rest.iter_mut().zip(last_texels) {
+                *own = value(texel);
             }
         }
     }

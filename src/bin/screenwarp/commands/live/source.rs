@@ -17,7 +17,30 @@ pub const NEWEST: &str =
     "queue leaky=downstream max-size-buffers=1 max-size-bytes=0 max-size-time=0";
 
 /// Phones and some cameras say which way is up in a tag.
-const UPRIGHT: [&str; 2] = ["videoconvert", "videoflip video-direction=auto"];
+fn upright() -> Result<Vec<gst::Element>> {
+    let chain = pipeline::elements(&["videoconvert", "videoflip video-direction=auto"])?;
+    let pad = chain[0].static_pad("sink").context("no sink pad")?;
+    pad.add_probe(gst::PadProbeType::EVENT_DOWNSTREAM, |_, info| {
+        if let Some(gst::EventView::Caps(event)) = info.event().map(|event| event.view())
+            && let Some(caps) = grey_with_matrix(event.caps())
+        {
+            info.data = Some(gst::PadProbeData::Event(gst::event::Caps::new(&caps)));
+        }
+        gst::PadProbeReturn::Ok
+    });
+    Ok(chain)
+}
+
+/// `videoconvert` turns grey with no matrix green, and converts a range only between two different matrices.
+fn grey_with_matrix(caps: &gst::CapsRef) -> Option<gst::Caps> {
+    let info = VideoInfo::from_caps(caps).ok().filter(VideoInfo::is_gray)?;
+    let (own, mut caps) = (info.colorimetry(), caps.to_owned());
+    let matrix = gst_video::VideoColorMatrix::Fcc;
+    let new =
+        gst_video::VideoColorimetry::new(own.range(), matrix, own.transfer(), own.primaries());
+    caps.make_mut().set("colorimetry", new.to_string());
+    Some(caps)
+}
 
 pub fn of_camera(camera: &Camera) -> Result<Vec<gst::Element>> {
     let filter = pipeline::caps_filter(&camera.mode)?;
@@ -25,10 +48,11 @@ pub fn of_camera(camera: &Camera) -> Result<Vec<gst::Element>> {
     drop_short_frames(&filter)?;
     // One damaged picture must not end the stream.
     let decoder = camera.is_jpeg().then_some("jpegdec max-errors=-1");
-    let rest = Vec::from_iter([NEWEST].into_iter().chain(decoder).chain(UPRIGHT));
+    let rest = Vec::from_iter([NEWEST].into_iter().chain(decoder));
     Ok([
         vec![camera.source.clone(), filter],
         pipeline::elements(&rest)?,
+        upright()?,
     ]
     .concat())
 }
@@ -127,8 +151,8 @@ pub fn of_uri(name: &Path) -> Result<Vec<gst::Element>> {
             gst::element_error!(decoder, gst::StreamError::WrongType, ("it has no video"));
         }
     });
-    let rest = pipeline::elements(&[["clocksync sync-to-first=true", NEWEST], UPRIGHT].concat())?;
-    Ok([vec![bin.upcast()], rest].concat())
+    let rest = pipeline::elements(&["clocksync sync-to-first=true", NEWEST])?;
+    Ok([vec![bin.upcast()], rest, upright()?].concat())
 }
 
 /// The elements that scale frames, and convert them to a format that the warp takes.
