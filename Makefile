@@ -14,8 +14,8 @@ PACKAGES := --workspace --exclude screenwarp-fuzz
 SCRIPTS := .ci/run $(wildcard scripts/*)
 PYTHON_FILES := $(wildcard benches/*.py examples/*.py)
 
-.PHONY: build demo test test-camera test-latest test-arm lint bench bench-gpu gpu-kit soak fuzz gallery reference
-.PHONY: install uninstall deb check-install python
+.PHONY: build demo test test-page test-camera test-latest test-arm lint bench bench-gpu gpu-kit soak fuzz gallery reference
+.PHONY: install uninstall deb check-install python node
 
 build:
 	@scripts/setup build run
@@ -25,11 +25,17 @@ build:
 demo: build
 	@scripts/demo
 
-test test-camera test-latest: export G_DEBUG := fatal-criticals
+test test-page test-camera test-latest: export G_DEBUG := fatal-criticals
 
 test:
 	@scripts/setup build run test
 	cargo test $(CARGO_FLAGS) $(PACKAGES)
+
+# The page of `tune`, in Chromium.
+test-page: node
+	@scripts/setup build run test page
+	cargo test $(CARGO_FLAGS) $(PACKAGES) --test command --no-run
+	node --test crates/panel/tests/page.test.js
 
 # `live` under Debian's kernel in QEMU, and beside PipeWire. Emulation takes every core, so one test runs at a time.
 test-camera:
@@ -48,20 +54,23 @@ test-arm:
 	@scripts/setup build arm
 	scripts/test-arm
 
-lint: python
+lint: python node
 	@scripts/setup build lint
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets --test camera -- -D warnings
-	cargo clippy --locked --no-default-features --features static -- -D warnings
+	cargo clippy --locked --package screenwarp --no-default-features --features static -- -D warnings
 	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps --lib $(PACKAGES)
 	shellcheck $(SCRIPTS)
 	"$$PYTHON" -m ruff check --no-cache $(PYTHON_FILES)
 	"$$PYTHON" -m ruff format --no-cache --check $(PYTHON_FILES)
 	"$$PYTHON" -m mypy --cache-dir "$$CARGO_TARGET_DIR/mypy" --strict $(PYTHON_FILES)
+	cd crates/panel && npx biome check --error-on-warnings && npx tsc
 
-bench: python bench-gpu
+bench: python node bench-gpu
+	@scripts/setup bench
 	"$$PYTHON" -m pip install --quiet --disable-pip-version-check --requirement benches/requirements.txt
 	cargo bench --locked --bench speed --bench render
+	node crates/panel/benches/latency.js
 
 bench-gpu:
 	@scripts/setup build run test
@@ -113,10 +122,14 @@ deb: build
 	rm --recursive -- "$$CARGO_TARGET_DIR/release/stage"
 
 check-install:
-	@scripts/setup build run tools
+	@scripts/setup build run test tools
 	@scripts/check-install
 
 python:
 	@scripts/setup python
 	test -x "$$PYTHON" || python3 -m venv "$$CARGO_TARGET_DIR/venv"
 	"$$PYTHON" -m pip install --quiet --disable-pip-version-check --requirement requirements.txt
+
+node:
+	@command -v npm >/dev/null || scripts/setup node
+	npm --prefix crates/panel ci --no-audit --no-fund --loglevel=error

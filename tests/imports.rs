@@ -75,6 +75,16 @@ fn the_media_crates_imports_run_one_way() {
 }
 
 #[test]
+fn the_panels_imports_run_one_way() {
+    assert_no_circle("crates/panel/src");
+}
+
+#[test]
+fn the_frei0r_plugins_imports_run_one_way() {
+    assert_no_circle("crates/frei0r/src");
+}
+
+#[test]
 fn the_engine_and_the_media_crate_know_no_host() {
     for (package, own, foreign) in [
         (

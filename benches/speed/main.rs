@@ -2,6 +2,9 @@
 
 #[path = "../contender.rs"]
 mod contender;
+mod editors;
+#[path = "../../tests/support/frei0r.rs"]
+mod frei0r;
 mod masks;
 mod peers;
 #[path = "../race.rs"]
@@ -66,6 +69,7 @@ fn main() {
     blur(i420);
     light(i420);
     masks::run(i420);
+    editors::run();
     presets(i420);
     sharing(i420);
     sizes(i420);

@@ -15,7 +15,7 @@ use crate::video::error::ProcessError;
 use crate::video::geometry::BufferGeometry;
 use crate::video::metas;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct BufferAnimator {
     animator: Animator,
     /// The settings of the last frame.
@@ -52,6 +52,9 @@ impl BufferAnimator {
             (self.animator).advance(settings, time, || query_duration().map(nanos))
         };
         let (wanted, had_refused) = (controls.settings(), std::mem::take(&mut self.has_refused));
+        // A change that follows a request for a crossfade waits for the frame that begins it.
+        let waits = controls.lock().crossfade.is_some();
+        let wanted = self.settings.clone().filter(|_| waits).unwrap_or(wanted);
         let (settings, frame) = match (advance(&wanted), self.settings.clone()) {
             (Err(error), Some(last)) => {
                 let state = controls.lock();
@@ -76,6 +79,21 @@ impl BufferAnimator {
             controls.lock().driven_progress = is_driven.then(|| frame.progress());
         }
         Ok((self.settings.insert(settings), frame))
+    }
+
+    /// Like [`Self::advance`], but with the settings of the last frame, if there was one.
+    pub fn advance_unchanged(
+        &mut self,
+        buffer: &gst::BufferRef,
+        segment: &gst::Segment,
+        info: &VideoInfo,
+    ) -> Option<(&Settings, FrameParams)> {
+        let settings = self.settings.as_ref()?;
+        let time = frame_time(buffer, segment, info.fps(), settings.params().time_base);
+        Some((
+            settings,
+            self.animator.advance(settings, time, || None).ok()?,
+        ))
     }
 
     /// Moves the effect of the `frame` that was last advanced to with the subject that `buffer` shows.

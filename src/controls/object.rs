@@ -1,9 +1,9 @@
 //! The GObject side of an element that has the controls.
 
-/// Implements `ObjectImpl` for a [`Controlled`](super::Controlled) type, from its properties
-/// and what it does once it is constructed.
+/// Implements `ObjectImpl` for a [`Controlled`](super::Controlled) type, from its properties,
+/// what it does once it is constructed, and any signals that only it has.
 macro_rules! controlled_object {
-    ($type:ty, $table:ident, |$own:ident| $constructed:expr) => {
+    ($type:ty, $table:ident, |$own:ident| $constructed:expr $(, $signal:expr)*) => {
         impl ObjectImpl for $type {
             fn properties() -> &'static [glib::ParamSpec] {
                 &$table.specs
@@ -19,7 +19,7 @@ macro_rules! controlled_object {
 
             fn signals() -> &'static [glib::subclass::Signal] {
                 static SIGNALS: once_cell::sync::Lazy<Vec<glib::subclass::Signal>> =
-                    once_cell::sync::Lazy::new($crate::controls::signals::all::<$type>);
+                    once_cell::sync::Lazy::new(|| $crate::controls::signals::all::<$type>([$($signal),*]));
                 &SIGNALS
             }
 

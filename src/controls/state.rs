@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use gst::prelude::*;
 use gst::subclass::prelude::*;
 use screenwarp_engine::animation::AnimationEvent;
+use screenwarp_engine::animation::time::Nanos;
 use screenwarp_engine::params::presets::PresetStore;
 use screenwarp_engine::params::settings::PRESET;
 use screenwarp_engine::params::{
@@ -54,6 +55,8 @@ pub(super) struct State {
     pub settings: Arc<Settings>,
     /// What the next frame is to act on.
     pub events: Vec<AnimationEvent>,
+    /// The length of a crossfade that the next frame is to begin.
+    pub crossfade: Option<Nanos>,
     /// A mix's progress, while cues drive it.
     pub driven_progress: Option<f64>,
     is_started: bool,
@@ -69,6 +72,7 @@ impl SharedState {
         let state = State {
             settings: Settings::new(role, preset_store()).into(),
             events: Vec::new(),
+            crossfade: None,
             driven_progress: None,
             is_started: false,
             has_map_pad: false,
@@ -201,6 +205,10 @@ impl<'a> Controls<'a> {
 
     pub(super) fn send(self, event: AnimationEvent) {
         self.lock().send(event);
+    }
+
+    pub fn take_crossfade(self) -> Option<Nanos> {
+        self.lock().crossfade.take()
     }
 
     fn reuse(self) -> Reuse {

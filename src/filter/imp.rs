@@ -19,7 +19,7 @@ use screenwarp_engine::params::{Params, Role};
 use screenwarp_engine::picture::layout::MAX_PIXELS;
 
 use super::stream::Stream;
-use crate::controls::{Controlled, Properties, SharedState, controlled_object, presets};
+use crate::controls::{Controlled, Properties, SharedState, controlled_object, presets, signals};
 use crate::video::caps::{self, VideoCaps};
 use crate::video::error::ProcessError;
 use crate::video::{frames, metas};
@@ -46,7 +46,7 @@ impl Filter {
     pub fn process(
         &self,
         input: gst::Buffer,
-        add_assets: impl FnOnce(&Params, &mut FrameParams) -> Result<(), ProcessError>,
+        add_assets: impl Fn(&Params, &mut FrameParams) -> Result<(), ProcessError>,
     ) -> Result<GenerateOutputSuccess, gst::FlowError> {
         if frames::is_gap(&input) {
             return Ok(GenerateOutputSuccess::Buffer(input));
@@ -139,9 +139,12 @@ impl ObjectSubclass for Filter {
 }
 
 // So that the gap flag is passed on.
-controlled_object!(Filter, PROPERTIES, |filter| filter
-    .obj()
-    .set_gap_aware(true));
+controlled_object!(
+    Filter,
+    PROPERTIES,
+    |filter| filter.obj().set_gap_aware(true),
+    signals::crossfade::<Filter>()
+);
 
 impl GstObjectImpl for Filter {}
 
@@ -260,7 +263,7 @@ impl BaseTransformImpl for Filter {
             }
             gst::EventType::FlushStop => {
                 if let Some(stream) = &mut *self.stream.lock().unwrap() {
-                    stream.animation.flush();
+                    stream.flush();
                 }
             }
             _ => {}

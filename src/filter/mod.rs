@@ -1,5 +1,6 @@
 //! The `screenwarp` element.
 
+mod crossfade;
 mod imp;
 mod stream;
 

@@ -272,13 +272,13 @@ impl BaseTransformImpl for MapFilter {
                 if [&mask, &map].iter().any(|side| matches!(side, Some(None))) {
                     frame.silence();
                 }
-                if let Some(mask) = mask.flatten().filter(|_| !frame.is_silent()) {
+                if let Some(mask) = mask.iter().flatten().find(|_| !frame.is_silent()) {
                     frame.assets.mask = Some(
                         mask.mask(params.mask_channel)
                             .map_err(ProcessError::Input)?,
                     );
                 }
-                if let Some(map) = map.flatten().filter(|_| !frame.is_silent()) {
+                if let Some(map) = map.iter().flatten().find(|_| !frame.is_silent()) {
                     frame.assets.map = Some(map.map(params.map_type).map_err(ProcessError::Input)?);
                 }
                 Ok(())

@@ -100,3 +100,27 @@ fn a_lost_camera_ends_the_recording_and_no_other_takes_its_place() {
     assert_log(&sandbox, "lost.log", &["camera", "unplugged", "status 1"]);
     assert_eq!(level(&sandbox, "lost.mkv"), 255);
 }
+
+#[test]
+fn live_is_a_camera_for_one_reader_after_another() {
+    let sandbox = beside_pipewire(&[
+        "screenwarp live --device white --to pipewire --no-window --fade 1 --color '#ff0000' 2>live.log &
+        await_start live.log; sleep 1
+        reader='gst-launch-1.0 pipewiresrc target-object=screenwarp'
+        $reader num-buffers=10 ! video/x-raw,format=YUY2 ! filesink location=first.yuv
+        timeout --signal KILL 1 $reader ! video/x-raw ! fakesink || true
+        screenwarp control set color '#0000ff'
+        $live --device screenwarp --duration 2 -o second.mkv
+        screenwarp control quit; wait $!",
+        // It also ends if no program has ever read it.
+        "timeout 10 screenwarp live --source test --to pipewire --no-window --duration 1",
+    ]);
+    let first = sandbox.read("first.yuv");
+    assert_eq!(first.len(), 10 * 320 * 240 * 2);
+    assert_eq!(first[first.len() - 4..], [81, 90, 81, 240]);
+    let second = sandbox.pixels("second.mkv", "scale=1:1", "rgb24");
+    assert!(
+        matches!(second[..], [.., 0..4, 0..4, 251..=255]),
+        "{second:?}"
+    );
+}

@@ -96,3 +96,34 @@ fn grey_stays_the_same_grey() {
         assert!(pixel.iter().all(|code| code.abs_diff(40) <= 3), "{pixel:?}");
     }
 }
+
+#[test]
+fn it_streams_to_standard_output_and_ends_with_its_reader() {
+    let sandbox = Sandbox::new();
+    let live =
+        "screenwarp live --source test --size 64x --no-window --fade 1 --color '#ffffff' -o -";
+    for (flags, file) in [
+        ("--panel --no-open", "out.y4m"),
+        ("--format nut --audio", "out.nut"),
+        ("--format mkv", "out.mkv"),
+    ] {
+        sandbox
+            .shell(&format!("{live} --duration 0.5 {flags} | cat >{file}"))
+            .succeeds_quietly();
+        let levels = sandbox.pixels(file, "scale=1:1", "gray");
+        assert!(
+            levels.len() > 5 && levels.iter().all(|&level| level == 255),
+            "{levels:?}"
+        );
+    }
+    assert!(!sandbox.packets("out.nut", "a:0").is_empty());
+    sandbox
+        .shell(&format!("{live} --audio | cat"))
+        .ends(2, &["--format nut"]);
+    sandbox
+        .shell(&format!("timeout 30 {live} | head -c 1 >first"))
+        .ends(1, &["Broken pipe"]);
+    sandbox
+        .shell(&format!("timeout 30 {live} --duration 2 | sleep 9"))
+        .ends(1, &["has stalled"]);
+}

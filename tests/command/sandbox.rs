@@ -97,6 +97,7 @@ impl Sandbox {
             .args(arguments.split_whitespace())
             .current_dir(self.path(""))
             .env("XDG_DATA_HOME", self.0.path().join("data"))
+            .env("XDG_RUNTIME_DIR", self.0.path())
             .env("G_DEBUG", "fatal-criticals")
             .env_remove("DISPLAY")
             .env_remove("WAYLAND_DISPLAY")

@@ -8,6 +8,7 @@ mod bad_frames;
 mod blur;
 mod buffers;
 mod crops;
+mod crossfade;
 mod cues;
 mod effects;
 mod fields;

@@ -1,7 +1,10 @@
 //! What the work on one file has to tell the user.
 
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
+
+use anyhow::{Result, ensure};
 
 #[derive(Clone)]
 pub struct Log {
@@ -10,6 +13,14 @@ pub struct Log {
     subject: String,
     /// It is given the frames that are done, and how many there are if that is known.
     pub progress: Arc<dyn Fn(u64, Option<u64>) + Send + Sync>,
+    is_cancelled: Arc<AtomicBool>,
+}
+
+/// Shows no progress.
+impl Default for Log {
+    fn default() -> Self {
+        Self::new(|_, _| {})
+    }
 }
 
 impl Log {
@@ -18,7 +29,18 @@ impl Log {
             warnings: Arc::default(),
             subject: String::new(),
             progress: Arc::new(progress),
+            is_cancelled: Arc::default(),
         }
+    }
+
+    /// Ends the work that it belongs to, before its next frame.
+    pub fn cancel(&self) {
+        self.is_cancelled.store(true, Ordering::Relaxed);
+    }
+
+    pub fn check_cancelled(&self) -> Result<()> {
+        ensure!(!self.is_cancelled.load(Ordering::Relaxed), "cancelled");
+        Ok(())
     }
 
     /// For one of several inputs.

@@ -17,7 +17,7 @@ use crate::usage;
 use crate::video::{Converter, InputPosition, VideoFrame};
 
 pub struct FrameRenderer {
-    settings: Settings,
+    look: Look,
     moving: Vec<MovingPicture>,
     unscaled: Option<([usize; 2], Inset)>,
     animator: Animator,
@@ -47,7 +47,7 @@ impl FrameRenderer {
         let mut renderer = Renderer::new(&BackendOptions::of(settings))?;
         renderer.interrupt = interrupt::REQUESTED.clone();
         Ok(Self {
-            settings: settings.clone(),
+            look: look.clone(),
             moving: look.open(log)?,
             unscaled: info.unscaled,
             animator: Animator::default(),
@@ -58,6 +58,16 @@ impl FrameRenderer {
             output: None,
             log: log.clone(),
         })
+    }
+
+    /// The next frame has this look, and does not depend on the frames before it.
+    pub(crate) fn start_over(&mut self, look: &Look) -> Result<()> {
+        self.renderer.update(&BackendOptions::of(&look.settings))?;
+        if !self.look.has_moving_pictures_of(look) {
+            self.moving = look.open(&self.log)?;
+        }
+        (self.look, self.animator) = (look.clone(), Animator::default());
+        Ok(())
     }
 
     pub fn warp(&mut self, frame: VideoFrame) -> Result<VideoFrame> {
@@ -75,16 +85,17 @@ impl FrameRenderer {
             number: FrameNumber::Counted(position.number),
             regions: &[],
         };
-        self.animator.follow(&self.settings, &mut params, &scene)?;
+        self.animator
+            .follow(&self.look.settings, &mut params, &scene)?;
         self.draw(&params.plan(picture), &[&frame], &frame)
     }
 
     /// The next frames are those of a transition that begins at time 0 and lasts `length`.
     pub(crate) fn begin_transition(&mut self, length: Nanos) -> Result<()> {
         (self.animator, self.length) = (Animator::default(), Length::known(Some(length)));
-        self.settings.set_text("cues", "0")?;
+        self.look.settings.set_text("cues", "0")?;
         let param = const { Param::named("cue-length") };
-        Ok((self.settings).set(param.name, Value::Number(param.clamp(seconds(length))))?)
+        Ok((self.look.settings).set(param.name, Value::Number(param.clamp(seconds(length))))?)
     }
 
     /// Both are in the same warpable format.
@@ -104,13 +115,12 @@ impl FrameRenderer {
 
     /// For a clip that has turned out to last `length`.
     pub fn warn_of_late_times(&self, length: Nanos) {
-        let cues = Animator::cue_spans(&self.settings, length).into_iter();
+        let cues = Animator::cue_spans(&self.look.settings, length).into_iter();
         let cues = (cues.filter(|cue| cue.start >= length))
             .map(|cue| format!("the cue at {} s is", seconds(cue.start)));
-        let keys =
-            (Animator::late_tracks(&self.settings, length).into_iter()).map(|(param, time)| {
-                format!("the keys of {} from {} s on are", param.name, seconds(time))
-            });
+        let keys = (Animator::late_tracks(&self.look.settings, length).into_iter()).map(
+            |(param, time)| format!("the keys of {} from {} s on are", param.name, seconds(time)),
+        );
         for late in cues.chain(keys) {
             (self.log).warn(format!("{late} past its end, at {:.2} s", seconds(length)));
         }
@@ -122,10 +132,11 @@ impl FrameRenderer {
             period: Some(SECOND * Nanos::from(self.rate.1) / Nanos::from(self.rate.0)),
             ..FrameTime::default()
         };
-        let mut params = (self.animator).advance(&self.settings, time, || self.length.get())?;
+        let mut params =
+            (self.animator).advance(&self.look.settings, time, || self.length.get())?;
         if !params.is_silent() {
             for picture in &mut self.moving {
-                picture.add_to(&mut params.assets, position, self.settings.params())?;
+                picture.add_to(&mut params.assets, position, self.look.settings.params())?;
             }
         }
         Ok(params)

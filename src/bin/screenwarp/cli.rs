@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{live, presets, preview, render, transition, warps};
+use crate::commands::{live, presets, preview, render, transition, tune, warps};
 
 const EXAMPLES: &str = "\
 Examples:
+  screenwarp tune clip.mp4
   screenwarp render clip.mp4 -o out.mp4 --preset daydream
   screenwarp render videos/ -o warped/ --keyframes \"end-1=0,end=12\" --jobs 2
   screenwarp transition today.mp4 ten-years-ago.mp4 -o joined.mp4 --preset teleport --duration 1.5
@@ -29,8 +30,11 @@ pub struct Cli {
 pub enum Command {
     Render(render::Arguments),
     Transition(transition::Arguments),
+    Tune(tune::Arguments),
     Preview(preview::Arguments),
     Live(live::Arguments),
+    #[cfg(unix)]
+    Control(crate::commands::control::Arguments),
     Presets(presets::Arguments),
     Warps(warps::Arguments),
     /// List cameras, GPUs and the CPU's instruction set, and say what `auto` takes
@@ -38,6 +42,11 @@ pub enum Command {
     /// Print a shell's completion script
     Completions {
         shell: clap_complete::Shell,
+    },
+    /// Write the descriptions for Kdenlive and Shotcut into a folder of data, such as /usr/share
+    #[command(hide = true)]
+    Editors {
+        folder: PathBuf,
     },
     /// Write the manual pages into a folder
     #[command(hide = true)]

@@ -1,6 +1,7 @@
 //! A flag for each of the engine's parameters, and the settings that they make.
 
 use std::ffi::OsString;
+use std::marker::PhantomData;
 use std::path::Path;
 
 use anyhow::Result;
@@ -8,15 +9,58 @@ use clap::builder::{OsStringValueParser, PossibleValue, PossibleValuesParser, Ty
 use clap::{Arg, ArgMatches, Command};
 use screenwarp_engine::params::presets::PresetStore;
 use screenwarp_engine::params::value::Syntax;
-use screenwarp_engine::params::{Flag, Group, Kind, Param, Role, Setting, Settings, Value};
+use screenwarp_engine::params::{Flag, Group, Kind, PARAMS, Param, Role, Setting, Settings, Value};
 use screenwarp_engine::render::{BackendOptions, Renderer};
 use screenwarp_media::{Look, usage};
 
-/// The flags that were given. With `IS_MIX`, those of a transition are among them, and with `IS_LIVE`,
-/// those that need a detector.
-pub struct Effect<const IS_MIX: bool = false, const IS_LIVE: bool = false>(
-    Vec<(&'static Param, Value)>,
-);
+/// Which parameters a subcommand has flags for.
+pub trait Scope {
+    /// It gives the defaults.
+    const ROLE: Role;
+
+    fn has(param: &Param) -> bool;
+}
+
+pub struct ForClips;
+pub struct ForTransitions;
+pub struct ForCameras;
+/// A clip or a transition.
+pub struct ForFiles;
+
+impl Scope for ForClips {
+    const ROLE: Role = Role::Filter;
+
+    fn has(param: &Param) -> bool {
+        ForCameras::has(param) && !param.has(Flag::NeedsDetector)
+    }
+}
+
+impl Scope for ForTransitions {
+    const ROLE: Role = Role::Mix;
+
+    fn has(param: &Param) -> bool {
+        !param.has(Flag::ForPrograms) && param.group != Group::Follow
+    }
+}
+
+impl Scope for ForCameras {
+    const ROLE: Role = Role::Filter;
+
+    fn has(param: &Param) -> bool {
+        !param.has(Flag::MixOnly)
+    }
+}
+
+impl Scope for ForFiles {
+    const ROLE: Role = Role::Filter;
+
+    fn has(param: &Param) -> bool {
+        ForClips::has(param) || ForTransitions::has(param)
+    }
+}
+
+/// The flags that were given.
+pub struct Effect<S: Scope>(Vec<(&'static Param, Value)>, PhantomData<fn(S)>);
 
 /// The same places as the elements search.
 pub fn preset_store() -> PresetStore {
@@ -25,16 +69,9 @@ pub fn preset_store() -> PresetStore {
     store
 }
 
-impl<const IS_MIX: bool, const IS_LIVE: bool> Effect<IS_MIX, IS_LIVE> {
-    const ROLE: Role = if IS_MIX { Role::Mix } else { Role::Filter };
-
-    fn params() -> impl Iterator<Item = &'static Param> {
-        Self::ROLE.params().filter(|param| {
-            let is_left_out = param.has(Flag::ForPrograms)
-                || param.has(Flag::NeedsDetector) && !IS_LIVE
-                || param.group == Group::Follow && IS_MIX;
-            !is_left_out
-        })
+impl<S: Scope> Effect<S> {
+    pub fn params() -> impl Iterator<Item = &'static Param> {
+        PARAMS.iter().filter(|param| S::has(param))
     }
 
     /// The name of the first flag that was given and is of this kind.
@@ -57,10 +94,13 @@ impl<const IS_MIX: bool, const IS_LIVE: bool> Effect<IS_MIX, IS_LIVE> {
     }
 }
 
-impl<const IS_MIX: bool, const IS_LIVE: bool> clap::Args for Effect<IS_MIX, IS_LIVE> {
+impl<S: Scope> clap::Args for Effect<S> {
     fn augment_args(command: Command) -> Command {
-        let defaults = Self::ROLE.defaults();
-        command.args(Self::params().map(|param| flag(param, defaults.get(param))))
+        let defaults = S::ROLE.defaults();
+        let (common, others): (Vec<_>, Vec<_>) =
+            Self::params().partition(|param| param.has(Flag::Common));
+        let params = common.into_iter().chain(others);
+        command.args(params.map(|param| flag(param, defaults.get(param))))
     }
 
     fn augment_args_for_update(command: Command) -> Command {
@@ -68,10 +108,13 @@ impl<const IS_MIX: bool, const IS_LIVE: bool> clap::Args for Effect<IS_MIX, IS_L
     }
 }
 
-impl<const IS_MIX: bool, const IS_LIVE: bool> clap::FromArgMatches for Effect<IS_MIX, IS_LIVE> {
+impl<S: Scope> clap::FromArgMatches for Effect<S> {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let given = |param: &'static Param| Some((param, matches.get_one(param.name).cloned()?));
-        Ok(Self(Self::params().filter_map(given).collect()))
+        Ok(Self(
+            Self::params().filter_map(given).collect(),
+            PhantomData,
+        ))
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
@@ -93,7 +136,11 @@ fn flag(param: &'static Param, default: Option<Value>) -> Arg {
     let flag = Arg::new(param.name)
         .long(param.name)
         .help(help)
-        .help_heading(param.group.title())
+        .help_heading(if param.has(Flag::Common) {
+            "Common effects"
+        } else {
+            param.group.title()
+        })
         .value_parser(OsStringValueParser::new().try_map(parse));
     match kind {
         Kind::Number { .. } => flag.value_name("NUMBER").allow_hyphen_values(true),

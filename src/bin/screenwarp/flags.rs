@@ -76,12 +76,44 @@ enum PipeFormat {
     Matroska,
 }
 
-/// How a video is written, to a file or to standard output.
+/// How a video is written to standard output.
 #[derive(Args, Clone, Copy)]
-pub struct Writing {
+pub struct Piping {
     /// What `-o -` writes to standard output [default: y4m]
     #[arg(long, ignore_case = true)]
     format: Option<PipeFormat>,
+}
+
+impl Piping {
+    /// `output` is what `-o` names. Returns whether that is standard output.
+    pub fn check(self, output: Option<&Path>) -> Result<bool> {
+        let is_piped = output == Some(Path::new("-"));
+        let mistake = if !is_piped && self.format.is_some() {
+            "--format is for -o -; a file's ending picks its container"
+        } else if is_piped && std::io::stdout().is_terminal() {
+            "standard output is a terminal; pipe it to a program, or name a file with -o"
+        } else {
+            return Ok(is_piped);
+        };
+        Err(usage!("{mistake}"))
+    }
+
+    pub fn output(self, mut encoding: Encoding) -> Result<Output> {
+        let (container, default) = match self.format {
+            None | Some(PipeFormat::Y4m) => (Container::Y4m, Codec::Raw),
+            Some(PipeFormat::Nut) => (Container::Nut, Codec::Raw),
+            Some(PipeFormat::Matroska) => (Container::Mkv, Codec::Ffv1),
+        };
+        encoding.codec = encoding.codec.or(Some(default));
+        encoding.output(Target::StandardOutput, container, false)
+    }
+}
+
+/// How a video is written, to a file or to standard output.
+#[derive(Args, Clone, Copy)]
+pub struct Writing {
+    #[command(flatten)]
+    piping: Piping,
     #[command(flatten)]
     pub results: Results,
     #[command(flatten)]
@@ -91,28 +123,17 @@ pub struct Writing {
 impl Writing {
     /// `output` is what `-o` names.
     pub fn check(self, output: Option<&Path>) -> Result<()> {
-        let is_piped = output == Some(Path::new("-"));
-        let mistake = if !is_piped && self.format.is_some() {
-            "--format is for -o -; a file's ending picks its container"
-        } else if is_piped && self.results.json {
-            "--json cannot share standard output with the video"
-        } else if is_piped && std::io::stdout().is_terminal() {
-            "standard output is a terminal; pipe it to a program, or name a file with -o"
-        } else {
-            return Ok(());
-        };
-        Err(usage!("{mistake}"))
+        match self.piping.check(output)? && self.results.json {
+            true => Err(usage!("--json cannot share standard output with the video")),
+            false => Ok(()),
+        }
     }
 
-    pub fn output(mut self, name: &Path, target: Target) -> Result<Output> {
-        let (container, default) = match (&target, self.format) {
-            (Target::File(_) | Target::Sequence(_), _) => (Container::of_output(name)?, None),
-            (_, None | Some(PipeFormat::Y4m)) => (Container::Y4m, Some(Codec::Raw)),
-            (_, Some(PipeFormat::Nut)) => (Container::Nut, Some(Codec::Raw)),
-            (_, Some(PipeFormat::Matroska)) => (Container::Mkv, Some(Codec::Ffv1)),
-        };
-        self.encoding.codec = self.encoding.codec.or(default);
-        self.encoding.output(target, container, self.results.force)
+    pub fn output(self, name: &Path, target: Target) -> Result<Output> {
+        match target {
+            Target::StandardOutput => self.piping.output(self.encoding),
+            _ => (self.encoding).output(target, Container::of_output(name)?, self.results.force),
+        }
     }
 }
 

@@ -6,13 +6,14 @@ mod commands;
 mod console;
 mod effect;
 mod flags;
+mod page;
 mod report;
 mod signals;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches};
 use screenwarp_media::UsageError;
 
 use cli::{Cli, Command};
@@ -36,18 +37,24 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Result<ExitCode> {
-    let command = Cli::parse().command;
+    let matches = Cli::command().get_matches();
+    let command = Cli::from_arg_matches(&matches)?.command;
+    let (_, matches) = matches.subcommand().expect("a subcommand is required");
     screenwarp_media::init()?;
     signals::watch()?;
     match command {
         Command::Render(arguments) => return commands::render::run(&arguments),
         Command::Transition(arguments) => return commands::transition::run(&arguments),
         Command::Preview(arguments) => return commands::preview::run(&arguments),
-        Command::Live(arguments) => commands::live::run(&arguments),
+        Command::Tune(arguments) => commands::tune::run(&arguments, matches),
+        Command::Live(arguments) => commands::live::run(&arguments, matches),
+        #[cfg(unix)]
+        Command::Control(arguments) => commands::control::run(&arguments),
         Command::Presets(arguments) => commands::presets::run(&arguments),
         Command::Warps(arguments) => commands::warps::run(&arguments),
         Command::Devices => commands::devices::run(),
         Command::Completions { shell } => commands::manual::completions(Cli::command(), shell),
+        Command::Editors { folder } => commands::manual::editors(&folder),
         Command::Man { folder } => commands::manual::pages(Cli::command(), &folder),
     }?;
     Ok(ExitCode::SUCCESS)

@@ -44,7 +44,14 @@ pub struct FrameTime {
     pub is_reversed: bool,
 }
 
-#[derive(Default)]
+impl FrameTime {
+    /// How long the frame is taken to last.
+    pub fn period(&self) -> Nanos {
+        self.period.or(self.duration).unwrap_or(FALLBACK_PERIOD)
+    }
+}
+
+#[derive(Clone, Default)]
 pub struct Animator {
     /// What the next frame is to act on.
     pending: Vec<AnimationEvent>,
@@ -116,7 +123,6 @@ impl Animator {
             elapsed => (elapsed as f64 * cue.pace).round() as Nanos,
         };
         (self.timeline).advance(t, settings.speed(), params.noise_speed, params.phase_speed);
-        let period = time.period.or(time.duration).unwrap_or(FALLBACK_PERIOD);
         Ok(FrameParams {
             params: *params,
             assets: settings.assets().clone(),
@@ -125,7 +131,7 @@ impl Animator {
             key_clock: cue.key_clock,
             envelope: cue.envelope,
             t,
-            period: period as f64 * cue.pace,
+            period: time.period() as f64 * cue.pace,
             progress: cue.progress,
             focus: None,
         })

@@ -20,8 +20,7 @@ impl FromStr for Cues {
             return Err(Problem::Timecode.at(timecode).in_cues());
         }
         let mut cues = Self::default();
-        let parts = text.split([',', ';', '\n']).map(str::trim);
-        for part in parts.filter(|part| !part.is_empty() && !part.eq_ignore_ascii_case("manual")) {
+        for part in Self::split(text) {
             let time: Time = part
                 .parse()
                 .map_err(|problem: Problem| problem.at(part).in_cues())?;
@@ -45,6 +44,12 @@ fn has_timecode(text: &str) -> bool {
 }
 
 impl Cues {
+    /// The text of each time.
+    pub fn split(text: &str) -> impl Iterator<Item = &str> {
+        let parts = text.split([',', ';', '\n']).map(str::trim);
+        parts.filter(|part| !part.is_empty() && !part.eq_ignore_ascii_case("manual"))
+    }
+
     /// In order.
     pub fn positions(&self, duration: Option<Nanos>) -> Result<Vec<Nanos>, KeyframesError> {
         if let (Some(part), None) = (&self.first_relative, duration) {
@@ -130,7 +135,7 @@ impl Progress {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct CueList {
     listed: Vec<Nanos>,
     /// The listed cues and the triggers, in order.

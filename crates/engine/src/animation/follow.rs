@@ -103,7 +103,7 @@ impl Focus {
 }
 
 /// Keeps to one of the regions that a detector finds in each frame.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Follower {
     last_position: Option<Nanos>,
     /// The region that was last seen, and the smoothed subject.

@@ -1,6 +1,7 @@
 //! The syntax of the `keyframes` property.
 
 use std::fmt;
+use std::ops::Range;
 use std::str::FromStr;
 
 use super::time::{Nanos, from_seconds, seconds};
@@ -89,10 +90,18 @@ pub struct KeyframesError {
     subject: &'static str,
     example: &'static str,
     pub part: String,
+    /// Where the text that was read has that part in memory.
+    addresses: Range<usize>,
     pub problem: Problem,
 }
 
 impl KeyframesError {
+    /// The bytes of `text` that are wrong. It is the very text that was read, and not a copy.
+    pub fn place_in(&self, text: &str) -> Option<Range<usize>> {
+        let start = self.addresses.start.checked_sub(text.as_ptr().addr())?;
+        Some(start..start + self.addresses.len()).filter(|place| place.end <= text.len())
+    }
+
     pub fn in_cues(self) -> Self {
         Self {
             subject: "cues",
@@ -138,7 +147,7 @@ pub enum Problem {
 
 impl Problem {
     pub fn at(self, part: &str) -> KeyframesError {
-        let mut chars = part.trim().chars();
+        let (mut chars, bytes) = (part.trim().chars(), part.trim().as_bytes().as_ptr_range());
         let mut part: String = chars.by_ref().take(MAX_QUOTED_CHARS).collect();
         if chars.next().is_some() {
             part.push_str("...");
@@ -147,6 +156,7 @@ impl Problem {
             subject: "keyframes",
             example: EXAMPLE,
             part: part.replace(char::is_control, " "),
+            addresses: bytes.start.addr()..bytes.end.addr(),
             problem: self,
         }
     }
@@ -265,14 +275,10 @@ fn parse_key(text: &str, param: &'static Param) -> Result<(Time, f64), Problem> 
         .filter(|(_, value)| !value.contains('='))
         .ok_or(Problem::NotAKey)?;
     let time = parse_time(time).ok_or(Problem::NotATime)?;
-    let Kind::Number { min, max, is_angle } = param.kind else {
+    let Kind::Number { min, max, unit } = param.kind else {
         return Err(Problem::UnknownTrack);
     };
-    let value = match value.strip_suffix("deg") {
-        Some(degrees) if is_angle => parse_number(degrees).map(f64::to_radians),
-        _ => parse_number(value),
-    };
-    let value = value.ok_or(Problem::NotAValue)?;
+    let value = unit.parse(value).ok_or(Problem::NotAValue)?;
     if !param.kind.allows(&Value::Number(value)) {
         return Err(Problem::OutOfRange(param.name, min, max));
     }

@@ -39,7 +39,7 @@ pub struct Ramps {
     pub phase: Ramp,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Timeline {
     last_t: Option<Nanos>,
     pub ramps: Ramps,

@@ -14,11 +14,13 @@ pub struct SpanError {
 
 #[derive(Clone, Debug)]
 pub struct FormulaError {
+    /// Bytes of the formula.
+    pub place: Range<usize>,
     line: usize,
     column: usize,
     problem: String,
     /// What the line has before the offending text, that text, and what follows it.
-    excerpt: [String; 3],
+    excerpt: Box<[String; 3]>,
 }
 
 impl SpanError {
@@ -41,14 +43,15 @@ impl SpanError {
         let offending = shown(offending, 0);
         let after = shown(rest, offending.chars().count());
         FormulaError {
+            place: self.place.clone(),
             line: before.matches(['\n', '\r']).count() + 1,
             column: column + 1,
             problem: printable(self.problem.chars().take(600)),
-            excerpt: [
+            excerpt: Box::new([
                 shown(own_line, column.saturating_sub(SHOWN)),
                 offending,
                 after,
-            ],
+            ]),
         }
     }
 }
@@ -69,8 +72,9 @@ impl fmt::Display for FormulaError {
             line,
             column,
             problem,
-            excerpt: [before, offending, after],
+            ..
         } = self;
+        let [before, offending, after] = &*self.excerpt;
         let what = match offending.as_str() {
             "" => "the end".into(),
             text => format!("\"{text}\""),

@@ -52,6 +52,44 @@ pub const FUNCTIONS: &str = "abs acos all any asin atan atan2 ceil clamp cos dis
 /// The statements that somebody who knows WGSL might try.
 pub const STATEMENTS: &str = "if else for while loop switch var const fn struct discard override";
 
+/// Names that a shader from Shadertoy has, and what a formula has in their place.
+pub const FROM_GLSL: [(&str, &str); 13] = [
+    (
+        "float int",
+        "let x = 1.0; for a value, and f32(x) for a conversion",
+    ),
+    ("vec4 vec4f ivec2", "vec2f or vec3f"),
+    (
+        "mod",
+        "x - y * floor(x / y) for mod(x, y), or x % y if x is never negative",
+    ),
+    ("inversesqrt", "inverseSqrt"),
+    ("radians", "x * PI / 180 for radians(x)"),
+    (
+        "mat2",
+        "vec2f(c * p.x - s * p.y, s * p.x + c * p.y) to rotate, with the angle's cosine c and sine s",
+    ),
+    ("iTime iGlobalTime time", "t"),
+    (
+        "iResolution resolution",
+        "frame, which is in units rather than pixels",
+    ),
+    ("iMouse", "center, which x-center and y-center set"),
+    (
+        "fragCoord gl_FragCoord",
+        "p, which is in units from the centre, with y down",
+    ),
+    (
+        "uv",
+        "let uv = p / frame + center; first, and end with (uv - center) * frame",
+    ),
+    (
+        "texture texture2D iChannel0 fragColor gl_FragColor",
+        "only the point to read from, as the last expression",
+    ),
+    ("void mainImage", "only the lines within the function"),
+];
+
 pub fn is_among(name: &str, list: &str) -> bool {
     list.split(' ').any(|listed| listed == name)
 }

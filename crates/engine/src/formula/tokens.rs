@@ -105,7 +105,9 @@ fn next(text: &str, first: char) -> (usize, Result<TokenKind, &'static str>) {
             _ if PUNCTUATION.contains(first) => Ok(TokenKind::Punctuation),
             '^' => Err(POWER),
             '?' => Err("expected an operator; for a choice, write select(no, yes, condition)"),
-            '{' | '}' => Err("expected `let` lines and then a vec2f; a formula has no blocks"),
+            '{' | '}' => Err(
+                "expected `let` lines and then a vec2f; a formula has no blocks, so from a shader take only the lines within mainImage",
+            ),
             _ => Err("expected a name, a number, or one of + - * / % < > == != && || ! ( ) , ."),
         };
         (first.len_utf8(), kind)

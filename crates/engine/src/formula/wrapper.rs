@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::error::SpanError;
-use super::names::{FUNCTIONS, Meaning, STATEMENTS, TYPES, VALUES, is_among};
+use super::names::{FROM_GLSL, FUNCTIONS, Meaning, STATEMENTS, TYPES, VALUES, is_among};
 use super::tokens::{Token, TokenKind};
 
 /// Lies on both sides of the number in each name that is made up here.
@@ -109,6 +109,17 @@ impl<'a> Wrapper<'a> {
                 .map(|before| &expression[before])
                 .is_some_and(|before| before.is_word() || before.text == ")");
             let text = match token.kind {
+                TokenKind::Name if is_among(name, TYPES) && neighbour(index + 2) == "=" => {
+                    let own = neighbour(index + 1);
+                    return Err(
+                        token.error(format!("this is GLSL; write let {own} = …; with no type"))
+                    );
+                }
+                TokenKind::Name
+                    if name == "atan" && has_two_arguments(&expression[index + 1..]) =>
+                {
+                    return Err(token.error("this is GLSL; write atan2(y, x)"));
+                }
                 _ if token.is_word() && follows_value => {
                     return Err(token.error("expected an operator or a ; before it"));
                 }
@@ -183,9 +194,21 @@ impl<'a> Wrapper<'a> {
     }
 }
 
+/// Whether `tokens` begin with brackets that have a comma of their own.
+fn has_two_arguments(tokens: &[Token]) -> bool {
+    let mut depth = 0;
+    let mut within = tokens.iter().map_while(|token| {
+        depth += i32::from(token.text == "(") - i32::from(token.text == ")");
+        (depth > 0).then_some((token.text, depth))
+    });
+    within.any(|found| found == (",", 1))
+}
+
 fn unknown(name: &str, is_called: bool) -> String {
     if name == "let" || name == "return" {
         "expected a ; before it".into()
+    } else if let Some((_, own)) = FROM_GLSL.iter().find(|(names, _)| is_among(name, names)) {
+        format!("this is GLSL; write {own}")
     } else if is_among(name, STATEMENTS) {
         "expected `let` lines and then a vec2f; for a choice, write select(no, yes, condition)"
             .into()

@@ -7,6 +7,7 @@ mod flatten;
 pub mod presets;
 mod setting;
 pub mod settings;
+mod shortest;
 pub mod table;
 pub mod value;
 
@@ -15,4 +16,4 @@ pub use files::Reuse;
 pub use setting::Setting;
 pub use settings::{Role, Settings};
 pub use table::{Flag, Group, PARAMS, Param, Params};
-pub use value::{Kind, Value};
+pub use value::{Kind, Syntax, Value};

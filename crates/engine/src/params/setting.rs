@@ -1,5 +1,6 @@
 //! One parameter's value, together with what its text or file has been found to hold.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::error::SettingsError;
@@ -115,6 +116,18 @@ impl Setting {
     pub(super) fn preset(&self) -> Option<&LoadedPreset> {
         match &self.content {
             Ok(Content::Preset(preset)) => Some(preset),
+            _ => None,
+        }
+    }
+}
+
+impl Syntax {
+    /// The bytes of `text` at which reading it fails.
+    pub fn error_place(self, text: &str) -> Option<Range<usize>> {
+        match self {
+            Self::Keyframes => text.parse::<Keyframes>().err()?.place_in(text),
+            Self::Cues => text.parse::<Cues>().err()?.place_in(text),
+            Self::Formula => Some(Formula::optional(text).err()?.place),
             _ => None,
         }
     }

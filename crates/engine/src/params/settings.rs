@@ -22,15 +22,15 @@ use crate::warp::assets::Assets;
 use crate::warp::program::Program;
 
 pub const PRESET: &Param = Param::named("preset");
-pub(super) const KEYFRAMES: &Param = Param::named("keyframes");
+pub const KEYFRAMES: &Param = Param::named("keyframes");
 const KEYFRAMES_FILE: &Param = Param::named("keyframes-file");
-const FORMULA: &Param = Param::named("formula");
+pub const FORMULA: &Param = Param::named("formula");
 const FORMULA_FILE: &Param = Param::named("formula-file");
 pub const MASK: &Param = Param::named("mask");
 pub const MAP: &Param = Param::named("displacement-map");
 pub const FOLLOW: &Param = Param::named("follow");
 const FOLLOW_FILE: &Param = Param::named("follow-file");
-const CUES: &Param = Param::named("cues");
+pub const CUES: &Param = Param::named("cues");
 pub const SPEED: &Param = Param::named("speed");
 pub const STRENGTH: &Param = Param::named("strength");
 
@@ -282,6 +282,27 @@ impl Settings {
             .tracks
             .iter()
             .any(|track| track.param == param)
+    }
+
+    /// Whether any keyframes drive it.
+    pub fn has_track(&self, param: &Param) -> bool {
+        (self.timing.groups().flat_map(|group| &group.tracks)).any(|track| track.param == param)
+    }
+
+    /// The preset's value, whether or not the user's takes its place.
+    pub fn preset_value(&self, param: &Param) -> Option<&Value> {
+        self.inherited(param).map(Setting::value)
+    }
+
+    /// Makes a mix's default preset the user's choice, so that an effect changes it rather than replaces it.
+    pub fn name_default_preset(&mut self) {
+        if let Some(preset) = self
+            .default_preset
+            .clone()
+            .filter(|_| self.is_default_effect())
+        {
+            self.insert(preset);
+        }
     }
 
     /// Whether no effect is set and no preset is named, so that a host's default applies.

@@ -1,14 +1,16 @@
-//! The one table of parameters. A row gives a property, a flag of the command, a line in the manual
-//! and, if it animates, a keyframe track.
+//! The one table of parameters. A row gives a property, a flag of the command, a control on the page of `tune`
+//! and in editors, a line in the manual and, if it animates, a keyframe track.
 
 use super::choices::{
     Backend, Easing, Edge, Enumeration, FadeShape, InstructionSet, Interpolation, MapType,
     MaskChannel, Mode, Shape, TimeBase, Warp,
 };
-use super::value::{Field, Kind, Syntax, Value};
+use super::value::{Field, Kind, Syntax, Unit, Value};
 
 #[derive(Debug)]
 pub struct Param {
+    /// Editors store parameters in this order. So it never changes, and a new row takes the next number.
+    pub number: usize,
     pub name: &'static str,
     pub help: &'static str,
     pub group: Group,
@@ -26,6 +28,8 @@ struct Accessors {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Flag {
+    /// Most looks use the parameter, so hosts show it first.
+    Common,
     /// The parameter takes a keyframe track and a control binding.
     Animates,
     /// A track multiplies the parameter's value, where other tracks replace the value.
@@ -44,14 +48,12 @@ pub enum Flag {
     NeedsDetector,
 }
 
-const fn number(min: f64, max: f64) -> Kind {
-    let is_angle = false;
-    Kind::Number { min, max, is_angle }
+const fn measure(min: f64, max: f64, unit: Unit) -> Kind {
+    Kind::Number { min, max, unit }
 }
 
-const fn angle(min: f64, max: f64) -> Kind {
-    let is_angle = true;
-    Kind::Number { min, max, is_angle }
+const fn number(min: f64, max: f64) -> Kind {
+    measure(min, max, Unit::None)
 }
 
 const fn choice<T: Enumeration>() -> Kind {
@@ -74,7 +76,7 @@ macro_rules! accessors {
 
 macro_rules! params {
     ($($group:ident $title:literal {$(
-        $name:literal $(=> $field:ident: $type:ty = $default:expr)?, $kind:expr, [$($flag:ident),*], $help:literal;
+        $number:literal $name:literal $(=> $field:ident: $type:ty = $default:expr)?, $kind:expr, [$($flag:ident),*], $help:literal;
     )*})*) => {
         /// The values of all parameters that are neither a text nor a file.
         #[derive(Clone, Copy, Debug, PartialEq)]
@@ -102,6 +104,7 @@ macro_rules! params {
         }
 
         pub static PARAMS: &[Param] = &[$($(Param {
+            number: $number,
             name: $name,
             help: $help,
             group: Group::$group,
@@ -114,143 +117,143 @@ macro_rules! params {
 
 params! {
     Preset "Preset" {
-        "preset", Kind::Text(Syntax::PresetName), [NotInPresets],
+        1 "preset", Kind::Text(Syntax::PresetName), [Common, NotInPresets],
             "A built-in or saved preset, which gives the values that you do not set yourself";
-        "strength" => strength: f64 = 1.0, number(0.0, 4.0), [Animates, TrackMultiplies, NotInPresets],
+        2 "strength" => strength: f64 = 1.0, number(0.0, 4.0), [Common, Animates, TrackMultiplies, NotInPresets],
             "Scales the whole effect; at 0 the picture is untouched";
     }
     Animation "Animation" {
-        "keyframes", Kind::Text(Syntax::Keyframes), [Effect],
+        3 "keyframes", Kind::Text(Syntax::Keyframes), [Effect],
             "Seconds=radians for rotation, then other properties' tracks, as in 0=0,1=8,end=0;fade:end-1=0,end=1";
-        "keyframes-file", Kind::File(Syntax::Keyframes), [Effect],
+        4 "keyframes-file", Kind::File(Syntax::Keyframes), [Effect],
             "Path of more keyframes, as text or as a CSV table with a column called time";
-        "easing" => easing: Easing = Easing::Smooth, choice::<Easing>(), [],
+        5 "easing" => easing: Easing = Easing::Smooth, choice::<Easing>(), [],
             "How values move between keyframes";
-        "repeat" => repeat: bool = false, Kind::Switch, [],
+        6 "repeat" => repeat: bool = false, Kind::Switch, [],
             "Start the keyframes over after the last key";
-        "time-base" => time_base: TimeBase = TimeBase::Stream, choice::<TimeBase>(), [],
+        7 "time-base" => time_base: TimeBase = TimeBase::Stream, choice::<TimeBase>(), [],
             "The clock that drives the effect";
     }
     Cues "Cues" {
-        "cues", Kind::Text(Syntax::Cues), [NotInPresets],
+        8 "cues", Kind::Text(Syntax::Cues), [NotInPresets],
             "When the effect plays, as in 12,47.5,end-3; with manual, only the trigger signal plays it";
-        "cue-length" => cue_length: f64 = 0.0, number(0.0, 86_400.0), [NotInPresets],
+        9 "cue-length" => cue_length: f64 = 0.0, measure(0.0, 86_400.0, Unit::Seconds), [NotInPresets],
             "Seconds that a cue lasts; 0 is the effect's own length";
-        "cue-ramp" => cue_ramp: f64 = 0.3, number(0.0, 60.0), [NotInPresets],
+        10 "cue-ramp" => cue_ramp: f64 = 0.3, measure(0.0, 60.0, Unit::Seconds), [NotInPresets],
             "Seconds in which a steady effect eases in and out on a cue";
     }
     Swirl "Swirl and zoom" {
-        "rotation" => rotation: f64 = 0.0, angle(-100.0, 100.0), [Animates, Effect],
+        11 "rotation" => rotation: f64 = 0.0, measure(-100.0, 100.0, Unit::Radians), [Common, Animates, Effect],
             "Angle in radians; positive turns the picture clockwise";
-        "speed" => speed: f64 = 3.0, angle(-100.0, 100.0), [Effect],
+        12 "speed" => speed: f64 = 3.0, measure(-100.0, 100.0, Unit::RadiansPerSecond), [Common, Effect],
             "Radians added each second; unless you set it, it is 0 in a transition and once any other effect is set";
-        "mode" => mode: Mode = Mode::Spiral, choice::<Mode>(), [],
+        13 "mode" => mode: Mode = Mode::Spiral, choice::<Mode>(), [],
             "How the rotation varies with distance";
-        "shape" => shape: Shape = Shape::Frame, choice::<Shape>(), [],
+        14 "shape" => shape: Shape = Shape::Frame, choice::<Shape>(), [],
             "The shape of the swirl";
-        "x-center" => x_center: f64 = 0.5, number(-1.0, 2.0), [Animates],
+        15 "x-center" => x_center: f64 = 0.5, number(-1.0, 2.0), [Animates],
             "Centre of the effect, as a fraction of the width from the left";
-        "y-center" => y_center: f64 = 0.5, number(-1.0, 2.0), [Animates],
+        16 "y-center" => y_center: f64 = 0.5, number(-1.0, 2.0), [Animates],
             "Centre of the effect, as a fraction of the height from the top";
-        "radius" => radius: f64 = 0.5, number(0.0, 4.0), [Animates],
+        17 "radius" => radius: f64 = 0.5, number(0.0, 4.0), [Common, Animates],
             "Reach of the modes and warps that have one, in frame sizes; 0.5 touches the nearest sides";
-        "zoom" => zoom: f64 = 1.0, number(0.01, 100.0), [Animates, Effect],
+        18 "zoom" => zoom: f64 = 1.0, number(0.01, 100.0), [Common, Animates, Effect],
             "Magnification about the centre";
     }
     Warp "Warps and formulas" {
-        "warp" => warp: Warp = Warp::NONE, choice::<Warp>(), [Effect],
+        19 "warp" => warp: Warp = Warp::NONE, choice::<Warp>(), [Common, Effect],
             "A named distortion";
-        "formula", Kind::Text(Syntax::Formula), [Effect],
+        20 "formula", Kind::Text(Syntax::Formula), [Effect],
             "Your own distortion: the point to read from, in WGSL, as in p + vec2f(0.02 * sin(40 * p.y), 0)";
-        "formula-file", Kind::File(Syntax::Formula), [Effect],
+        21 "formula-file", Kind::File(Syntax::Formula), [Effect],
             "Path of a file with a formula, which wins over the formula property";
-        "amount" => amount: f64 = 1.0, number(-4.0, 4.0), [Animates],
+        22 "amount" => amount: f64 = 1.0, number(-4.0, 4.0), [Common, Animates],
             "How strong the warp is; 0 is none, and a negative amount is the opposite where there is one";
-        "frequency" => frequency: f64 = 6.0, number(0.0, 256.0), [Animates],
+        23 "frequency" => frequency: f64 = 6.0, number(0.0, 256.0), [Animates],
             "The warp's waves per frame size, its wedges, or the fineness of its cells";
-        "phase" => phase: f64 = 0.0, number(-100.0, 100.0), [Animates],
+        24 "phase" => phase: f64 = 0.0, number(-100.0, 100.0), [Animates],
             "The warp's phase, in cycles";
-        "phase-speed" => phase_speed: f64 = 1.0, number(-100.0, 100.0), [],
+        25 "phase-speed" => phase_speed: f64 = 1.0, measure(-100.0, 100.0, Unit::Hertz), [],
             "Cycles added to the phase each second";
     }
     Noise "Noise and maps" {
-        "noise" => noise: f64 = 0.0, number(0.0, 1.0), [Animates, Effect, EffectSinceFormat3],
+        26 "noise" => noise: f64 = 0.0, number(0.0, 1.0), [Animates, Effect, EffectSinceFormat3],
             "Greatest offset of the animated noise, in frame sizes";
-        "noise-scale" => noise_scale: f64 = 8.0, number(0.1, 256.0), [Animates],
+        27 "noise-scale" => noise_scale: f64 = 8.0, number(0.1, 256.0), [Animates],
             "Noise features per frame size";
-        "noise-speed" => noise_speed: f64 = 1.0, number(0.0, 100.0), [],
+        28 "noise-speed" => noise_speed: f64 = 1.0, measure(0.0, 100.0, Unit::Hertz), [],
             "Noise changes per second";
-        "noise-seed" => noise_seed: u32 = 0, Kind::Integer { max: u32::MAX }, [],
+        29 "noise-seed" => noise_seed: u32 = 0, Kind::Integer { max: u32::MAX }, [],
             "A number that picks the noise's pattern";
-        "displacement-map", Kind::File(Syntax::Picture), [Effect, EffectSinceFormat3],
+        30 "displacement-map", Kind::File(Syntax::Picture), [Effect, EffectSinceFormat3],
             "Path of a picture whose red shifts where pixels are read from to the right, and whose green shifts it up";
-        "map-type" => map_type: MapType = MapType::Displacement, choice::<MapType>(), [],
+        31 "map-type" => map_type: MapType = MapType::Displacement, choice::<MapType>(), [],
             "What the map's red and green mean";
-        "displacement" => displacement: f64 = 0.1, number(-1.0, 1.0), [Animates],
+        32 "displacement" => displacement: f64 = 0.1, number(-1.0, 1.0), [Animates],
             "Greatest offset of the displacement map, in frame sizes";
     }
     Blur "Blur and fade" {
-        "shutter" => shutter: f64 = 0.0, number(0.0, 8.0), [Animates],
+        33 "shutter" => shutter: f64 = 0.0, number(0.0, 8.0), [Animates],
             "Motion blur, in frame periods; 0.5 is a film camera's";
-        "streak" => streak: f64 = 0.0, number(0.0, 1.0), [Animates],
+        34 "streak" => streak: f64 = 0.0, number(0.0, 1.0), [Common, Animates],
             "Smears the picture along the effect, even a still one";
-        "fade" => fade: f64 = 0.0, number(0.0, 1.0), [Animates, Effect, EffectSinceFormat3],
+        35 "fade" => fade: f64 = 0.0, number(0.0, 1.0), [Common, Animates, Effect, EffectSinceFormat3],
             "Fraction of color mixed into the result";
-        "fade-shape" => fade_shape: FadeShape = FadeShape::Flat, choice::<FadeShape>(), [],
+        36 "fade-shape" => fade_shape: FadeShape = FadeShape::Flat, choice::<FadeShape>(), [],
             "Where the fade begins";
-        "color" => color: u32 = 0xff00_0000, Kind::Color, [],
+        37 "color" => color: u32 = 0xff00_0000, Kind::Color, [],
             "The sRGB colour for edge=color and fade, as 0xAARRGGBB";
     }
     Light "Light" {
-        "glow" => glow: f64 = 0.0, number(0.0, 1.0), [Animates, Effect],
+        38 "glow" => glow: f64 = 0.0, number(0.0, 1.0), [Common, Animates, Effect],
             "How much highlights bleed into their surroundings, as through a diffusion filter";
-        "glow-radius" => glow_radius: f64 = 0.03, number(0.005, 0.2), [Animates],
+        39 "glow-radius" => glow_radius: f64 = 0.03, number(0.005, 0.2), [Animates],
             "How far the glow spreads, as a fraction of the frame's shorter side";
-        "fringe" => fringe: f64 = 0.0, number(0.0, 1.0), [Animates],
+        40 "fringe" => fringe: f64 = 0.0, number(0.0, 1.0), [Animates],
             "Splits the colours along a zoom, a swirl or a warp, as a prism does";
-        "saturation" => saturation: f64 = 1.0, number(0.0, 4.0), [Animates, Effect],
+        41 "saturation" => saturation: f64 = 1.0, number(0.0, 4.0), [Common, Animates, Effect],
             "How strong the colours are; 0 is grey, and 1 leaves them as they are";
     }
     Mask "Masks" {
-        "mask", Kind::File(Syntax::Picture), [],
+        42 "mask", Kind::File(Syntax::Picture), [],
             "Path of a picture that is stretched over the frame; white takes the effect, and black is left alone";
-        "mask-channel" => mask_channel: MaskChannel = MaskChannel::Auto, choice::<MaskChannel>(), [],
+        43 "mask-channel" => mask_channel: MaskChannel = MaskChannel::Auto, choice::<MaskChannel>(), [],
             "What is read of the mask";
-        "mask-invert" => mask_invert: bool = false, Kind::Switch, [],
+        44 "mask-invert" => mask_invert: bool = false, Kind::Switch, [],
             "Apply the effect outside the mask, or outside the disc of confine";
-        "confine" => confine: bool = false, Kind::Switch, [],
+        45 "confine" => confine: bool = false, Kind::Switch, [],
             "Keep the whole effect within the radius, with a soft rim";
     }
     Follow "Following" {
-        "follow", Kind::Text(Syntax::Plain), [NotInPresets, NeedsDetector],
+        46 "follow", Kind::Text(Syntax::Plain), [NotInPresets, NeedsDetector],
             "Move the centre with the detected region that has this label, such as face, or with any";
-        "follow-smoothing" => follow_smoothing: f64 = 0.15, number(0.0, 5.0), [NotInPresets, NeedsDetector],
+        47 "follow-smoothing" => follow_smoothing: f64 = 0.15, measure(0.0, 5.0, Unit::Seconds), [NotInPresets, NeedsDetector],
             "Seconds in which the centre goes about two thirds of the way to the followed region";
-        "follow-file", Kind::File(Syntax::Trajectory), [NotInPresets],
+        48 "follow-file", Kind::File(Syntax::Trajectory), [NotInPresets],
             "Path of a tracker's CSV table that moves the centre, with the columns frame or time, x, y, and optionally w and h";
     }
     Sampling "Sampling" {
-        "interpolation" => interpolation: Interpolation = Interpolation::Bilinear, choice::<Interpolation>(), [],
+        49 "interpolation" => interpolation: Interpolation = Interpolation::Bilinear, choice::<Interpolation>(), [],
             "How to read between pixels";
-        "antialias" => antialias: bool = false, Kind::Switch, [],
+        50 "antialias" => antialias: bool = false, Kind::Switch, [],
             "Filter where the warp squeezes the picture";
-        "edge" => edge: Edge = Edge::Clamp, choice::<Edge>(), [],
+        51 "edge" => edge: Edge = Edge::Clamp, choice::<Edge>(), [],
             "What lies outside the frame";
     }
     Transition "Transition" {
-        "dissolve" => dissolve: f64 = 0.2, number(0.0, 1.0), [MixOnly],
+        52 "dissolve" => dissolve: f64 = 0.2, number(0.0, 1.0), [MixOnly],
             "The share of the transition in which the two pictures cross; 0 is a cut";
-        "progress" => progress: f64 = 0.0, number(0.0, 1.0), [ForPrograms, MixOnly, NotInPresets],
+        53 "progress" => progress: f64 = 0.0, number(0.0, 1.0), [ForPrograms, MixOnly, NotInPresets],
             "The way from sink_0 to sink_1; cues and triggers drive it";
     }
     Backend "Back end" {
-        "backend" => backend: Backend = Backend::Auto, choice::<Backend>(), [NotInPresets],
+        54 "backend" => backend: Backend = Backend::Auto, choice::<Backend>(), [NotInPresets],
             "What does the work";
-        "adapter", Kind::Text(Syntax::Plain), [NotInPresets],
+        55 "adapter", Kind::Text(Syntax::Plain), [NotInPresets],
             "Part of the name of the GPU to use, in any letter case";
-        "n-threads" => n_threads: u32 = 0, Kind::Integer { max: 256 }, [NotInPresets],
+        56 "n-threads" => n_threads: u32 = 0, Kind::Integer { max: 256 }, [NotInPresets],
             "The most CPU threads to use; 0 is one per core";
-        "instruction-set" => instruction_set: InstructionSet = InstructionSet::Auto, choice::<InstructionSet>(), [NotInPresets],
+        57 "instruction-set" => instruction_set: InstructionSet = InstructionSet::Auto, choice::<InstructionSet>(), [NotInPresets],
             "The CPU's vector instructions to use";
     }
 }

@@ -20,20 +20,45 @@ pub enum Value {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
-    /// An angle is in radians, and can be typed in degrees.
-    Number {
-        min: f64,
-        max: f64,
-        is_angle: bool,
-    },
-    Integer {
-        max: u32,
-    },
+    Number { min: f64, max: f64, unit: Unit },
+    Integer { max: u32 },
     Color,
     Switch,
     Choice(&'static [Choice]),
     Text(Syntax),
     File(Syntax),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unit {
+    None,
+    Radians,
+    RadiansPerSecond,
+    Seconds,
+    Hertz,
+}
+
+impl Unit {
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Self::None => "",
+            Self::Radians => "rad",
+            Self::RadiansPerSecond => "rad/s",
+            Self::Seconds => "s",
+            Self::Hertz => "Hz",
+        }
+    }
+
+    /// A finite number in this unit. An angle can be typed in degrees.
+    pub fn parse(self, word: &str) -> Option<f64> {
+        let number = match (self, word.strip_suffix("deg")) {
+            (Self::Radians | Self::RadiansPerSecond, Some(degrees)) => {
+                degrees.trim().parse().map(f64::to_radians)
+            }
+            _ => word.parse(),
+        };
+        number.ok().filter(|number| number.is_finite())
+    }
 }
 
 /// What a text or a file holds.
@@ -51,13 +76,12 @@ pub enum Syntax {
 impl Kind {
     /// Reads a value as a user types it. The error says what was expected.
     pub fn parse(self, text: &str) -> Result<Value, String> {
+        if text.contains('\0') {
+            return Err("a value cannot hold the character NUL".into());
+        }
         let word = text.trim().to_lowercase();
         let value = match self {
-            Self::Number { is_angle, .. } => match word.strip_suffix("deg") {
-                Some(degrees) if is_angle => degrees.trim().parse().map(f64::to_radians).ok(),
-                _ => word.parse().ok(),
-            }
-            .map(Value::Number),
+            Self::Number { unit, .. } => unit.parse(&word).map(Value::Number),
             Self::Integer { .. } => match word.strip_prefix("0x") {
                 Some(digits) => u32::from_str_radix(digits, 16).ok(),
                 None => word.parse().ok(),

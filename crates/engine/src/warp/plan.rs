@@ -90,6 +90,14 @@ impl Plan {
         Self::still(picture, Params::default(), &Assets::default())
     }
 
+    /// Two sources as they are, of which the second has this `share`.
+    pub fn dissolve(picture: Picture, share: f32) -> Self {
+        let mut plan = Self::copy(picture);
+        plan.layers.push(plan.layers[0].clone());
+        (plan.layers[0].weight, plan.layers[1].weight) = (1.0 - share, share);
+        plan
+    }
+
     /// Black, whatever the one source holds.
     pub fn black(picture: Picture) -> Self {
         let params = Params {

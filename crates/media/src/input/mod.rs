@@ -11,6 +11,7 @@ mod name;
 mod picture;
 mod profile;
 mod reader;
+mod seekable;
 mod source;
 mod stdin;
 mod tracks;
@@ -19,5 +20,6 @@ mod truncation;
 
 pub use clip::Clip;
 pub use name::Input;
+pub(crate) use seekable::SeekableClip;
 pub use source::{InputOptions, Size};
 pub use trim::Trim;

@@ -22,16 +22,30 @@ pub struct Look {
 
 impl Look {
     /// The `settings` have read their files. What is wrong with them is bad usage.
-    pub fn new(mut settings: Settings) -> Result<Self> {
+    pub fn new(settings: Settings) -> Result<Self> {
+        Self::after(None, settings)
+    }
+
+    /// Like [`Self::new`]. A mask or a map that stays the same is not opened again.
+    pub fn changed_to(&self, settings: Settings) -> Result<Self> {
+        Self::after(Some(self), settings)
+    }
+
+    fn after(earlier: Option<&Self>, mut settings: Settings) -> Result<Self> {
         let mut moving = Vec::new();
         for param in [MASK, MAP] {
-            let (Some(error), Value::Path(path)) = (settings.error_of(param), settings.get(param))
+            let (error, is_known) = (settings.error_of(param), settings.is_left_to_host(param));
+            let (true, Value::Path(path)) = (is_known || error.is_some(), settings.get(param))
             else {
                 continue;
             };
-            let input = Input::named(&path, !path.exists())?;
+            let kept = earlier.filter(|earlier| earlier.settings.get(param) == settings.get(param));
+            let input = match kept.and_then(|earlier| earlier.moving_input(param)) {
+                Some(input) => input.clone(),
+                None => Input::named(&path, !path.exists())?,
+            };
             let is_ours = match &input {
-                Input::File(_) => matches!(error, SettingsError::NotAStill(_)),
+                Input::File(_) => is_known || matches!(error, Some(SettingsError::NotAStill(_))),
                 Input::Sequence(_) => !input.files().is_empty(),
                 _ => true,
             };
@@ -42,9 +56,23 @@ impl Look {
         }
         settings.check().map_err(|error| usage!("{error}"))?;
         let look = Self { settings, moving };
-        look.open(&Log::new(|_, _| {}))
-            .map_err(|error| usage!("{error:#}"))?;
+        if !earlier.is_some_and(|earlier| earlier.has_moving_pictures_of(&look)) {
+            look.open(&Log::default())
+                .map_err(|error| usage!("{error:#}"))?;
+        }
         Ok(look)
+    }
+
+    /// The input of `param`, which is the mask or the map, if it moves.
+    pub fn moving_input(&self, param: &Param) -> Option<&Input> {
+        (self.moving.iter()).find_map(|(own, input)| (*own == param).then_some(input))
+    }
+
+    pub fn has_moving_pictures_of(&self, other: &Self) -> bool {
+        let name = |look: &Self, param| look.moving_input(param).map(|_| look.settings.get(param));
+        [MASK, MAP]
+            .into_iter()
+            .all(|param| name(self, param) == name(other, param))
     }
 
     pub fn open(&self, log: &Log) -> Result<Vec<MovingPicture>> {

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use screenwarp_engine::params::choices::MapType;
 use screenwarp_engine::params::settings::MAP;
 use screenwarp_engine::params::{Param, Params};
 use screenwarp_engine::picture::frame::Frame;
@@ -10,13 +11,10 @@ use screenwarp_engine::picture::layout::Layout;
 use screenwarp_engine::raster::{Map, Mask, Pixels, Still};
 use screenwarp_engine::warp::assets::Assets;
 
-use crate::input::{Clip, Input, InputOptions};
+use crate::input::{Clip, Input, InputOptions, SeekableClip};
 use crate::log::Log;
-use crate::time::{MILLISECOND, Nanos, SECOND};
+use crate::time::{MILLISECOND, Nanos};
 use crate::video::{Converter, InputPosition, VideoFrame};
-
-/// A video seeks, rather than decodes, its way to a time that is further ahead than this.
-const FAR: Nanos = 10 * SECOND;
 
 pub struct MovingPicture {
     /// The mask, which holds its last frame, or the map, which loops.
@@ -26,8 +24,8 @@ pub struct MovingPicture {
     converter: Converter,
     /// That of its first frame.
     has_transparency: bool,
-    /// The frame that was last converted, and the mask or the map that was made of it.
-    converted: Option<(Nanos, Assets)>,
+    /// The frame that was last converted, how it was read, and the mask or the map that was made of it.
+    converted: Option<((Nanos, bool, MapType), Assets)>,
     log: Log,
 }
 
@@ -37,67 +35,29 @@ enum Frames {
 }
 
 struct Video {
-    input: Input,
-    clip: Clip,
-    shown: VideoFrame,
-    next: Option<VideoFrame>,
+    clip: SeekableClip,
     /// Once its end has been read.
     length: Option<Nanos>,
 }
 
 /// No colour profile applies to a mask or a map.
-fn open_clip(input: &Input, log: &Log) -> Result<Clip> {
-    Clip::open(
-        input,
-        &InputOptions {
-            keeps_profile: true,
-            ..InputOptions::default()
-        },
-        log,
-    )
+fn options() -> InputOptions {
+    InputOptions {
+        keeps_profile: true,
+        ..InputOptions::default()
+    }
 }
 
 impl Video {
-    fn open(input: &Input, log: &Log) -> Result<Self> {
-        let mut clip = open_clip(input, log)?;
-        Ok(Self {
-            input: input.clone(),
-            shown: clip.next_frame()?.context("it has no frames")?,
-            next: clip.next_frame()?,
-            clip,
-            length: None,
-        })
-    }
-
     /// Shows the last frame that begins by `time`. Containers round to milliseconds, so one that is nearly there counts.
-    fn go_to(&mut self, time: Nanos, loops: bool, log: &Log) -> Result<()> {
-        let time = time.max(0) + MILLISECOND - 1;
-        let within = self
-            .length
-            .filter(|_| loops)
-            .map_or(time, |length| time % length);
-        if within < self.shown.time {
-            *self = Self {
-                length: self.length,
-                ..Self::open(&self.input, log)?
-            };
-        }
-        // A seek beyond the end could miss the last frame.
-        let target = (self.clip.info.length.guess).map_or(0, |length| within.min(length - SECOND));
-        if self
-            .next
-            .as_ref()
-            .is_some_and(|next| target - next.time > FAR)
-            && self.clip.skip_to(target)
-        {
-            self.next = self.clip.next_frame()?;
-        }
-        while let Some(frame) = self.next.take_if(|next| next.time <= within) {
-            (self.shown, self.next) = (frame, self.clip.next_frame()?);
-        }
-        if self.next.is_none() && self.length.is_none() {
-            self.length = Some(self.shown.end().max(MILLISECOND));
-            return self.go_to(time + 1 - MILLISECOND, loops, log);
+    fn go_to(&mut self, time: Nanos, loops: bool) -> Result<()> {
+        let late = time.max(0) + MILLISECOND - 1;
+        let period = self.length.filter(|_| loops);
+        self.clip
+            .go_to(period.map_or(late, |period| late % period))?;
+        if self.clip.is_at_last_frame() && self.length.is_none() {
+            self.length = Some(self.clip.shown.end().max(MILLISECOND));
+            return self.go_to(time, loops);
         }
         Ok(())
     }
@@ -113,7 +73,8 @@ impl MovingPicture {
         let log = log.about(name.as_ref());
         let frames = match input {
             Input::Sequence(_) => Ok(Frames::Files(input.files())),
-            _ => Video::open(input, &log).map(|video| Frames::Video(video.into())),
+            _ => SeekableClip::open(input, &options(), &log)
+                .map(|clip| Frames::Video(Video { clip, length: None }.into())),
         };
         let mut picture = Self {
             frames: frames.with_context(|| failure(param, &name))?,
@@ -141,7 +102,8 @@ impl MovingPicture {
             self.param == MAP,
             params.mask_channel.takes_alpha(self.has_transparency),
         );
-        let own = match self.converted.take().filter(|(last, _)| *last == key) {
+        let wanted = (key, takes_alpha, params.map_type);
+        let own = match self.converted.take().filter(|(last, _)| *last == wanted) {
             Some((_, own)) => own,
             None => self.read(key, |pixels| Assets {
                 map: is_map.then(|| Map::new(pixels, params.map_type).into()),
@@ -153,7 +115,7 @@ impl MovingPicture {
             true => assets.map.clone_from(&own.map),
             false => assets.mask.clone_from(&own.mask),
         }
-        self.converted = Some((key, own));
+        self.converted = Some((wanted, own));
         Ok(())
     }
 
@@ -181,19 +143,19 @@ impl MovingPicture {
                 })
             }
             Frames::Video(video) => {
-                (video.go_to(position.time, loops, &self.log))
+                (video.go_to(position.time, loops))
                     .with_context(|| failure(self.param, &self.name))?;
-                Ok(video.shown.time)
+                Ok(video.clip.shown.time)
             }
         }
     }
 
     fn frame(&mut self, key: Nanos) -> Result<VideoFrame> {
         let frame = match &self.frames {
-            Frames::Video(video) => video.shown.clone(),
+            Frames::Video(video) => video.clip.shown.clone(),
             Frames::Files(files) => {
                 let path = &files[key as usize];
-                let clip = open_clip(&Input::File(path.clone()), &self.log);
+                let clip = Clip::open(&Input::File(path.clone()), &options(), &self.log);
                 clip.with_context(|| failure(self.param, path.display()))?
                     .info
                     .first

@@ -106,6 +106,7 @@ impl RenderJob {
         let (frames, mut done, mut end) = (self.info.frames(), 0, 0);
         while let Some(event) = (self.next_event)()? {
             if let Event::Frame(frame) = &event {
+                log.check_cancelled()?;
                 (done, end) = (done + 1, frame.end());
                 (log.progress)(done, frames);
             }

@@ -12,6 +12,7 @@ use crate::input::{Clip, Input, InputOptions};
 use crate::log::Log;
 use crate::stream::{Origin, StreamInfo, TrackKind};
 use crate::time::{Length, MILLISECOND, Nanos, frame_count, frame_time, seconds};
+use crate::video::{Conformer, VideoFrame};
 
 /// Encoders pad audio, and cameras stop it a moment after the picture. More than this is kept.
 const MAX_CUT_AUDIO: Nanos = 100 * MILLISECOND;
@@ -152,11 +153,26 @@ impl EditList {
         Ok(())
     }
 
+    /// Brings a clip's frame to the output's size, format and colours.
+    pub(crate) fn conform(
+        &self,
+        frame: VideoFrame,
+        conformer: &mut Conformer,
+    ) -> Result<VideoFrame> {
+        conformer.fit(frame, &self.info.first.format().warpable(), self.crops)
+    }
+
     /// The last clip's audio can go on after them.
     pub fn frames(&self) -> i64 {
         self.parts
             .last()
             .map_or(0, |last| last.picture.end.min(last.span.end))
+    }
+
+    /// When the part `index` overlaps the next.
+    pub fn overlap(&self, index: usize) -> Range<Nanos> {
+        let time = |frame| frame_time(frame, self.info.rate);
+        time(self.parts[index + 1].span.start)..time(self.parts[index].span.end)
     }
 
     /// Just the picture of the overlap after the part `index`.

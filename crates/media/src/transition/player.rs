@@ -18,7 +18,7 @@ use crate::log::Log;
 use crate::output::subtitles::SubtitleConverter;
 use crate::stream::{Event, Packet, StreamInfo, TrackKind};
 use crate::time::{Nanos, Rate, SECOND, frame_count, frame_time};
-use crate::video::{ColorConverter, Converter, VideoFormat, VideoFrame};
+use crate::video::{Conformer, VideoFormat, VideoFrame};
 
 /// How far apart audio and the picture of the same moment can lie.
 pub const MAX_LAG: Nanos = 8 * SECOND;
@@ -37,9 +37,7 @@ pub struct Player {
     clip: Clip,
     /// Of the output.
     rate: Rate,
-    /// The second takes a frame on from `colours`.
-    converters: [Converter; 2],
-    colours: Option<ColorConverter>,
+    conformer: Conformer,
     /// The current frame, which stays if the clip ends early.
     pub shown: VideoFrame,
     /// These two are by the index of the output's track.
@@ -101,12 +99,9 @@ impl Player {
                 subtitles.insert(joined.index, SubtitleConverter::new(track, codec, &log)?);
             }
         }
-        let [from, to] = [&clip.info, &list.info].map(|info| info.first.format());
-        let differs = from.unusual_colour() != to.unusual_colour();
         Ok(Self {
             shown: clip.info.first.clone(),
-            converters: Default::default(),
-            colours: differs.then(|| ColorConverter::new(&from, &to)),
+            conformer: Conformer::default(),
             packets: VecDeque::new(),
             has_ended: false,
             index,
@@ -134,7 +129,7 @@ impl Player {
             (event.iter_mut()).for_each(|event| event.shift(frame_time(picture.start, self.rate)));
             match event {
                 Some(Event::Frame(frame)) if wants_frame => {
-                    (self.shown, wants_frame) = (self.fit(frame, list)?, false);
+                    (self.shown, wants_frame) = (list.conform(frame, &mut self.conformer)?, false);
                 }
                 Some(Event::Frame(_)) => {}
                 Some(Event::Packet(packet)) => {
@@ -145,26 +140,6 @@ impl Player {
             }
         }
         Ok(events)
-    }
-
-    fn fit(&mut self, frame: VideoFrame, list: &EditList) -> Result<VideoFrame> {
-        let (own, format) = (frame.format(), list.info.first.format().warpable());
-        let first = match self.colours {
-            Some(_) => VideoFormat {
-                primaries: own.primaries,
-                transfer: own.transfer,
-                ..format.with_pixel(ColorConverter::PIXEL)
-            },
-            None => format,
-        };
-        let frame = match list.crops {
-            true => self.converters[0].crop(frame, &first)?,
-            false => self.converters[0].fit(frame, &first)?,
-        };
-        match &self.colours {
-            Some(colours) => self.converters[1].fit(colours.convert(&frame)?, &format),
-            None => Ok(frame),
-        }
     }
 
     /// Returns a cue or a packet of data, for the output's track. Audio is kept until it is due.

@@ -19,6 +19,8 @@ const LEAST_BORDERS: u32 = 4;
 pub struct Converter {
     scaler: FilterGraph,
     cropper: FilterGraph,
+    /// Whether it gives neighbouring RGB pixels the same chroma, which takes half the time.
+    pub(crate) is_quick: bool,
 }
 
 impl Converter {
@@ -72,7 +74,10 @@ impl Converter {
     ) -> Result<VideoFrame> {
         VideoFormat::check_size(format.size)?;
         let own = frame.format();
-        let mut frame = match (size == format.size, scaling(&own, format, size)) {
+        let mut frame = match (
+            size == format.size,
+            scaling(&own, format, size, self.is_quick),
+        ) {
             (true, None) => frame,
             (true, Some(chain)) => self.scaler.apply(&chain, frame)?,
             (false, _) => self.with_borders(frame, format, size)?,
@@ -95,7 +100,7 @@ impl Converter {
         let (size, [outer_width, outer_height]) = (whole(size), whole(format.size));
         let chain = format!(
             "{},pad={outer_width}:{outer_height}:{left}:{top},crop={width}:{height}:0:0:exact=1,format={}",
-            scaling(&own, format, size).unwrap_or("null".into()),
+            scaling(&own, format, size, self.is_quick).unwrap_or("null".into()),
             format.pixel_name(),
         );
         let mut frame = self.scaler.apply(&chain, frame)?;
@@ -141,7 +146,7 @@ fn inner_size(from: &VideoFormat, to: &VideoFormat) -> [u32; 2] {
 }
 
 /// The scaler assumes BT.601 and limited range unless it is told.
-fn scaling(from: &VideoFormat, to: &VideoFormat, size: [u32; 2]) -> Option<String> {
+fn scaling(from: &VideoFormat, to: &VideoFormat, size: [u32; 2], is_quick: bool) -> Option<String> {
     let colours = |side: &str, format: &VideoFormat| {
         let range = if format.is_full_range() { "pc" } else { "tv" };
         let matrix = match format.matrix() {
@@ -165,8 +170,13 @@ fn scaling(from: &VideoFormat, to: &VideoFormat, size: [u32; 2]) -> Option<Strin
         .iter()
         .all(|rows| rows % 4 == 0 && *rows >= 8);
     let by_field = u8::from(from.top_field_first.is_some() && has_even_fields);
+    let chroma = if is_quick {
+        ""
+    } else {
+        "+full_chroma_int+full_chroma_inp"
+    };
     Some(format!(
-        "scale={}:{}:flags=bicubic+accurate_rnd+full_chroma_int+full_chroma_inp:interl={by_field}{}{},format={}",
+        "scale={}:{}:flags=bicubic+accurate_rnd{chroma}:interl={by_field}{}{},format={}",
         size[0],
         size[1],
         colours("in", from),

@@ -122,6 +122,15 @@ impl VideoFormat {
         }
     }
 
+    /// With square pixels and the same outline, and no larger than `bounds`.
+    pub(crate) fn shrunk_to(self, bounds: [u32; 2]) -> Self {
+        let size = self.display_size().map(f64::from);
+        let scale = (0..2).fold(1.0, |least, axis| {
+            (f64::from(bounds[axis]) / size[axis]).min(least)
+        });
+        self.with_square_pixels(size.map(|side| (side * scale).round().max(1.0) as u32))
+    }
+
     /// Names the matrix, if players would guess another one now.
     pub(crate) fn with_size(self, size: [u32; 2]) -> Self {
         let new = Self { size, ..self };

@@ -35,6 +35,11 @@ impl FrameRateConverter {
         time + frame_time(1, self.rate) / 6
     }
 
+    /// The frame that starts at `time` shows the input's last that begins by the result.
+    pub fn source_time(time: Nanos, rate: Rate) -> Nanos {
+        time + frame_time(1, rate) / 3 - 1
+    }
+
     pub fn push(&mut self, frame: VideoFrame) -> Result<()> {
         let time = self.delayed(frame.time);
         if let (Some(log), false) = (&self.log, frame_count(time, self.rate) == self.pushed) {

@@ -2,6 +2,7 @@
 
 mod autorotate;
 mod color;
+mod conform;
 mod convert;
 mod crop;
 pub mod format;
@@ -13,7 +14,7 @@ mod planes;
 mod raster;
 
 pub use autorotate::Autorotate;
-pub use color::ColorConverter;
+pub use conform::Conformer;
 pub use convert::Converter;
 pub use crop::Crop;
 pub use format::VideoFormat;

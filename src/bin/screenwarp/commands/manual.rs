@@ -17,3 +17,12 @@ pub fn pages(command: Command, folder: &Path) -> Result<()> {
     std::fs::create_dir_all(folder)?;
     Ok(clap_mangen::generate_to(command, folder)?)
 }
+
+pub fn editors(folder: &Path) -> Result<()> {
+    for (name, text) in screenwarp_frei0r::descriptions::files() {
+        let path = folder.join(name);
+        std::fs::create_dir_all(path.parent().unwrap_or(folder))?;
+        std::fs::write(path, text)?;
+    }
+    Ok(())
+}

@@ -1,5 +1,7 @@
 //! One module for each subcommand.
 
+#[cfg(unix)]
+pub mod control;
 pub mod devices;
 pub mod live;
 pub mod manual;
@@ -7,4 +9,5 @@ pub mod presets;
 pub mod preview;
 pub mod render;
 pub mod transition;
+pub mod tune;
 pub mod warps;

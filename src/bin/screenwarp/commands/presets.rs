@@ -9,7 +9,7 @@ use screenwarp_engine::params::{Flag, Group, Kind, Param, Role, SettingsError};
 use screenwarp_media::usage;
 
 use crate::console::say;
-use crate::effect::{Effect, preset_store};
+use crate::effect::{Effect, ForTransitions, preset_store};
 
 /// List the presets, or show, save or delete one
 #[derive(clap::Args)]
@@ -34,7 +34,7 @@ enum Action {
         #[arg(long)]
         force: bool,
         #[command(flatten)]
-        effect: Effect<true>,
+        effect: Effect<ForTransitions>,
     },
     /// Print what a preset sets
     Show { name: String },
@@ -97,7 +97,12 @@ fn show(store: &PresetStore, name: &str) -> Result<()> {
     Ok(())
 }
 
-fn save(store: &PresetStore, name: &str, effect: &Effect<true>, force: bool) -> Result<()> {
+fn save(
+    store: &PresetStore,
+    name: &str,
+    effect: &Effect<ForTransitions>,
+    force: bool,
+) -> Result<()> {
     let is_lost = |param: &Param| {
         param.has(Flag::NotInPresets) && param != PRESET && param.group != Group::Backend
     };

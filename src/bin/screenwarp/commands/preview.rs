@@ -12,7 +12,7 @@ use screenwarp_media::{
     Clip, ContactSheet, Container, FrameRenderer, Input, Log, Look, Target, destination, usage,
 };
 
-use crate::effect::Effect;
+use crate::effect::{Effect, ForClips};
 use crate::flags::{self, Encoding, Preparation, Results};
 use crate::report::{Outcome, Report};
 
@@ -47,7 +47,7 @@ pub struct Arguments {
     #[command(flatten)]
     results: Results,
     #[command(flatten)]
-    effect: Effect,
+    effect: Effect<ForClips>,
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {

@@ -12,7 +12,7 @@ use screenwarp_media::{
 };
 
 use crate::batch::{Batch, Job};
-use crate::effect::Effect;
+use crate::effect::{Effect, ForClips};
 use crate::flags::{self, Preparation, Writing};
 use crate::report::{Outcome, Report};
 
@@ -51,11 +51,36 @@ pub struct Arguments {
     #[command(flatten)]
     writing: Writing,
     #[command(flatten)]
-    effect: Effect,
+    effect: Effect<ForClips>,
+}
+
+impl Arguments {
+    pub fn input_options(&self, look: &Look) -> InputOptions {
+        self.preparation.options(look, self.duration)
+    }
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let look = arguments.effect.look(Role::Filter)?;
+    let batch = plan(arguments, &look)?;
+    let report = Report::new(arguments.writing.results.json);
+    let jobs = Mutex::new(batch.jobs.iter().take_while(|_| !interrupt::happened()));
+    let next = || jobs.lock().unwrap().next();
+    std::thread::scope(|scope| {
+        for _ in 0..arguments.jobs {
+            scope.spawn(|| {
+                while let Some(job) = next() {
+                    report.file(&job.names[0], &job.names[1], |log| {
+                        render(job, arguments, &look, log)
+                    });
+                }
+            });
+        }
+    });
+    Ok(report.finish(batch.ignored))
+}
+
+pub fn plan(arguments: &Arguments, look: &Look) -> Result<Batch> {
     let pipe = Path::new("-");
     let output = arguments
         .output
@@ -74,25 +99,10 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         ));
     }
     batch.refuse_inputs(look.files())?;
-
-    let report = Report::new(arguments.writing.results.json);
-    let jobs = Mutex::new(batch.jobs.iter().take_while(|_| !interrupt::happened()));
-    let next = || jobs.lock().unwrap().next();
-    std::thread::scope(|scope| {
-        for _ in 0..arguments.jobs {
-            scope.spawn(|| {
-                while let Some(job) = next() {
-                    report.file(&job.names[0], &job.names[1], |log| {
-                        render(job, arguments, &look, log)
-                    });
-                }
-            });
-        }
-    });
-    Ok(report.finish(batch.ignored))
+    Ok(batch)
 }
 
-fn render(job: &Job, arguments: &Arguments, look: &Look, log: &Log) -> Result<Outcome> {
+pub fn render(job: &Job, arguments: &Arguments, look: &Look, log: &Log) -> Result<Outcome> {
     if let Some(cause) = &job.obstacle {
         bail!("{cause}");
     }
@@ -109,7 +119,7 @@ fn render(job: &Job, arguments: &Arguments, look: &Look, log: &Log) -> Result<Ou
     };
     let options = InputOptions {
         keeps_profile: container.is_still(),
-        ..arguments.preparation.options(look, arguments.duration)
+        ..arguments.input_options(look)
     };
     let open = || {
         let mut clip = Clip::open(&input, &options, log)?;

@@ -7,10 +7,10 @@ use anyhow::Result;
 use screenwarp_engine::params::{Group, Role};
 use screenwarp_media::time::{Nanos, frame_time};
 use screenwarp_media::{
-    ContactSheet, EditList, Log, Look, RenderJob, Sequencer, Target, destination, usage,
+    ContactSheet, EditList, Log, Look, Output, RenderJob, Sequencer, Target, destination, usage,
 };
 
-use crate::effect::Effect;
+use crate::effect::{Effect, ForTransitions};
 use crate::flags::{self, Writing};
 use crate::report::{Outcome, Report};
 
@@ -32,7 +32,7 @@ pub struct Arguments {
     inputs: Vec<PathBuf>,
     /// The joined video, whose ending picks the container, a PNG or JPEG for a contact sheet of each cut, or - for standard output
     #[arg(short, long, allow_hyphen_values = true)]
-    output: PathBuf,
+    pub output: PathBuf,
     /// How long the clips overlap: one length for all cuts, or one for each, as in 1,2.5
     #[arg(long, value_name = "SECONDS", default_value = "1", value_delimiter = ',', action = clap::ArgAction::Set, value_parser = flags::duration)]
     duration: Vec<Nanos>,
@@ -42,11 +42,11 @@ pub struct Arguments {
     #[command(flatten)]
     writing: Writing,
     #[command(flatten)]
-    effect: Effect<true>,
+    effect: Effect<ForTransitions>,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Fit {
+pub enum Fit {
     /// Shows all of it, with black borders
     Borders,
     /// Fills the frame, and cuts off what sticks out
@@ -54,6 +54,24 @@ enum Fit {
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
+    if let Some(name) = arguments.effect.find(|param| param.group == Group::Cues) {
+        return Err(usage!(
+            "--{name} has no use here: each cut is a cue, and --duration is its length"
+        ));
+    }
+    let look = arguments.effect.look(Role::Mix)?;
+    let output = plan(arguments, &look)?;
+    let mut report = Report::new(arguments.writing.results.json);
+    report.joins_inputs = true;
+    let all =
+        Vec::from_iter(arguments.inputs.iter().map(|name| name.to_string_lossy())).join(" + ");
+    report.file(Path::new(&all), &arguments.output, |log| {
+        join(arguments, &output, &look, log).map(|()| Outcome::Written)
+    });
+    Ok(report.finish(0))
+}
+
+pub fn plan(arguments: &Arguments, look: &Look) -> Result<Output> {
     let (names, name) = (&arguments.inputs, &arguments.output);
     arguments.writing.check(Some(name))?;
     let output = (arguments.writing).output(name, Target::named(name, false)?)?;
@@ -66,33 +84,30 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
             "--duration has {lengths} lengths for {cuts} cut(s); the decimal mark is a point"
         ));
     }
-    if let Some(name) = arguments.effect.find(|param| param.group == Group::Cues) {
-        return Err(usage!(
-            "--{name} has no use here: each cut is a cue, and --duration is its length"
-        ));
-    }
-    let look = arguments.effect.look(Role::Mix)?;
     let inputs = [names.clone(), look.files()].concat();
     destination::refuse_inputs(&output.target.places(), &inputs)?;
+    Ok(output)
+}
 
-    let mut report = Report::new(arguments.writing.results.json);
-    report.joins_inputs = true;
-    let all = Vec::from_iter(names.iter().map(|name| name.to_string_lossy())).join(" + ");
-    report.file(Path::new(&all), name, |log| {
-        output.check()?;
-        let list = EditList::new(names, &arguments.duration, arguments.fit == Fit::Crop, log)?;
-        if output.encoding.container.is_still() {
-            if output.encoding.codec.is_some() {
-                log.warn("--codec has no effect on a contact sheet");
-            }
-            sheet(&list, &look, log)?.write(name, &output)?;
-        } else {
-            let open = || RenderJob::of_edit_list(&list, &look, log);
-            RenderJob::write(open, &output, log)?;
-        }
-        Ok(Outcome::Written)
-    });
-    Ok(report.finish(0))
+pub fn edit_list(arguments: &Arguments, log: &Log) -> Result<EditList> {
+    EditList::new(
+        &arguments.inputs,
+        &arguments.duration,
+        arguments.fit == Fit::Crop,
+        log,
+    )
+}
+
+pub fn join(arguments: &Arguments, output: &Output, look: &Look, log: &Log) -> Result<()> {
+    output.check()?;
+    let list = edit_list(arguments, log)?;
+    if !output.encoding.container.is_still() {
+        return RenderJob::write(|| RenderJob::of_edit_list(&list, look, log), output, log);
+    }
+    if output.encoding.codec.is_some() {
+        log.warn("--codec has no effect on a contact sheet");
+    }
+    sheet(&list, look, log)?.write(&arguments.output, output)
 }
 
 /// The same number of pictures from each cut, with their times in the joined video.

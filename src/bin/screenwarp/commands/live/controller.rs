@@ -1,31 +1,35 @@
-//! Carries out keys and commands, and shows the state in the window's title.
+//! Carries out keys and orders, and shows the state in the window's title.
 
 use std::sync::{Arc, Mutex};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use gst::prelude::*;
-use screenwarp_engine::params::settings::{MAP, MASK, PRESET, SPEED, STRENGTH};
+use screenwarp_engine::params::settings::{PRESET, SPEED, STRENGTH};
 use screenwarp_engine::params::{Flag, Kind, Param, Settings, Value};
 use screenwarp_engine::render::{BackendOptions, Renderer};
-use screenwarp_media::check_times;
+use screenwarp_media::{Look, check_times};
 
-use super::keys::{Command, PRESETS, tell, warn};
+use super::keys::PRESETS;
+use super::order::Order;
 use super::pipeline::nanos;
 
 /// Radians a second.
 const SPEED_STEP: f64 = 0.25;
+const CROSSFADE_SECONDS: f64 = 0.4;
 const WARP: &Param = Param::named("warp");
 
 pub struct Controller {
     element: gst::Element,
     /// What the user has chosen. Each change is tried on a copy first, so none can stop the video.
     chosen: Settings,
-    /// What the element has, which includes the default preset.
-    settings: Settings,
+    /// The same with the default preset.
+    pub look: Look,
+    pub is_bypassed: bool,
+    pub has_quit: bool,
+    /// The properties that are set on the element, in the order of the table.
+    properties: Vec<(&'static Param, Value)>,
     /// The label that was followed at the start.
     followed: Option<String>,
-    /// While the effect is bypassed, the strength to go back to.
-    bypassed: Option<f64>,
     /// A title that is to go to the window with the next frame.
     title: Arc<Mutex<Option<String>>>,
 }
@@ -40,24 +44,18 @@ fn with_default_preset(mut settings: Settings) -> Result<Settings> {
 }
 
 impl Controller {
-    /// Gives the settings to the element.
-    pub fn new(element: &gst::Element, chosen: Settings) -> Result<Self> {
-        let controller = Self {
+    /// Gives the look to the element.
+    pub fn new(element: &gst::Element, look: &Look) -> Result<Self> {
+        let mut controller = Self {
             element: element.clone(),
-            settings: with_default_preset(chosen.clone())?,
-            followed: chosen.followed_label().map(Into::into),
-            chosen,
-            bypassed: None,
+            chosen: look.settings.clone(),
+            look: look.changed_to(with_default_preset(look.settings.clone())?)?,
+            is_bypassed: false,
+            has_quit: false,
+            properties: Vec::new(),
+            followed: look.settings.followed_label().map(Into::into),
             title: Arc::default(),
         };
-        let settings = &controller.settings;
-        for param in settings
-            .role()
-            .params()
-            .filter(|param| settings.is_set(param) || settings.is_left_to_host(param))
-        {
-            controller.set_property(param);
-        }
         let title = controller.title.clone();
         let pad = element
             .static_pad("src")
@@ -72,180 +70,164 @@ impl Controller {
             }
             gst::PadProbeReturn::Ok
         });
-        controller.show_state();
+        controller.update_element(None, false);
         Ok(controller)
     }
 
-    /// Returns whether it was to quit. A bad command gives a warning, and changes nothing.
-    pub fn run(&mut self, command: Command) -> bool {
-        let result = match command {
-            Command::Key('q' | 'Q') => return true,
-            Command::Key(key) => self.press(key.to_ascii_lowercase()),
-            Command::Line(line) => self.run_line(&line),
+    /// `None` for a key that does nothing.
+    pub fn order_for(&self, key: char) -> Option<Order> {
+        let settings = &self.look.settings;
+        let set = |param: &Param, value: Value| Order::Set {
+            name: param.name.into(),
+            value: param.kind.format(&value),
         };
-        result.unwrap_or_else(|error| warn(format!("{error:#}")));
-        self.show_state();
-        false
-    }
-
-    fn press(&mut self, key: char) -> Result<()> {
-        match key {
-            ' ' => self.signal("trigger", "triggered"),
-            'r' => self.signal("restart", "restarted"),
-            '+' | '=' => self.change_speed(SPEED_STEP)?,
-            '-' => self.change_speed(-SPEED_STEP)?,
-            'm' => self.next_choice(const { Param::named("mode") })?,
-            'w' => self.next_choice(WARP)?,
-            'b' => self.toggle_bypass()?,
-            '1'..='9' => self.pick(PRESETS[key as usize - '1' as usize])?,
-            _ => {}
-        }
-        Ok(())
-    }
-
-    fn run_line(&mut self, line: &str) -> Result<()> {
-        let first_word = |text: &str| {
-            let (word, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
-            (word.to_lowercase(), rest.trim().to_owned())
+        let speed = |change| {
+            set(
+                SPEED,
+                Value::Number(SPEED.clamp(settings.params().speed + change)),
+            )
         };
-        let (verb, rest) = first_word(line);
-        match (verb.as_str(), first_word(&rest)) {
-            ("trigger", _) if rest.is_empty() => self.press(' ')?,
-            ("preset", _) if !rest.is_empty() => self.pick(&rest)?,
-            ("reset", (name, value)) if !name.is_empty() && value.is_empty() => {
-                self.reset(self.settings.param(&name)?)?;
-                tell(&format!("{name} is reset"));
+        let next = |param: &Param| match (param.kind, settings.get(param)) {
+            (Kind::Choice(choices), Value::Choice(index)) => {
+                Some(set(param, Value::Choice((index + 1) % choices.len())))
             }
-            ("set", (name, value)) if !name.is_empty() => {
-                let param = self.settings.param(&name)?;
+            _ => None,
+        };
+        Some(match key.to_ascii_lowercase() {
+            ' ' => Order::Trigger,
+            'r' => Order::Restart,
+            '+' | '=' => speed(SPEED_STEP),
+            '-' => speed(-SPEED_STEP),
+            'm' => next(const { Param::named("mode") })?,
+            'w' => next(WARP)?,
+            'b' => Order::Bypass { is_on: None },
+            'q' => Order::Quit,
+            '1'..='9' => Order::Preset {
+                name: PRESETS[key as usize - '1' as usize].into(),
+            },
+            _ => return None,
+        })
+    }
+
+    /// Returns what it has done. After an error, nothing has changed.
+    pub fn run(&mut self, order: Order) -> Result<String> {
+        let mut chosen = self.chosen.clone();
+        Ok(match order {
+            Order::Trigger => self.signal("trigger", "triggered"),
+            Order::Restart => self.signal("restart", "restarted"),
+            Order::Quit => {
+                self.has_quit = true;
+                "quitting".into()
+            }
+            Order::Bypass { is_on } => {
+                self.is_bypassed = is_on.unwrap_or(!self.is_bypassed);
+                self.update_element(None, true);
+                if self.is_bypassed {
+                    "bypassed"
+                } else {
+                    "no longer bypassed"
+                }
+                .into()
+            }
+            Order::Preset { name } => {
+                chosen.set_text(PRESET.name, &name)?;
+                chosen.yield_to_preset();
+                (self.accept(chosen, Some(PRESET)))
+                    .with_context(|| format!("{name} is not loaded"))?;
+                format!("preset {name}")
+            }
+            Order::Reset { name } => {
+                chosen.reset(chosen.param(&name)?);
+                self.accept(chosen, None)?;
+                format!("{name} is reset")
+            }
+            Order::Set { name, value } => {
+                let param = chosen.param(&name)?;
                 ensure!(
-                    param.has(Flag::TrackMultiplies) || !self.settings.has_own_track(param),
+                    param.has(Flag::TrackMultiplies) || !chosen.has_own_track(param),
                     "keyframes drive {name}; `reset keyframes` removes them"
                 );
-                self.set(param, value.trim_matches('"'))?;
-                self.bypassed.take_if(|_| param == STRENGTH);
-                tell(&format!("{name} {value}"));
+                chosen.set_text(&name, &value)?;
+                self.accept(chosen, Some(param))?;
+                format!("{name} {value}")
             }
-            _ => bail!(
-                "\"{line}\" is not a command; they are trigger, preset NAME, set NAME VALUE and reset NAME"
-            ),
-        }
-        Ok(())
+        })
     }
 
-    /// Keeps the changed settings only if the element can play them.
-    fn accept(&mut self, chosen: Settings) -> Result<()> {
-        let settings = with_default_preset(chosen.clone())?;
-        settings.check()?;
-        for param in [MASK, MAP] {
-            ensure!(
-                settings.is_left_to_host(param) == self.settings.is_left_to_host(param),
-                "a moving {} stays until live ends",
-                param.name
-            );
-        }
+    /// Keeps the changed settings only if the element can play them. The `renewed` parameter is set even if
+    /// it has not changed, so that its file or its preset is read again.
+    pub fn accept(&mut self, chosen: Settings, renewed: Option<&Param>) -> Result<()> {
+        let look = self.look.changed_to(with_default_preset(chosen.clone())?)?;
+        let (before, after) = (&self.look.settings, &look.settings);
         ensure!(
-            settings
+            look.has_moving_pictures_of(&self.look),
+            "a moving mask or map is chosen at the start, and stays until live ends"
+        );
+        ensure!(
+            after
                 .followed_label()
                 .is_none_or(|label| self.followed.as_deref() == Some(label)),
             "a detector is added only at the start, by --follow"
         );
-        check_times(&settings, || self.element.query_duration().map(nanos))?;
-        if BackendOptions::of(&settings) != BackendOptions::of(&self.settings) {
-            Renderer::new(&BackendOptions::of(&settings))?;
+        check_times(after, || self.element.query_duration().map(nanos))?;
+        if BackendOptions::of(after) != BackendOptions::of(before) {
+            Renderer::new(&BackendOptions::of(after))?;
         }
-        (self.chosen, self.settings) = (chosen, settings);
-        Ok(())
-    }
-
-    fn set(&mut self, param: &Param, text: &str) -> Result<()> {
-        let (mut changed, preset) = (self.chosen.clone(), self.text(PRESET));
-        changed.set_text(param.name, text)?;
-        self.accept(changed)?;
-        self.set_property(param);
-        if self.text(PRESET) != preset {
-            self.set_property(PRESET);
-        }
-        Ok(())
-    }
-
-    fn reset(&mut self, param: &Param) -> Result<()> {
-        let mut changed = self.chosen.clone();
-        changed.reset(param);
-        self.accept(changed)?;
-        self.element.emit_by_name::<()>("reset", &[&param.name]);
-        self.set_property(PRESET);
-        Ok(())
-    }
-
-    fn set_property(&self, param: &Param) {
-        match self.settings.get(param) {
-            Value::Text(text) => self.element.set_property(param.name, &*text),
-            // A pad brings it.
-            _ if self.settings.is_left_to_host(param) => self.element.set_property(param.name, ""),
-            Value::Path(path) => self.element.set_property(param.name, path),
-            _ => (self.element).set_property_from_str(param.name, &self.text(param)),
-        }
-    }
-
-    fn text(&self, param: &Param) -> String {
-        param.kind.format(&self.settings.get(param))
-    }
-
-    fn signal(&self, name: &str, news: &str) {
-        self.element.emit_by_name::<()>(name, &[]);
-        tell(news);
-    }
-
-    fn pick(&mut self, name: &str) -> Result<()> {
-        let mut changed = self.chosen.clone();
-        changed.set_text(PRESET.name, name)?;
-        changed.yield_to_preset();
-        (self.accept(changed)).with_context(|| format!("{name} is not loaded"))?;
-        let presets = self.element.dynamic_cast_ref::<gst::Preset>();
-        presets
-            .context("the element has no presets")?
-            .load_preset(name)?;
+        let is_changed = |param| renewed == Some(param) || before.get(param) != after.get(param);
+        // A number can be dragged, and must follow at once.
+        let mut others =
+            (after.role().params()).filter(|param| !matches!(param.kind, Kind::Number { .. }));
+        let eases = others.any(is_changed) || self.is_bypassed && is_changed(STRENGTH);
         // A one-shot plays at once, unless it waits for a cue.
-        if !self.settings.has_cues() {
+        let restarts = is_changed(PRESET) && !after.has_cues();
+        self.is_bypassed &= !is_changed(STRENGTH);
+        (self.chosen, self.look) = (chosen, look);
+        self.update_element(renewed, eases);
+        if restarts {
             self.element.emit_by_name::<()>("restart", &[]);
         }
-        tell(&format!("preset {name}"));
         Ok(())
     }
 
-    fn toggle_bypass(&mut self) -> Result<()> {
-        let strength = self.bypassed.take();
-        self.bypassed = strength.is_none().then(|| self.settings.params().strength);
-        self.set(STRENGTH, &strength.unwrap_or(0.0).to_string())?;
-        tell(if strength.is_none() {
-            "bypassed"
-        } else {
-            "no longer bypassed"
-        });
-        Ok(())
-    }
-
-    fn change_speed(&mut self, change: f64) -> Result<()> {
-        let speed = SPEED.clamp(self.settings.params().speed + change);
-        self.set(SPEED, &speed.to_string())?;
-        tell(&format!("speed {speed}"));
-        Ok(())
-    }
-
-    fn next_choice(&mut self, param: &Param) -> Result<()> {
-        if let (Kind::Choice(choices), Value::Choice(index)) =
-            (param.kind, self.settings.get(param))
-        {
-            let next = choices[(index + 1) % choices.len()].name;
-            self.set(param, next)?;
-            tell(&format!("{} {next}", param.name));
+    /// Sets and resets the properties that have changed.
+    fn update_element(&mut self, renewed: Option<&Param>, eases: bool) {
+        let settings = &self.look.settings;
+        let property = |param| match param {
+            _ if param == STRENGTH && self.is_bypassed => Some((param, Value::Number(0.0))),
+            // A pad brings it.
+            _ if settings.is_left_to_host(param) => Some((param, Value::Path("".into()))),
+            _ => settings.is_set(param).then(|| (param, settings.get(param))),
+        };
+        let wanted = Vec::from_iter(settings.role().params().filter_map(property));
+        let before = std::mem::replace(&mut self.properties, wanted);
+        if eases {
+            self.element
+                .emit_by_name::<()>("crossfade", &[&CROSSFADE_SECONDS]);
         }
-        Ok(())
+        for property @ (param, value) in &self.properties {
+            match value {
+                _ if before.contains(property) && renewed != Some(param) => {}
+                Value::Text(text) => self.element.set_property(param.name, &**text),
+                Value::Path(path) => self.element.set_property(param.name, path),
+                _ => (self.element).set_property_from_str(param.name, &param.kind.format(value)),
+            }
+        }
+        for (param, _) in before {
+            if self.properties.iter().all(|(kept, _)| *kept != param) {
+                self.element.emit_by_name::<()>("reset", &[&param.name]);
+            }
+        }
+        self.show_state();
+    }
+
+    fn signal(&self, name: &str, news: &str) -> String {
+        self.element.emit_by_name::<()>(name, &[]);
+        news.into()
     }
 
     fn show_state(&self) {
-        let [preset, warp] = [PRESET, WARP].map(|param| self.text(param));
+        let [preset, warp] =
+            [PRESET, WARP].map(|param| param.kind.format(&self.look.settings.get(param)));
         let parts = [
             Some(if preset.is_empty() {
                 "your settings"
@@ -253,8 +235,8 @@ impl Controller {
                 &preset
             }),
             Some(warp.as_str()).filter(|warp| *warp != "none" && *warp != preset),
-            self.settings.has_cues().then_some("space triggers"),
-            self.bypassed.map(|_| "bypassed"),
+            self.look.settings.has_cues().then_some("space triggers"),
+            self.is_bypassed.then_some("bypassed"),
         ];
         *self.title.lock().unwrap() = Some(Vec::from_iter(parts.into_iter().flatten()).join(", "));
     }

@@ -4,28 +4,43 @@ mod camera;
 mod controller;
 mod detector;
 pub mod devices;
+mod frames;
 mod keys;
 mod loopback;
+pub mod order;
+mod panel;
 pub mod pipeline;
+#[cfg(target_os = "linux")]
+mod pipewire;
 mod recording;
 mod side_inputs;
+#[cfg(unix)]
+pub mod socket;
 mod source;
+mod virtual_camera;
 mod watchdog;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, ensure};
+use clap::ArgMatches;
 use gst::prelude::*;
 use screenwarp_engine::params::Role;
 use screenwarp_media::time::Nanos;
-use screenwarp_media::{Container, Size, Target, check_times, destination, interrupt, usage};
+use screenwarp_media::{
+    Container, Output, Size, Target, check_times, destination, interrupt, usage,
+};
+use screenwarp_panel::{Project, Server};
 
 use crate::console::say;
-use crate::effect::Effect;
-use crate::flags::{self, Encoding};
+use crate::effect::{Effect, ForCameras, preset_store};
+use crate::flags::{self, Encoding, Piping};
+use crate::page::{self, Opening};
 use camera::Camera;
 use controller::Controller;
-use keys::{Keys, warn};
+use keys::{Command, Keys, tell, warn};
+use panel::LiveHost;
 use pipeline::{CAMERA, DeviceFailure, POLL, Pipeline};
 use recording::Recording;
 use source::NEWEST;
@@ -37,7 +52,7 @@ Examples:
   screenwarp live --cues manual
   screenwarp live --follow face --confine --mask-invert --radius 1
   screenwarp live -o recording.mp4 --audio
-  screenwarp live --to /dev/video10 --no-window";
+  screenwarp live --to pipewire --panel --no-window";
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Source {
@@ -62,15 +77,20 @@ pub struct Arguments {
     /// Scale to 640x or x360, or fit into 640x360 with borders
     #[arg(long, value_name = "WIDTHxHEIGHT", value_parser = flags::size)]
     size: Option<Size>,
-    /// Record to this file too
+    /// Record to this file too, or to standard output with -
     #[arg(short, long, allow_hyphen_values = true)]
     output: Option<PathBuf>,
     /// Record the microphone too
     #[arg(long, requires = "output")]
     audio: bool,
-    /// Feed this v4l2loopback device too
+    /// Feed a virtual camera too: pipewire, or the path of a v4l2loopback device
     #[arg(long, value_name = "DEVICE")]
     to: Option<PathBuf>,
+    /// Steer it from a page in your browser
+    #[arg(long)]
+    panel: bool,
+    #[command(flatten)]
+    opening: Opening,
     /// Open no window
     #[arg(long)]
     no_window: bool,
@@ -81,12 +101,18 @@ pub struct Arguments {
     #[arg(long)]
     force: bool,
     #[command(flatten)]
+    piping: Piping,
+    #[command(flatten)]
     encoding: Encoding,
     #[command(flatten)]
-    effect: Effect<false, true>,
+    effect: Effect<ForCameras>,
 }
 
-pub fn run(arguments: &Arguments) -> Result<()> {
+pub fn run(arguments: &Arguments, matches: &ArgMatches) -> Result<()> {
+    if arguments.opening.no_open && !arguments.panel {
+        return Err(usage!("--no-open is for --panel"));
+    }
+    let output = output(arguments)?;
     let look = arguments.effect.look(Role::Filter)?;
     if arguments.uri.is_none() {
         check_times(&look.settings, || None)?;
@@ -98,7 +124,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     pipeline::init()?;
     let (pipeline, tee) = (Pipeline::new(), pipeline::element("tee")?);
     let warp = pipeline::element("screenwarpmap")?;
-    let controller = Controller::new(&warp, look.settings.clone())?;
+    let controller = Arc::new(Mutex::new(Controller::new(&warp, &look)?));
     let stream = arguments.uri.as_deref().map(source::of_uri).transpose()?;
     let cameras = match (&stream, arguments.source) {
         (Some(_), _) => Vec::new(),
@@ -121,21 +147,29 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     side_inputs::attach(&pipeline, &warp, look)?;
 
     let window = window(arguments)?;
-    let loopback = arguments.to.as_deref().map(loopback::open).transpose()?;
+    let virtual_camera = arguments.to.as_deref().map(|name| match name.to_str() {
+        #[cfg(target_os = "linux")]
+        Some("pipewire") => pipewire::open(),
+        _ => loopback::open(name),
+    });
     for sink in window
         .iter()
         .cloned()
         .map(|window| vec![window])
-        .chain(loopback)
+        .chain(virtual_camera.transpose()?)
     {
         let branch = [pipeline::elements(&[NEWEST, "videoconvert"])?, sink].concat();
         pipeline.add(&branch)?;
         tee.link(&branch[0])?;
     }
-    let recording = arguments.output.as_deref();
-    let recording = recording
-        .map(|path| record(&pipeline, &tee, microphone, path, arguments))
-        .transpose()?;
+    if arguments.panel {
+        // The page takes frames from the element's pads, and a pipeline needs a sink to end.
+        let sink = pipeline::element("fakesink sync=false async=false enable-last-sample=false")?;
+        pipeline.inner.add(&sink)?;
+        tee.link(&sink)?;
+    }
+    let recording = output.map(|output| Recording::start(&pipeline, &tee, microphone, &output));
+    let recording = recording.transpose()?;
 
     match arguments.uri {
         Some(_) => pipeline
@@ -143,12 +177,17 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             .context("cannot start the stream or its outputs")?,
         None => start_camera(&pipeline, &cameras, &chain[0], &mut watchdog)?,
     }
-    let result = play(
-        &pipeline,
-        (&warp, controller),
-        &watchdog,
-        recording.as_ref(),
-    );
+    let server = arguments
+        .panel
+        .then(|| serve(arguments, matches, &warp, &controller));
+    let result = server.transpose().and_then(|_server| {
+        play(
+            &pipeline,
+            (&warp, &controller),
+            &watchdog,
+            recording.as_ref(),
+        )
+    });
     let result = result.context("the video stopped").and(watchdog.finish());
     // Whatever ended it, what has been recorded is kept.
     let saved = recording.map_or(Ok(()), |recording| recording.finish(pipeline));
@@ -187,22 +226,61 @@ fn start_camera(
     Ok(())
 }
 
+fn serve(
+    arguments: &Arguments,
+    matches: &ArgMatches,
+    warp: &gst::Element,
+    controller: &Arc<Mutex<Controller>>,
+) -> Result<Server> {
+    let flags = page::given_flags(matches, &["source", "device", "uri", "size", "to"]);
+    let project = Project {
+        source: screenwarp_panel::Source::Camera,
+        arguments: [vec!["live".into()], flags].concat(),
+        params: Effect::<ForCameras>::params().collect(),
+        presets: preset_store(),
+        timeline: None,
+        output: None,
+        may_replace: false,
+    };
+    let is_piped = arguments.piping.check(arguments.output.as_deref())?;
+    let host = LiveHost::new(warp, controller.clone());
+    arguments.opening.serve(Arc::new(host), project, is_piped)
+}
+
+fn obey(controller: &Mutex<Controller>, command: Command) -> Result<()> {
+    let mut controller = controller.lock().unwrap();
+    let order = match command {
+        Command::Key(key) => controller.order_for(key),
+        Command::Line(line) => Some(line.parse()?),
+    };
+    order.map_or(Ok(()), |order| {
+        controller.run(order).map(|news| tell(&news))
+    })
+}
+
 fn play(
     pipeline: &Pipeline,
-    (warp, mut controller): (&gst::Element, Controller),
+    (warp, controller): (&gst::Element, &Arc<Mutex<Controller>>),
     watchdog: &Watchdog,
     recording: Option<&Recording>,
 ) -> Result<()> {
+    #[cfg(unix)]
+    let _listener = {
+        let controller = controller.clone();
+        let listener = socket::Listener::start(move |order| controller.lock().unwrap().run(order));
+        listener
+            .inspect_err(|error| say!("warning: `screenwarp control` cannot reach this: {error:#}"))
+    };
     say!("{}", keys::HELP);
     let keys = Keys::new(warp);
-    let mut step = || -> Result<bool> {
+    let step = || -> Result<bool> {
         let has_ended = pipeline::poll(&pipeline.bus, POLL, &mut warn)?;
+        for command in keys.commands.try_iter() {
+            obey(controller, command).unwrap_or_else(|error| warn(format!("{error:#}")));
+        }
         Ok(has_ended
             || watchdog.poll()?
-            || keys
-                .commands
-                .try_iter()
-                .any(|command| controller.run(command))
+            || controller.lock().unwrap().has_quit
             || interrupt::happened()
             || recording.is_some_and(Recording::has_ended))
     };
@@ -227,11 +305,11 @@ fn play(
 
 /// `None` if none is wanted, or if there is no display and the video has somewhere else to go.
 fn window(arguments: &Arguments) -> Result<Option<gst::Element>> {
-    let goes_elsewhere = arguments.output.is_some() || arguments.to.is_some();
+    let goes_elsewhere = arguments.output.is_some() || arguments.to.is_some() || arguments.panel;
     if arguments.no_window {
         return match goes_elsewhere {
             true => Ok(None),
-            false => Err(usage!("--no-window needs -o or --to")),
+            false => Err(usage!("--no-window needs -o, --to or --panel")),
         };
     }
     let has_display = !cfg!(target_os = "linux")
@@ -249,18 +327,21 @@ fn window(arguments: &Arguments) -> Result<Option<gst::Element>> {
     pipeline::element("autovideosink sync=false").map(Some)
 }
 
-fn record(
-    pipeline: &Pipeline,
-    tee: &gst::Element,
-    microphone: Option<gst::Element>,
-    path: &Path,
-    arguments: &Arguments,
-) -> Result<Recording> {
-    let container = Container::of(path).filter(|container| container.is_movie());
-    let container = container
-        .ok_or_else(|| usage!("a recording must end in .mp4, .mov, .mkv, .webm or .ts"))?;
-    let target = Target::File(path.into());
-    let mut output = (arguments.encoding).output(target, container, arguments.force)?;
+fn output(arguments: &Arguments) -> Result<Option<Output>> {
+    let is_piped = arguments.piping.check(arguments.output.as_deref())?;
+    let mut output = match &arguments.output {
+        None => return Ok(None),
+        Some(_) if is_piped => arguments.piping.output(arguments.encoding)?,
+        Some(path) => {
+            let container = Container::of(path).filter(|container| container.is_movie());
+            let container = container
+                .ok_or_else(|| usage!("a recording must end in .mp4, .mov, .mkv, .webm or .ts"))?;
+            (arguments.encoding).output(Target::File(path.clone()), container, arguments.force)?
+        }
+    };
+    if arguments.audio && output.encoding.container == Container::Y4m {
+        return Err(usage!("Y4M holds no audio; with -o -, add --format nut"));
+    }
     output.encoding.is_live = true;
-    Recording::start(pipeline, tee, microphone, path, &output)
+    Ok(Some(output))
 }

@@ -1,25 +1,24 @@
-//! Writes what a live pipeline shows to a file, on a thread of its own.
+//! Writes what a live pipeline shows to a file or to standard output, on a thread of its own.
 
 use std::fs::File;
-use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::thread::JoinHandle;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
 use gst::prelude::*;
 use gst_app::{AppSink, AppSinkCallbacks};
-use gst_video::prelude::*;
-use gst_video::{VideoColorRange, VideoFrameRef, VideoInfo};
+use gst_video::VideoInfo;
 use screenwarp_media::destination::Destination;
 use screenwarp_media::time::{self, FALLBACK_RATE, Nanos, frame_count, frame_time};
 use screenwarp_media::{
-    EncodeOptions, Event, Log, MIX_RATE, Movie, Output, Samples, StreamInfo, Track, VideoFrame,
-    Writer,
+    Container, EncodeOptions, Event, Log, MIX_RATE, Movie, Output, Samples, StreamInfo, Target,
+    Track, Writer,
 };
 
+use super::frames;
 use super::keys::warn;
 use super::pipeline::{self, Pipeline, nanos};
 
@@ -30,10 +29,12 @@ const BACKLOG: &str =
 /// How long a source that has been told to end can be silent before it counts as ended.
 const PATIENCE: Duration = Duration::from_secs(1);
 
+/// How long the reader of a pipe gets for what is left at the end.
+const PIPE_PATIENCE: Duration = Duration::from_secs(5);
+
 pub struct Recording {
-    destination: Destination,
-    /// Shared with the writer.
-    file: File,
+    /// `None` for standard output. The file is shared with the writer.
+    file: Option<(Destination, File)>,
     is_ending: Arc<AtomicBool>,
     /// Returns how much of the file plays, and how the writing went.
     writer: JoinHandle<(u64, Result<()>)>,
@@ -44,16 +45,19 @@ impl Recording {
         pipeline: &Pipeline,
         tee: &gst::Element,
         microphone: Option<gst::Element>,
-        path: &Path,
         output: &Output,
     ) -> Result<Self> {
-        let (destination, file) = Destination::create(path, output.force)?;
+        let file = match &output.target {
+            Target::File(path) => Some(Destination::create(path, output.force)?),
+            _ => None,
+        };
         let (sender, samples) = mpsc::sync_channel(2);
         let mut video = pipeline::elements(&[BACKLOG, "videoconvert"])?;
-        video.push(sink(
-            "video/x-raw,format={I420,I420_10LE}".parse()?,
-            sender.clone(),
-        ));
+        if output.encoding.container == Container::Y4m {
+            // It has no timestamps, so a frame is repeated for each that was dropped.
+            video.push(pipeline::element("videorate skip-to-first=true")?);
+        }
+        video.push(sink(frames::CAPS.parse()?, sender.clone()));
         pipeline.add(&video)?;
         tee.link(&video[0])?;
         let has_audio = microphone.is_some();
@@ -75,7 +79,10 @@ impl Recording {
 
         let is_ending = Arc::<AtomicBool>::default();
         let mut recorder = RecordingWriter {
-            file: file.try_clone()?,
+            file: file
+                .as_ref()
+                .map(|(_, file)| file.try_clone())
+                .transpose()?,
             encoding: output.encoding,
             has_audio,
             playable_bytes: 0,
@@ -88,7 +95,6 @@ impl Recording {
             (recorder.playable_bytes, result)
         });
         Ok(Self {
-            destination,
             file,
             is_ending,
             writer,
@@ -103,16 +109,28 @@ impl Recording {
     pub fn finish(self, pipeline: Pipeline) -> Result<()> {
         pipeline.inner.send_event(gst::event::Eos::new());
         self.is_ending.store(true, Ordering::Relaxed);
+        let deadline = Instant::now() + PIPE_PATIENCE;
+        while self.file.is_none() && !self.writer.is_finished() {
+            if Instant::now() > deadline {
+                // Stopping the pipeline would wait for the writer too.
+                std::mem::forget(pipeline);
+                bail!("the program that reads standard output has stalled");
+            }
+            std::thread::sleep(pipeline::POLL.into());
+        }
         let (playable_bytes, result) = self
             .writer
             .join()
             .map_err(|_| anyhow!("the recording has failed"))?;
-        match result.and_then(|()| Ok(self.file.sync_all()?)) {
-            Ok(()) => self.destination.commit(),
+        let Some((destination, file)) = self.file else {
+            return result;
+        };
+        match result.and_then(|()| Ok(file.sync_all()?)) {
+            Ok(()) => destination.commit(),
             Err(error) if playable_bytes == 0 => Err(error),
             Err(error) => {
-                self.file.set_len(playable_bytes)?;
-                let kept = self.destination.set_aside();
+                file.set_len(playable_bytes)?;
+                let kept = destination.set_aside();
                 Err(anyhow!(
                     "the recording cannot go on, as when a disk is full ({error:#}); what was recorded is in {}",
                     kept.display()
@@ -142,7 +160,7 @@ fn sink(caps: gst::Caps, sender: SyncSender<Option<gst::Sample>>) -> gst::Elemen
 }
 
 struct RecordingWriter {
-    file: File,
+    file: Option<File>,
     encoding: EncodeOptions,
     has_audio: bool,
     playable_bytes: u64,
@@ -170,7 +188,14 @@ impl RecordingWriter {
             .as_mut()
             .context("nothing was recorded")?
             .finish()?;
-        self.playable_bytes = self.file.metadata()?.len();
+        self.note_playable_bytes()
+    }
+
+    /// A live muxer writes only whole packets and fragments.
+    fn note_playable_bytes(&mut self) -> Result<()> {
+        if let Some(file) = &self.file {
+            self.playable_bytes = file.metadata()?.len();
+        }
         Ok(())
     }
 
@@ -193,12 +218,12 @@ impl RecordingWriter {
             let rate = Some(time::rate(info.fps().numer(), info.fps().denom()))
                 .filter(|rate| rate.0 > 0)
                 .unwrap_or(FALLBACK_RATE);
-            let frame = copy(&buffer, &info)?.at(time..time + frame_time(1, rate));
+            let frame = frames::copy(sample)?.at(time..time + frame_time(1, rate));
             if self.movie.is_none() {
-                let (mut info, log) = (StreamInfo::new(frame.clone(), rate), Log::new(|_, _| {}));
+                let (mut info, log) = (StreamInfo::new(frame.clone(), rate), Log::default());
                 info.tracks
                     .extend(self.has_audio.then(Track::recorded_audio));
-                let file = Some(self.file.try_clone()?);
+                let file = self.file.as_ref().map(File::try_clone).transpose()?;
                 let movie = Movie::new(&info, &self.encoding, file, &log)?;
                 movie.capacity.warn_of_losses(&info, &log);
                 self.movie = Some(movie);
@@ -212,27 +237,8 @@ impl RecordingWriter {
         };
         if let Some(movie) = &mut self.movie {
             movie.write(event)?;
-            // A live muxer writes only whole packets and fragments.
-            self.playable_bytes = self.file.metadata()?.len();
+            self.note_playable_bytes()?;
         }
         Ok(())
     }
-}
-
-fn copy(buffer: &gst::BufferRef, info: &VideoInfo) -> Result<VideoFrame> {
-    let mapped = VideoFrameRef::from_buffer_ref_readable(buffer, info)?;
-    let (planes, strides) = (mapped.planes_data(), mapped.plane_stride());
-    let colorimetry = info.colorimetry();
-    VideoFrame::from_yuv420(
-        [info.width(), info.height()],
-        time::rate(info.par().numer(), info.par().denom()),
-        info.comp_depth(0) > 8,
-        [
-            colorimetry.primaries().to_iso(),
-            colorimetry.transfer().to_iso(),
-            colorimetry.matrix().to_iso(),
-        ],
-        colorimetry.range() == VideoColorRange::Range0_255,
-        [0, 1, 2].map(|index| planes[index].chunks(strides[index] as usize)),
-    )
 }

@@ -58,7 +58,7 @@ fn feed(
     times: &mpsc::Receiver<gst::ClockTime>,
     sources: &[gst_app::AppSrc],
 ) -> Result<()> {
-    let log = Log::new(|_, _| {});
+    let log = Log::default();
     let mut pictures = look.open(&log)?;
     let (mut first, mut count) = (None, 0);
     while let Ok(time) = times.recv() {

@@ -1,0 +1,36 @@
+// Puts the page together.
+
+import { setUpControls } from "./controls.js";
+import { find, setText, setUpTabs } from "./dom.js";
+import { setUpGallery } from "./gallery.js";
+import { setUpHandles } from "./handles.js";
+import { setUpKeys } from "./keys.js";
+import { carryOut, setUpOutput } from "./output.js";
+import { setUpPicture } from "./picture.js";
+import { edit, project, state, watch } from "./store.js";
+import { setUpTimeline } from "./timeline.js";
+
+document.title = `${project.title} · screenwarp`;
+setText(find("title"), project.title);
+for (const element of document.querySelectorAll(`[data-for=${project.timeline ? "camera" : "file"}]`)) {
+  element.toggleAttribute("hidden", true);
+}
+document.querySelectorAll("[role=tablist]").forEach(setUpTabs);
+
+find("undo").onclick = () => edit({ action: "undo" });
+find("redo").onclick = () => edit({ action: "redo" });
+find("trigger").onclick = () => carryOut({ action: "trigger" });
+find("bypass").onclick = () => carryOut({ action: "bypass", on: !state.isBypassed });
+watch(() => {
+  // They are not disabled, which would take the keyboard's place away.
+  find("undo").ariaDisabled = String(!state.canUndo);
+  find("redo").ariaDisabled = String(!state.canRedo);
+  find("bypass").ariaPressed = String(state.isBypassed);
+});
+
+setUpControls();
+setUpOutput();
+setUpKeys(project.timeline && setUpTimeline(project.timeline));
+setUpPicture();
+setUpHandles();
+setUpGallery();

@@ -1,0 +1,17 @@
+//! The page of `screenwarp tune` and `screenwarp live --panel`, and its server.
+//!
+//! The page holds no look of its own. It sends edits, and shows the state and the pictures that it gets back.
+//! A [`Host`] keeps the look and draws the frames. This crate knows no GStreamer or clap.
+
+mod editing;
+mod export;
+mod guard;
+mod host;
+mod lines;
+mod panel;
+mod server;
+mod shell;
+mod state;
+
+pub use host::{Host, Project, Source, Timeline};
+pub use server::Server;
