@@ -120,7 +120,7 @@ fn a_camera_that_fails_is_passed_over_and_one_that_is_lost_leaves_its_recording(
 
 #[test]
 fn the_manuals_camera_recipes_run() {
-    let pages = ["command", "recipes"]
+    let pages = ["live", "recipes"]
         .map(|page| std::fs::read_to_string(format!("{ROOT}/docs/{page}.md")).unwrap());
     let blocks = pages.iter().flat_map(|page| {
         page.split("`make test-camera` runs it -->\n```sh\n")

@@ -9,7 +9,7 @@ fn sandbox() -> Sandbox {
     let sandbox = Sandbox::new();
     for (name, source) in [("a", "testsrc2"), ("b", "rgbtestsrc")] {
         sandbox.ffmpeg(&format!(
-            "-f lavfi -i {source}=size=128x72:rate=30:duration=2 -pix_fmt rgba -c:v png {name}.mov"
+            "-f lavfi -i {source}=size=128x72:rate=30:duration=2 -pix_fmt rgb24 -c:v png {name}.mov"
         ));
     }
     sandbox.write(

@@ -189,3 +189,27 @@ fn the_libraries_link_neither_gstreamer_nor_ffmpeg() {
         );
     }
 }
+
+#[test]
+fn hidden_colour_never_shows_and_an_opaque_frame_stays_opaque() {
+    let mut effect = effect("screenwarp", &[("rotation", "3"), ("edge", "color")]);
+    assert!(
+        frame(&mut effect, 0.0)
+            .iter()
+            .all(|pixel| pixel >> 24 == 0xff)
+    );
+    let (hidden_red, blue) = (0x0000_00ff, 0xffff_0000);
+    let input = Vec::from_iter(
+        noise(SIZE, 1)
+            .iter()
+            .map(|pixel| [hidden_red, blue][*pixel as usize % 2]),
+    );
+    let mut output = input.clone();
+    effect.update(0.0, &[&input], &mut output);
+    assert!(
+        output != input
+            && output
+                .iter()
+                .all(|pixel| pixel >> 24 == 0 || pixel & 0xff == 0)
+    );
+}

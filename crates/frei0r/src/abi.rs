@@ -213,7 +213,8 @@ pub unsafe fn update(handle: *mut c_void, time: f64, inputs: [*const u8; 2], out
     // SAFETY: as above.
     let target = unsafe { std::slice::from_raw_parts_mut(output, length) };
     let result = catch_unwind(AssertUnwindSafe(|| {
-        instance.draw(time, &[&first, &second], target)
+        let count = 1 + usize::from(instance.plugin.role == Role::Mix);
+        instance.draw(time, &[&first[..], &second][..count], target)
     }));
     if let Err(error) =
         result.unwrap_or_else(|_| Err("It has hit a fault; please report that".into()))

@@ -127,8 +127,11 @@ impl Instance {
         }
         self.checked.clone().transpose()?;
 
-        let mut picture =
-            Picture::plain(Format::by_name("RGBA").ok_or("RGBA is missing")?, self.size);
+        // Most video is opaque, and is drawn faster where colour need not be weighted by alpha.
+        let is_plain = self.settings.params().color >> 24 == 0xff
+            && sources.iter().all(|source| is_opaque(source));
+        let format = Format::by_name(if is_plain { "RGBx" } else { "RGBA" });
+        let mut picture = Picture::plain(format.ok_or("a format is missing")?, self.size);
         picture.colorimetry.full_range = true;
         let position = Some(from_seconds(time.clamp(-LATEST, LATEST)));
         let length =
@@ -181,4 +184,9 @@ impl Instance {
             .renderer
             .render_whole(&plan, false, &sources, &mut planes, &mut drop)?)
     }
+}
+
+fn is_opaque(frame: &[u8]) -> bool {
+    let pixels = frame.as_chunks::<PIXEL_BYTES>().0.iter();
+    pixels.fold(u32::MAX, |all, &pixel| all & u32::from_le_bytes(pixel)) >> 24 == 0xff
 }

@@ -2,7 +2,7 @@
 
 import { launchBrowser, Session } from "../tests/session.js";
 
-const ROUNDS = 21;
+const ROUNDS = 11;
 
 const browser = await launchBrowser();
 const session = new Session();
@@ -46,7 +46,11 @@ for (const [width, height] of [
     let line = `  ${width}x${height} window, ${preset || "a swirl"}`.padEnd(34);
     for (const [name, count] of Object.entries({ "one change": 1, "the end of a drag": 20 })) {
       const times = [];
-      for (let round = 0; round < ROUNDS; round++) times.push(await page.evaluate(move, [count, round]));
+      for (let round = 0; round < ROUNDS; round++) {
+        // The picture before has settled, so a single change gets a picture of the full size.
+        await page.waitForTimeout(400);
+        times.push(await page.evaluate(move, [count, round]));
+      }
       times.sort((one, other) => one - other);
       line += `  ${name} ${times[ROUNDS >> 1].toFixed(0)}, ${times[ROUNDS - 1].toFixed(0)};`;
     }

@@ -7,6 +7,12 @@ import { project, state, watch } from "./store.js";
 /** Milliseconds before a camera is asked again after a failure. */
 const RETRY = 1000;
 
+/** While changes follow each other within this many milliseconds, pictures are drafts, which come sooner. */
+const SETTLING = 200;
+
+/** The most pixels across a draft. */
+const DRAFT_WIDTH = 720;
+
 const canvas = find("picture", HTMLCanvasElement);
 const stage = find("stage");
 const label = find("label");
@@ -17,6 +23,8 @@ export const view = { time: 0, original: false };
 let isStale = false;
 let isDrawing = false;
 let drawnLook = "";
+/** The timer that runs until the changes have settled. */
+let settling = 0;
 
 /** @param {Partial<typeof view>} changes */
 export async function show(changes = {}) {
@@ -26,17 +34,27 @@ export async function show(changes = {}) {
   isDrawing = true;
   while (isStale) {
     isStale = false;
-    const isDrawn = await draw();
-    if (!project.timeline) setTimeout(() => requestAnimationFrame(() => show()), isDrawn ? 0 : RETRY);
+    const isDraft = settling !== 0;
+    clearTimeout(settling);
+    const isDrawn = await draw(isDraft ? DRAFT_WIDTH : Number.POSITIVE_INFINITY);
+    if (project.timeline) settling = setTimeout(() => settle(isDraft), SETTLING);
+    else setTimeout(() => requestAnimationFrame(() => show()), isDrawn ? 0 : RETRY);
   }
   isDrawing = false;
 }
 
-async function draw() {
+/** @param {boolean} wasDraft */
+function settle(wasDraft) {
+  settling = 0;
+  if (wasDraft) show();
+}
+
+/** @param {number} maxWidth */
+async function draw(maxWidth) {
   const { paddingLeft } = getComputedStyle(stage);
   /** @param {number} side */
   const room = (side) => Math.max(1, Math.round((side - 2 * Number.parseFloat(paddingLeft)) * devicePixelRatio));
-  const request = { ...view, width: room(stage.clientWidth), height: room(stage.clientHeight) };
+  const request = { ...view, width: Math.min(maxWidth, room(stage.clientWidth)), height: room(stage.clientHeight) };
   const line = state.commandLine;
   try {
     const picture = await pixels("picture", request);

@@ -137,7 +137,7 @@ scenario(
 scenario(
   "handles and cues are dragged",
   ["tune", "clip.mkv", "--preset", "shockwave", "--radius", "0.2", "--cues", "end-2"],
-  async (page, session) => {
+  async (page) => {
     const { width, height } = await page.locator("#frame").boundingBox();
     await drag(page, "#center", -width / 4, height / 4);
     await drag(page, "#radius", width / 10, 0);

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{live, presets, preview, render, transition, tune, warps};
 
@@ -18,12 +18,21 @@ Examples:
 
 Exit status: 0 on success (with warnings too), 1 if any input failed, 2 on bad usage.";
 
+/// The examples, which clap calls the text after the help, come before the long list of flags.
+const HELP: &str = "{about-with-newline}\n{usage-heading} {usage}{after-help}\n\n{all-args}";
+
 /// Warp video, like the dream or teleport effect in games
 #[derive(Parser)]
 #[command(name = "screenwarp", version, after_help = EXAMPLES)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
+}
+
+impl Cli {
+    pub fn described() -> clap::Command {
+        Self::command().mut_subcommands(|subcommand| subcommand.help_template(HELP))
+    }
 }
 
 #[derive(Subcommand)]

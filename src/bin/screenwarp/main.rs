@@ -37,7 +37,7 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Result<ExitCode> {
-    let matches = Cli::command().get_matches();
+    let matches = Cli::described().get_matches();
     let command = Cli::from_arg_matches(&matches)?.command;
     let (_, matches) = matches.subcommand().expect("a subcommand is required");
     screenwarp_media::init()?;

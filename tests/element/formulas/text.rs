@@ -247,3 +247,28 @@ fn mangled_formulas_are_refused_with_a_place_or_drawn() {
     }
     assert!(taken > 50, "{taken}");
 }
+
+#[test]
+fn glsl_gets_the_right_spelling() {
+    for (formula, spelling) in [
+        ("vec2 q = p; q", "write let q = "),
+        ("float r = length(p); p * r", "write let x = "),
+        ("mod(p, 0.1)", "x - y * floor(x / y)"),
+        ("p * sin(iTime)", "write t"),
+        ("fragCoord / iResolution.xy", "write p,"),
+        ("texture(iChannel0, p)", "the point to read from"),
+        ("p * atan(p.y, abs(p.x))", "atan2(y, x)"),
+        ("void mainImage() { }", "only the lines within mainImage"),
+    ] {
+        let error = formula
+            .parse::<screenwarp_engine::formula::Formula>()
+            .unwrap_err()
+            .to_string();
+        assert!(error.contains(spelling), "{error}");
+    }
+    assert!(
+        "p * atan(min(p.x, 1))"
+            .parse::<screenwarp_engine::formula::Formula>()
+            .is_ok()
+    );
+}

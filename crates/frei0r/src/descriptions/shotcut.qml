@@ -32,7 +32,7 @@ Item {
     }
 
     function text(field) {
-        return (filter.get(field.name) || field.initial).replace(/^[0:.]+="(.*)"$/, "$1");
+        return (filter.get(field.name) || field.initial).replace(/^[0:.]+="?(.*?)"?$/, "$1");
     }
 
     width: 400
@@ -75,7 +75,8 @@ Item {
 
                 function setNumber(number) {
                     if (keyframes.checked) {
-                        filter.set(field.name, number, panel.position());
+                        // At exactly its default, a keyframe would give way to the preset's value.
+                        filter.set(field.name, number === Number(field.initial) ? number + 1e-5 : number, panel.position());
                     } else {
                         filter.resetProperty(field.name);
                         filter.set(field.name, number);
@@ -144,8 +145,12 @@ Item {
                         id: box
 
                         visible: row.field.kind === "switch"
-                        Layout.fillWidth: true
                         onToggled: filter.set(row.field.name, Number(checked))
+                    }
+
+                    Item {
+                        visible: box.visible
+                        Layout.fillWidth: true
                     }
 
                     Shotcut.ColorPicker {

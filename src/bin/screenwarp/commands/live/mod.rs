@@ -63,7 +63,7 @@ enum Source {
 
 /// Show a warped camera, record it, or feed it to video calls
 #[derive(clap::Args)]
-#[command(after_help = format!("{}\n\n{EXAMPLES}", keys::HELP))]
+#[command(after_help = format!("{EXAMPLES}\n\n{}", keys::HELP))]
 pub struct Arguments {
     /// Where the picture comes from
     #[arg(long, default_value = "camera")]
