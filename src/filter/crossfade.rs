@@ -1,5 +1,6 @@
 //! The looks that the picture is dissolving away from, after the signal `crossfade`.
 
+use screenwarp_engine::animation::FrameTime;
 use screenwarp_engine::animation::curves::smoothstep;
 use screenwarp_engine::animation::time::Nanos;
 
@@ -24,28 +25,44 @@ impl OutgoingLook {
 
 /// The oldest comes first. There are several when a crossfade begins before the last has ended.
 #[derive(Default)]
-pub struct Crossfades(pub Vec<OutgoingLook>);
+pub struct Crossfades {
+    pub looks: Vec<OutgoingLook>,
+    /// The running time of the last frame.
+    last: Option<Nanos>,
+}
 
 impl Crossfades {
     pub fn begin(&mut self, animation: &BufferAnimator, length: Nanos) {
-        if self.0.len() == MAX_LOOKS {
+        if self.looks.len() == MAX_LOOKS {
             // The present look is then cut short, as it has had the least time to show.
             return;
         }
-        self.0.push(OutgoingLook {
+        self.looks.push(OutgoingLook {
             animation: animation.clone(),
             elapsed: 0,
             length,
         });
     }
 
-    /// Moves on by a frame's `period`, and forgets the looks that no longer show.
-    pub fn advance(&mut self, period: Nanos) {
-        for look in &mut self.0 {
+    /// Moves on to the frame at the running `time`, and forgets the looks that no longer show.
+    pub fn advance(&mut self, time: FrameTime) {
+        // Frames are dropped under load, and a crossfade must not last longer for that.
+        let passed = time
+            .position
+            .zip(std::mem::replace(&mut self.last, time.position));
+        let passed = passed
+            .map(|(now, last)| now.saturating_sub(last))
+            .filter(|&passed| passed > 0);
+        let period = passed.unwrap_or(time.period());
+        for look in &mut self.looks {
             look.elapsed = look.elapsed.saturating_add(period);
         }
-        if let Some(last) = self.0.iter().rposition(|look| look.elapsed >= look.length) {
-            self.0.drain(..=last);
+        if let Some(last) = self
+            .looks
+            .iter()
+            .rposition(|look| look.elapsed >= look.length)
+        {
+            self.looks.drain(..=last);
         }
     }
 }

@@ -71,11 +71,11 @@ impl Stream {
             .follow(&mut frame, (input, &geometry), segment, info)?;
         let plan = frame.plan(geometry.crop);
 
-        let period = frame_time(input, segment, info.fps(), TimeBase::Running).period();
-        self.crossfades.advance(period);
+        self.crossfades
+            .advance(frame_time(input, segment, info.fps(), TimeBase::Running));
         let has_usual_layout = geometry.has_fields_apart()
             || frames::has_usual_layout(input, info, self.downstream_reads_meta);
-        let is_alone = self.crossfades.0.is_empty();
+        let is_alone = self.crossfades.looks.is_empty();
         if is_alone && plan.is_identity() && has_usual_layout && !geometry.is_moved() {
             return Ok(None);
         }
@@ -110,7 +110,7 @@ impl Stream {
 
         // The pool may have no second buffer, so each look goes into a copy of the output.
         let mut pictures = Vec::new();
-        for look in &mut self.crossfades.0 {
+        for look in &mut self.crossfades.looks {
             if let Some((settings, mut frame)) =
                 look.animation.advance_unchanged(input, segment, info)
             {

@@ -39,7 +39,7 @@ struct Stream {
     last_end: Nanos,
     /// That of the first frame.
     has_transparency: Option<bool>,
-    /// Since the picture's last seek began.
+    /// Whether this input has been flushed since the picture's last seek began.
     was_flushed: bool,
 }
 

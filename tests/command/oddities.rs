@@ -163,3 +163,25 @@ fn rgb_goes_into_y4m_with_the_matrix_that_a_reader_assumes() {
         ) < 1.0
     );
 }
+
+#[test]
+fn frames_that_all_have_one_time_play_at_a_steady_rate() {
+    let sandbox = Sandbox::new();
+    sandbox.ffmpeg("-f lavfi -i testsrc2=size=64x48:duration=0.4 -c:v libvpx -auto-alt-ref 0 -enc_time_base 1/1000 timed.ivf");
+    // After the file's header, each frame has its length in 4 bytes and its time in 8.
+    let (mut bytes, mut at) = (sandbox.read("timed.ivf"), 32);
+    bytes[24..28].fill(0);
+    while let Some(header) = bytes.get_mut(at..at + 12) {
+        header[4..].fill(0);
+        at += 12 + u32::from_le_bytes(header[..4].try_into().unwrap()) as usize;
+    }
+    sandbox.write("stuck.ivf", bytes);
+    sandbox
+        .screenwarp(
+            "render stuck.ivf -o out.mkv --codec ffv1 --easing step --keyframes fade:0=0,50%=1",
+        )
+        .ends(0, &["25 fps is assumed"]);
+    assert_eq!(sandbox.frame_times("out.mkv")[9], 0.36);
+    let levels = sandbox.pixels("out.mkv", "scale=1:1", "gray");
+    assert_eq!(levels.iter().position(|&level| level == 0), Some(5));
+}

@@ -90,7 +90,7 @@ fn a_request_names_no_path_and_has_a_limit() {
         assert_eq!(page.get(path).status, 404);
     }
     let saved = page.post(
-        "order",
+        "action",
         json!({"action": "save", "name": "../name", "replaces": false}),
     );
     assert_eq!(saved.status, 200);
@@ -160,7 +160,7 @@ fn the_lines_are_the_shortest_and_keep_any_text() {
     let preset = "my \"own\" `look` ! fakesink";
     page.set(json!({"rotation": "-2", "antialias": "true"}));
     page.post(
-        "order",
+        "action",
         json!({"action": "save", "name": preset, "replaces": false}),
     );
     page.set(json!({"preset": preset}));
@@ -252,10 +252,12 @@ fn it_opens_a_browser_and_names_what_it_cannot_use() {
         PATH=$PWD/bin:$PATH screenwarp tune clip.mp4 >printed &
         for _ in {1..100}; do [ -s opened ] || sleep 0.1; done; kill $!; wait $!; cmp opened printed";
     sandbox.shell(script).ends(0, &[]);
+    sandbox.ffmpeg("-i clip.mp4 -frames 1 photo.png");
     for (arguments, code, cause) in [
         ("absent.mp4", 1, "absent.mp4: cannot read it"),
         ("clip.mp4 -o clip.mp4", 2, "over the input"),
         ("clip.mp4 -o -", 2, "no pipe"),
+        ("photo.png -o out.mp4", 2, "needs --duration"),
         ("bin", 2, "a folder"),
         ("clip.mp4 --dissolve 1", 2, "--dissolve has no use"),
         ("clip.mp4 clip.mp4 --trim 0..1", 2, "--trim has no use"),
@@ -265,4 +267,31 @@ fn it_opens_a_browser_and_names_what_it_cannot_use() {
             .screenwarp(&format!("tune --no-open {arguments}"))
             .ends(code, &[cause]);
     }
+}
+
+#[test]
+fn a_live_page_undoes_an_order_on_its_own_and_follows_a_preset_that_is_saved_again() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .screenwarp("presets save mine --fade 1")
+        .ends(0, &[]);
+    let page = Page::open(
+        sandbox
+            .command("live --source test --size 64x --panel --no-open --no-window --preset mine"),
+    );
+    let undo = || page.post("edit", json!({"action": "undo"})).json()["commandLine"].take();
+    page.set(json!({"color": "#ffffff"}));
+    sandbox
+        .shell("for _ in {1..50}; do screenwarp control set zoom 2 && break; sleep 0.1; done")
+        .ends(0, &["zoom 2"]);
+    let plain = "screenwarp live --source test --size 64x --preset mine";
+    assert_eq!(undo(), format!("{plain} --color 0xffffffff"));
+    page.post(
+        "action",
+        json!({"action": "save", "name": "mine", "replaces": true}),
+    );
+    assert_eq!(undo(), plain);
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    assert!(page.picture(0.0).iter().all(|&code| code > 250));
+    assert!(page.get("state").json()["launchLine"].is_null());
 }

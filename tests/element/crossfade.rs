@@ -23,7 +23,8 @@ fn the_old_look_plays_on_while_it_dissolves_into_the_new() {
         let (old, new) = ("speed=9", "speed=9 warp=wave edge=mirror strength=0.5");
         let mut rigs =
             [old, old, new].map(|look| Rig::new(&format!("{backend} {look}"), &input.caps));
-        for frame in 0..7 {
+        // One frame is dropped.
+        for frame in [0, 1, 2, 4, 5, 6] {
             if frame == 2 {
                 rigs[0]
                     .element

@@ -407,3 +407,30 @@ fn a_file_that_will_not_do_is_named_with_the_cause() {
         }
     }
 }
+
+#[test]
+fn a_matte_in_one_channel_of_openexr_is_read_whole() {
+    use exr::prelude::{Image, SpecificChannels, WritableImage};
+    let folder = tempfile::tempdir().unwrap();
+    let input = Picture::from_fn(&caps("GRAY8", 8, 8, ""), |_, _, _| 0);
+    for (name, value, code) in [
+        ("A", 1.0_f32, 255),
+        ("A", 0.2, 51),
+        ("R", 1.0, 255),
+        ("Y", 0.2, 51),
+    ] {
+        let path = folder.path().join(format!("{name}{code}.exr"));
+        let channel = SpecificChannels::build()
+            .with_channel(name)
+            .with_pixel_fn(|_| (value,));
+        Image::from_channels((4, 4), channel)
+            .write()
+            .to_file(&path)
+            .unwrap();
+        let mut rig = Rig::new(
+            &format!("{CPU} fade=1 color=0xffffffff mask={}", path.display()),
+            &input.caps,
+        );
+        assert_eq!(rig.warp(&input).components[0].codes, [code; 64], "{name}");
+    }
+}

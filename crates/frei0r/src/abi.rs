@@ -14,7 +14,7 @@ use std::sync::{Mutex, PoisonError};
 use screenwarp_engine::params::Role;
 
 use crate::instance::{Instance, PIXEL_BYTES};
-use crate::plugin::{Input, Plugin};
+use crate::plugin::{ControlValue, Plugin};
 
 const TYPE_FILTER: c_int = 0;
 const TYPE_MIXER2: c_int = 2;
@@ -112,10 +112,10 @@ pub unsafe fn plugin_info(plugin: &Plugin, info: *mut PluginInfo) {
 pub unsafe fn param_info(plugin: &Plugin, info: *mut ParamInfo, index: c_int) {
     if let Some(control) = plugin.controls.get(index as usize) {
         let kind = match control.default {
-            Input::Switch(_) => 0,
-            Input::Number(_) => 1,
-            Input::Color(_) => 2,
-            Input::Text(_) => 4,
+            ControlValue::Switch(_) => 0,
+            ControlValue::Number(_) => 1,
+            ControlValue::Color(_) => 2,
+            ControlValue::Text(_) => 4,
         };
         let (name, explanation) = (control.name.as_ptr(), control.help.as_ptr());
         // SAFETY: see the module.
@@ -151,19 +151,24 @@ pub unsafe fn set(handle: *mut c_void, value: *const c_void, index: c_int) {
         let Some(instance) = handle.cast::<Instance>().as_mut() else {
             return;
         };
-        let input = match instance.input(index as usize).filter(|_| !value.is_null()) {
+        let input = match instance
+            .control(index as usize)
+            .filter(|_| !value.is_null())
+        {
             None => return,
-            Some(Input::Switch(_)) => Input::Switch((*value.cast::<f64>() >= 0.5).into()),
-            Some(Input::Number(_)) => Input::Number(*value.cast()),
-            Some(Input::Color(_)) => {
-                Input::Color((*value.cast::<[f32; 3]>()).map(|share| (255.0 * share).round() as u8))
+            Some(ControlValue::Switch(_)) => {
+                ControlValue::Switch((*value.cast::<f64>() >= 0.5).into())
             }
-            Some(Input::Text(old)) => match (*value.cast::<*const c_char>())
+            Some(ControlValue::Number(_)) => ControlValue::Number(*value.cast()),
+            Some(ControlValue::Color(_)) => ControlValue::Color(
+                (*value.cast::<[f32; 3]>()).map(|share| (255.0 * share).round() as u8),
+            ),
+            Some(ControlValue::Text(old)) => match (*value.cast::<*const c_char>())
                 .as_ref()
                 .map_or(c"", |start| CStr::from_ptr(start))
             {
                 text if text == old.as_c_str() => return,
-                text => Input::Text(text.into()),
+                text => ControlValue::Text(text.into()),
             },
         };
         instance.set(index as usize, input);
@@ -176,15 +181,15 @@ pub unsafe fn get(handle: *mut c_void, value: *mut c_void, index: c_int) {
         match handle
             .cast::<Instance>()
             .as_ref()
-            .and_then(|own| own.input(index as usize))
+            .and_then(|own| own.control(index as usize))
         {
-            Some(Input::Switch(number) | Input::Number(number)) => {
+            Some(ControlValue::Switch(number) | ControlValue::Number(number)) => {
                 value.cast::<f64>().write(*number)
             }
-            Some(Input::Color(codes)) => value
+            Some(ControlValue::Color(codes)) => value
                 .cast::<[f32; 3]>()
                 .write(codes.map(|code| f32::from(code) / 255.0)),
-            Some(Input::Text(text)) => value.cast::<*const c_char>().write(text.as_ptr()),
+            Some(ControlValue::Text(text)) => value.cast::<*const c_char>().write(text.as_ptr()),
             None => {}
         }
     }

@@ -14,7 +14,7 @@ use screenwarp_engine::picture::frame::{Plane, PlaneMut, Planes, PlanesMut};
 use screenwarp_engine::picture::layout::{MAX_PIXELS, MAX_SIDE, Picture};
 use screenwarp_engine::render::{BackendOptions, Renderer};
 
-use crate::plugin::{Input, PROGRESS, Plugin};
+use crate::plugin::{ControlValue, PROGRESS, Plugin};
 
 pub const PIXEL_BYTES: usize = 4;
 
@@ -24,9 +24,9 @@ const LATEST: f64 = 1e9;
 pub struct Instance {
     pub plugin: &'static Plugin,
     pub size: [usize; 2],
-    /// One for each of the plugin's controls.
-    inputs: Vec<Input>,
-    /// Whether the settings can be used. `None` after an input has changed.
+    /// The value of each of the plugin's controls.
+    controls: Vec<ControlValue>,
+    /// Whether the settings can be used. `None` after a control has changed.
     checked: Option<Result<(), String>>,
     settings: Settings,
     presets: PresetStore,
@@ -41,7 +41,7 @@ impl Instance {
         // The controls count as an effect, so that nothing spins unasked.
         settings.set_bound_effect(plugin.role == Role::Filter);
         Some(Self {
-            inputs: plugin
+            controls: plugin
                 .controls
                 .iter()
                 .map(|control| control.default.clone())
@@ -56,14 +56,14 @@ impl Instance {
         })
     }
 
-    pub fn input(&self, index: usize) -> Option<&Input> {
-        self.inputs.get(index)
+    pub fn control(&self, index: usize) -> Option<&ControlValue> {
+        self.controls.get(index)
     }
 
     /// MLT sets every control again for each frame.
-    pub fn set(&mut self, index: usize, input: Input) {
-        if self.inputs[index] != input {
-            (self.inputs[index], self.checked) = (input, None);
+    pub fn set(&mut self, index: usize, value: ControlValue) {
+        if self.controls[index] != value {
+            (self.controls[index], self.checked) = (value, None);
         }
     }
 
@@ -71,8 +71,10 @@ impl Instance {
     fn wanted_values(&self) -> Result<Vec<(&'static Param, Value)>, String> {
         let mut values = Vec::new();
         // `settings` comes before the controls, which it wins over. Within it, the last value counts.
-        for index in [1, 0].into_iter().chain(2..self.inputs.len()) {
-            let own = self.plugin.controls[index].values(&self.inputs[index], self.plugin.role)?;
+        let mut controls = Vec::from_iter(self.plugin.controls.iter().zip(&self.controls));
+        controls.sort_by_key(|(control, _)| control.param.is_some());
+        for (control, value) in controls {
+            let own = control.values(value, self.plugin.role)?;
             values.extend(own.into_iter().rev());
         }
         values.push((

@@ -41,12 +41,12 @@ pub struct Control {
     pub help: CString,
     /// `None` for `settings`.
     pub param: Option<&'static Param>,
-    pub default: Input,
+    pub default: ControlValue,
 }
 
 /// A value in one of frei0r's types.
 #[derive(Clone, PartialEq)]
-pub enum Input {
+pub enum ControlValue {
     Switch(f64),
     Number(f64),
     /// Red, green and blue.
@@ -76,18 +76,18 @@ fn controls(role: Role) -> Vec<Control> {
         }),
         param: Some(param),
         default: match defaults.get(param) {
-            Some(Value::Number(number)) => Input::Number(number),
-            Some(Value::Integer(argb)) if param.kind == Kind::Color => Input::Color([16, 8, 0].map(|shift| (argb >> shift) as u8)),
-            Some(Value::Integer(number)) => Input::Number(number.into()),
-            Some(Value::Switch(is_on)) => Input::Switch(is_on.into()),
-            choice => Input::Text(c_string(&choice.map(|value| param.kind.format(&value)).unwrap_or_default())),
+            Some(Value::Number(number)) => ControlValue::Number(number),
+            Some(Value::Integer(argb)) if param.kind == Kind::Color => ControlValue::Color([16, 8, 0].map(|shift| (argb >> shift) as u8)),
+            Some(Value::Integer(number)) => ControlValue::Number(number.into()),
+            Some(Value::Switch(is_on)) => ControlValue::Switch(is_on.into()),
+            choice => ControlValue::Text(c_string(&choice.map(|value| param.kind.format(&value)).unwrap_or_default())),
         },
     }));
     let settings = Control {
         name: c"settings".into(),
         help: c_string(SETTINGS_HELP),
         param: None,
-        default: Input::Text(CString::default()),
+        default: ControlValue::Text(CString::default()),
     };
     controls.insert(1, settings);
     controls
@@ -97,18 +97,18 @@ impl Control {
     /// The values that `input` sets. An editor sets every control, so one at its default sets none.
     pub fn values(
         &self,
-        input: &Input,
+        input: &ControlValue,
         role: Role,
     ) -> Result<Vec<(&'static Param, Value)>, String> {
         let text = match input {
             _ if *input == self.default => return Ok(Vec::new()),
-            Input::Number(number) if self.param == Some(PROGRESS) && *number < 0.0 => {
+            ControlValue::Number(number) if self.param == Some(PROGRESS) && *number < 0.0 => {
                 return Ok(Vec::new());
             }
-            Input::Number(number) => number.to_string(),
-            Input::Switch(number) => (*number >= 0.5).to_string(),
-            Input::Color([red, green, blue]) => format!("#{red:02x}{green:02x}{blue:02x}"),
-            Input::Text(text) => text.to_string_lossy().into(),
+            ControlValue::Number(number) => number.to_string(),
+            ControlValue::Switch(number) => (*number >= 0.5).to_string(),
+            ControlValue::Color([red, green, blue]) => format!("#{red:02x}{green:02x}{blue:02x}"),
+            ControlValue::Text(text) => text.to_string_lossy().into(),
         };
         let parse = |param: &'static Param, text: &str| match param.kind.parse(text) {
             Ok(value) => Ok((param, value)),

@@ -1,4 +1,4 @@
-//! What the work on one file has to tell the user.
+//! What the work on one file has to tell the user, and whether the user has cancelled that work.
 
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -33,7 +33,7 @@ impl Log {
         }
     }
 
-    /// Ends the work that it belongs to, before its next frame.
+    /// Ends the work on the file, before its next frame.
     pub fn cancel(&self) {
         self.is_cancelled.store(true, Ordering::Relaxed);
     }

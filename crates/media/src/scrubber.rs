@@ -13,12 +13,12 @@ use crate::video::{Conformer, FrameRateConverter, VideoFrame};
 
 pub struct Scrubber {
     pub info: StreamInfo,
-    source: Source,
+    clips: Clips,
     renderer: FrameRenderer,
 }
 
-enum Source {
-    Clip {
+enum Clips {
+    One {
         clip: Box<SeekableClip>,
         has_new_rate: bool,
     },
@@ -37,7 +37,7 @@ impl Scrubber {
     pub fn of_clip(input: &Input, options: &InputOptions, look: &Look) -> Result<Self> {
         let clip = Box::new(SeekableClip::open(input, options, &Log::default())?);
         let (info, has_new_rate) = (clip.info().clone(), options.rate.is_some());
-        Self::new(info, Source::Clip { clip, has_new_rate }, look)
+        Self::new(info, Clips::One { clip, has_new_rate }, look)
     }
 
     /// The `list` has two parts.
@@ -50,14 +50,14 @@ impl Scrubber {
             })
         });
         let sides = sides.collect::<Result<_>>()?;
-        Self::new(list.info.clone(), Source::Joined(list.into(), sides), look)
+        Self::new(list.info.clone(), Clips::Joined(list.into(), sides), look)
     }
 
-    fn new(info: StreamInfo, source: Source, look: &Look) -> Result<Self> {
+    fn new(info: StreamInfo, clips: Clips, look: &Look) -> Result<Self> {
         let renderer = FrameRenderer::new(look, &info, &Log::default())?;
         Ok(Self {
             info,
-            source,
+            clips,
             renderer,
         })
     }
@@ -70,10 +70,10 @@ impl Scrubber {
         let source_time = FrameRateConverter::source_time(span.start, rate);
         look.map(|look| self.renderer.start_over(look))
             .transpose()?;
-        let (list, sides) = match &mut self.source {
-            Source::Joined(list, sides) => (list, sides),
-            Source::Clip { clip, has_new_rate } => {
-                // After a seek, a clip no longer changes its rate itself.
+        let (list, sides) = match &mut self.clips {
+            Clips::Joined(list, sides) => (list, sides),
+            Clips::One { clip, has_new_rate } => {
+                // A seek drops the clip's frame rate converter, so the frame is picked as that would pick it.
                 clip.go_to(if *has_new_rate {
                     source_time
                 } else {

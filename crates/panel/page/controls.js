@@ -2,7 +2,7 @@
 
 import { find, make, setText } from "./dom.js";
 import { editor } from "./editor.js";
-import { project, refusals, set, state, value, wantedText, watch } from "./store.js";
+import { discardRefused, project, refusals, set, state, value, wantedText, watch } from "./store.js";
 
 /** @import { Param } from "./types.js" */
 
@@ -51,7 +51,15 @@ function sendWhileDragged(input, name, text) {
 function textField(name, properties) {
   const input = make("input", { spellcheck: false, autocomplete: "off", ...properties });
   input.onchange = () => set({ [name]: input.value.trim() || null });
-  follow(input, name);
+  // An angle in degrees becomes radians with more digits than the field has room for.
+  /** @param {string} text */
+  const shown = (text) => (input.inputMode === "decimal" ? String(Number(Number(text).toPrecision(6))) : text);
+  input.onkeydown = ({ key }) => {
+    if (key !== "Escape") return;
+    discardRefused();
+    input.value = shown(wantedText(name));
+  };
+  follow(input, name, shown);
   return input;
 }
 
@@ -98,7 +106,9 @@ function list(name, id, choices) {
   const select = make("select", { id, className: "field" });
   select.onchange = () => set({ [name]: select.value || null });
   watch(() => {
-    const options = choices().map((own) => make("option", { value: own.name, title: own.help }, own.name || "none"));
+    const options = choices().map((own) =>
+      make("option", { value: own.name, title: own.help }, own.name || "no preset"),
+    );
     if (options.length !== select.length) select.replaceChildren(...options);
     select.value = wantedText(name);
   });

@@ -29,7 +29,9 @@ export function setUpKeys(step) {
     const { target, altKey, shiftKey } = event;
     const [key, hasControl] = [event.key.toLowerCase(), event.ctrlKey || event.metaKey];
     const action = actions[hasControl ? `control ${shiftKey ? "shift " : ""}${key}` : key];
-    const takers = hasControl ? TEXT : `${TEXT}, ${key === " " ? PRESSED : "select"}`;
+    // No number has an O in it.
+    const isFree = key === "o" && target instanceof Element && target.matches(".number");
+    const takers = isFree ? "dialog" : hasControl ? TEXT : `${TEXT}, ${key === " " ? PRESSED : "select"}`;
     if (!action || altKey || (target instanceof Element && target.matches(takers))) return;
     event.preventDefault();
     if (!event.repeat || hasControl || ",.".includes(key)) action();

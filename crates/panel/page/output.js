@@ -4,9 +4,9 @@ import { asRefusal } from "./api.js";
 import { find, setText } from "./dom.js";
 import { project, refusals, send, state, watch } from "./store.js";
 
-/** @import { Export, Order } from "./types.js" */
+/** @import { Rendering, Action } from "./types.js" */
 
-const NO_LAUNCH_LINE = "No short launch line can read these files.";
+const NO_LAUNCH_LINE = "No short launch line can read this input.";
 
 /**
  * @param {string} text
@@ -32,25 +32,25 @@ function ask(id) {
 
 /**
  * Asks the user before it replaces anything, and says why if it fails.
- * @param {Order} order
+ * @param {Action} action
  * @returns {Promise<boolean>} Whether it was carried out.
  */
-export async function carryOut(order) {
+export async function carryOut(action) {
   try {
-    await send(order);
+    await send(action);
     return true;
   } catch (error) {
     const { message, wouldReplace } = asRefusal(error);
-    if (wouldReplace && "replaces" in order) {
+    if (wouldReplace && "replaces" in action) {
       setText(find("question"), `${message}. Replace it?`);
-      return (await ask("replacing")) && carryOut({ ...order, replaces: true });
+      return (await ask("replacing")) && carryOut({ ...action, replaces: true });
     }
     tell(message, true);
     return false;
   }
 }
 
-/** @param {Export} job */
+/** @param {Rendering} job */
 function report(job) {
   const progress = find("progress", HTMLProgressElement);
   progress.hidden = find("cancel").hidden = job.status !== "running";
@@ -68,6 +68,13 @@ function report(job) {
   }
 }
 
+/** Whether a field shows a text that is not in force. If so, it tells the user. */
+function hasMistake() {
+  const name = [...refusals.keys()].find((name) => name && name !== "preset");
+  if (name) tell(`Correct ${name} first, or undo it`, true);
+  return Boolean(name);
+}
+
 export function setUpOutput() {
   for (const id of ["command", "launch"]) {
     find(`copy-${id}`).onclick = () =>
@@ -77,7 +84,7 @@ export function setUpOutput() {
       );
   }
   find("save").onclick = async () => {
-    if (!(await ask("naming"))) return;
+    if (hasMistake() || !(await ask("naming"))) return;
     const name = find("name", HTMLInputElement).value.trim();
     if (await carryOut({ action: "save", name, replaces: false })) tell(`Saved the preset "${name}"`);
   };
@@ -86,7 +93,7 @@ export function setUpOutput() {
   find("render").title = `Write ${project.output}`;
   find("render").onclick = () => {
     reported = "";
-    if (state.export?.status !== "running") carryOut({ action: "render", replaces: false });
+    if (!hasMistake() && state.rendering?.status !== "running") carryOut({ action: "render", replaces: false });
   };
   find("cancel").onclick = () => {
     carryOut({ action: "cancel" });
@@ -96,8 +103,8 @@ export function setUpOutput() {
     setText(find("command"), state.commandLine);
     setText(find("launch"), state.launchLine ?? NO_LAUNCH_LINE);
     find("copy-launch").hidden = !state.launchLine;
-    if (state.export && JSON.stringify(state.export) !== reported) report(state.export);
-    reported = JSON.stringify(state.export);
+    if (state.rendering && JSON.stringify(state.rendering) !== reported) report(state.rendering);
+    reported = JSON.stringify(state.rendering);
     // These can be refused while their control is out of sight.
     const refusal = ["", "preset", "cues"].map((name) => refusals.get(name)).find(Boolean);
     const warning = refusal?.message ?? state.warnings.join("; ");

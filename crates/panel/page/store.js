@@ -3,7 +3,7 @@
 import { asRefusal, json } from "./api.js";
 
 /** @import { Refusal } from "./api.js" */
-/** @import { Edit, Order, Project, State, Value, Values } from "./types.js" */
+/** @import { Edit, Action, Project, State, Value, Values } from "./types.js" */
 
 /** Milliseconds between looks at the state, which a render, a key or another tab can change. */
 const POLL = 400;
@@ -24,7 +24,7 @@ export const refusals = new Map();
 const listeners = [];
 
 /**
- * The first has been sent.
+ * The edits that wait for an answer. Only the first of them has been sent.
  * @type {Edit[]}
  */
 const edits = [];
@@ -71,6 +71,12 @@ export function set(values, gesture) {
   edit({ action: "set", values, gesture });
 }
 
+/** Forgets the texts that the server has refused, so that their fields show the values in force again. */
+export function discardRefused() {
+  refusals.clear();
+  publish(state);
+}
+
 /** @param {Edit} next */
 export async function edit(next) {
   if (edits.push(next) > 1) return;
@@ -90,10 +96,10 @@ export async function edit(next) {
   }
 }
 
-/** @param {Order} order */
-export async function send(order) {
+/** @param {Action} action */
+export async function send(action) {
   /** @type {State} */
-  const answer = await json("order", order);
+  const answer = await json("action", action);
   changes += 1;
   publish(answer);
 }

@@ -35,7 +35,7 @@ export interface Cue {
   time: number;
 }
 
-export type Export =
+export type Rendering =
   | { status: "running"; done: number; total: number | null }
   | { status: "written"; warnings: string[] }
   | { status: "cancelled" }
@@ -51,7 +51,7 @@ export interface State {
   presets: string[];
   warnings: string[];
   isBypassed: boolean;
-  export: Export | null;
+  rendering: Rendering | null;
 }
 
 /** `null` resets a value. */
@@ -59,7 +59,7 @@ export type Values = Record<string, string | null>;
 
 export type Edit = { action: "set"; values: Values; gesture?: string } | { action: "undo" | "redo" };
 
-export type Order =
+export type Action =
   | { action: "save"; name: string; replaces: boolean }
   | { action: "render"; replaces: boolean }
   | { action: "cancel" | "trigger" }

@@ -39,12 +39,55 @@ pub struct History {
     pub undoable: VecDeque<Look>,
     pub redoable: VecDeque<Look>,
     last_gesture: Option<String>,
+    /// The look that the last edit left. In `live`, a key or `screenwarp control` can change it afterwards.
+    known: Option<Look>,
 }
 
 impl History {
+    /// Returns the host's look. A change that was not made on the page becomes a step of its own.
+    pub fn catch_up(&mut self, host: &dyn Host) -> Look {
+        let look = host.look();
+        if let Some(known) = self.known.replace(look.clone())
+            && !known.settings.has_choices_of(&look.settings)
+        {
+            self.record(known, None);
+        }
+        look
+    }
+
+    /// Reads the preset `name` again for every look that has it, as it has just been saved anew.
+    pub fn reload_preset(&mut self, name: &str, host: &dyn Host) -> Result<()> {
+        let mut current = host.look();
+        for look in self
+            .undoable
+            .iter_mut()
+            .chain(&mut self.redoable)
+            .chain([&mut current])
+        {
+            if PRESET.kind.format(&look.settings.get(PRESET)) == name {
+                let mut settings = look.settings.clone();
+                settings.set_text(PRESET.name, name)?;
+                *look = look.changed_to(settings)?;
+            }
+        }
+        host.set_look(current)
+    }
+
     /// `params` are those that may be edited.
     pub fn apply(&mut self, edit: Edit, host: &dyn Host, params: &[&Param]) -> Result<()> {
-        let before = host.look();
+        let before = self.catch_up(host);
+        let result = self.carry_out(edit, before, host, params);
+        self.known = Some(host.look());
+        result
+    }
+
+    fn carry_out(
+        &mut self,
+        edit: Edit,
+        before: Look,
+        host: &dyn Host,
+        params: &[&Param],
+    ) -> Result<()> {
         let (from, to) = match edit {
             Edit::Undo => (&mut self.undoable, &mut self.redoable),
             Edit::Redo => (&mut self.redoable, &mut self.undoable),

@@ -39,7 +39,7 @@ pub trait Host: Send + Sync {
 
 /// What stays the same while the page is served.
 pub struct Project {
-    pub source: Source,
+    pub footage: Footage,
     /// The arguments of the command that gives the result, without the flags of the look.
     pub arguments: Vec<OsString>,
     /// Those that the command takes as flags.
@@ -52,8 +52,11 @@ pub struct Project {
     pub may_replace: bool,
 }
 
-pub enum Source {
-    Camera,
+pub enum Footage {
+    /// `live`, which can also show another camera than the default, a stream or a test picture.
+    Live {
+        is_default_camera: bool,
+    },
     Video(PathBuf),
     Still(PathBuf),
     Sequence(PathBuf),

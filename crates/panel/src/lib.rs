@@ -4,14 +4,14 @@
 //! A [`Host`] keeps the look and draws the frames. This crate knows no GStreamer or clap.
 
 mod editing;
-mod export;
 mod guard;
 mod host;
 mod lines;
 mod panel;
+mod rendering;
 mod server;
 mod shell;
 mod state;
 
-pub use host::{Host, Project, Source, Timeline};
+pub use host::{Footage, Host, Project, Timeline};
 pub use server::Server;

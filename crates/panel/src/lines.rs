@@ -8,14 +8,14 @@ use screenwarp_engine::params::{Kind, Param, Syntax, Value};
 use screenwarp_media::time::seconds;
 use screenwarp_media::{Input, Look};
 
-use crate::host::{Project, Source};
+use crate::host::{Footage, Project};
 use crate::shell;
 
 const SCREEN: &str = "! videoconvert ! autovideosink";
 
 pub fn command_line(project: &Project, look: &Look) -> String {
     let mut words = [vec!["screenwarp".into()], project.arguments.clone()].concat();
-    let is_live = matches!(project.source, Source::Camera);
+    let is_live = matches!(project.footage, Footage::Live { .. });
     for (param, value) in look.settings.fewest_values(is_live) {
         let mut flag = OsString::from(format!("--{}", param.name));
         let text = match value {
@@ -34,23 +34,25 @@ pub fn command_line(project: &Project, look: &Look) -> String {
     shell::join(&words)
 }
 
-/// It plays the look in a window. `None` if an input is a sequence, a pipe, or has a name that is not Unicode.
+/// It plays the look in a window. `None` for inputs that take more than a file's name or the default camera.
 pub fn launch_line(project: &Project, look: &Look) -> Option<String> {
     let mut line = LaunchLine(vec!["gst-launch-1.0".into()]);
     let pads =
         [(MASK, "mask"), (MAP, "map")].map(|(param, pad)| Some((look.moving_input(param)?, pad)));
-    match &project.source {
-        Source::Camera => line.add("autovideosrc ! videoconvert !"),
-        Source::Video(path) => line.decode(path)?,
-        Source::Still(path) => line.decode(path).map(|()| line.add("imagefreeze !"))?,
-        Source::Transition(..) if pads.iter().all(Option::is_none) => {}
-        Source::Transition(..) | Source::Sequence(_) => return None,
+    match &project.footage {
+        Footage::Live {
+            is_default_camera: true,
+        } => line.add("autovideosrc ! videoconvert !"),
+        Footage::Video(path) => line.decode(path)?,
+        Footage::Still(path) => line.decode(path).map(|()| line.add("imagefreeze !"))?,
+        Footage::Transition(..) if pads.iter().all(Option::is_none) => {}
+        Footage::Live { .. } | Footage::Transition(..) | Footage::Sequence(_) => return None,
     }
     if look.settings.followed_label().is_some() {
         line.add("facedetect display=false !");
     }
-    match &project.source {
-        Source::Transition(_, overlap) => line.add(&format!(
+    match &project.footage {
+        Footage::Transition(_, overlap) => line.add(&format!(
             "screenwarpmix name=mix cues={} cue-length={} sink_1::offset={}",
             seconds(overlap.start),
             seconds(overlap.end - overlap.start),
@@ -63,13 +65,13 @@ pub fn launch_line(project: &Project, look: &Look) -> Option<String> {
         line.property(param, &value, look)?;
     }
     for param in [MASK, MAP] {
-        // Or the element would refuse the preset's video.
+        // The element refuses a video as a property, so the preset's must be overridden.
         if look.moving_input(param).is_some() && look.settings.preset_value(param).is_some() {
             line.set(param.name, "");
         }
     }
     line.add(SCREEN);
-    if let Source::Transition(paths, _) = &project.source {
+    if let Footage::Transition(paths, _) = &project.footage {
         for (index, path) in paths.iter().enumerate() {
             line.decode(path)?;
             line.add(&format!("mix.sink_{index}"));
@@ -114,7 +116,7 @@ impl LaunchLine {
 
     fn property(&mut self, param: &Param, value: &Value, look: &Look) -> Option<()> {
         let mut text = match value {
-            // A pad brings it.
+            // A moving mask or map comes through a pad.
             Value::Path(_) if look.moving_input(param).is_some() => return Some(()),
             Value::Path(path) => path.to_str()?.into(),
             _ => param.kind.format(value),

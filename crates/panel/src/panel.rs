@@ -12,8 +12,8 @@ use screenwarp_media::{Conformer, Look, Thumbnailer};
 use serde_json::{Value as Json, json};
 
 use crate::editing::{Edit, History};
-use crate::export::{Export, Progress};
 use crate::host::{Host, Project};
+use crate::rendering::{Progress, Rendering};
 use crate::{lines, state};
 
 const THUMBNAIL_BOUNDS: [u32; 2] = [192, 108];
@@ -27,9 +27,8 @@ pub struct Panel {
     pub host: Arc<dyn Host>,
     project: Project,
     history: Mutex<History>,
-    /// Held while a picture is made, so that pictures never compete for the cores.
     conformer: Mutex<Conformer>,
-    export: Mutex<Option<Export>>,
+    rendering: Mutex<Option<Rendering>>,
 }
 
 impl Panel {
@@ -39,7 +38,7 @@ impl Panel {
             project,
             history: Mutex::default(),
             conformer: Mutex::default(),
-            export: Mutex::default(),
+            rendering: Mutex::default(),
         }
     }
 
@@ -48,8 +47,8 @@ impl Panel {
     }
 
     pub fn state(&self) -> Json {
-        let (project, history) = (&self.project, self.history.lock().unwrap());
-        let look = self.host.look();
+        let (project, mut history) = (&self.project, self.history.lock().unwrap());
+        let look = history.catch_up(&*self.host);
         json!({
             "values": state::values(project, &look.settings),
             "cues": project.timeline.map(|timeline| state::cues(&look.settings, timeline.length)),
@@ -60,7 +59,7 @@ impl Panel {
             "presets": project.presets.names(),
             "warnings": look.settings.warnings(),
             "isBypassed": self.host.is_bypassed(),
-            "export": self.export.lock().unwrap().as_ref().map(Export::progress),
+            "rendering": self.rendering.lock().unwrap().as_ref().map(Rendering::progress),
         })
     }
 
@@ -107,26 +106,23 @@ impl Panel {
             Exists(format!("The preset \"{name}\""))
         );
         store.save(name, &look.settings.to_preset())?;
-        if PRESET.kind.format(&look.settings.get(PRESET)) == name {
-            // The preset in use has just changed, so it is read again.
-            let mut settings = look.settings.clone();
-            settings.set_text(PRESET.name, name)?;
-            self.host.set_look(look.changed_to(settings)?)?;
-        }
-        Ok(())
+        self.history
+            .lock()
+            .unwrap()
+            .reload_preset(name, &*self.host)
     }
 
-    pub fn start_export(&self, replaces: bool) -> Result<()> {
+    pub fn start_rendering(&self, replaces: bool) -> Result<()> {
         let (name, target) = self
             .project
             .output
             .as_ref()
             .context("there is no file to render")?;
-        let (mut export, replaces) = (
-            self.export.lock().unwrap(),
+        let (mut rendering, replaces) = (
+            self.rendering.lock().unwrap(),
             replaces || self.project.may_replace,
         );
-        let progress = export.as_ref().map(Export::progress);
+        let progress = rendering.as_ref().map(Rendering::progress);
         ensure!(
             !matches!(progress, Some(Progress::Running { .. })),
             "a render is running already"
@@ -136,20 +132,20 @@ impl Panel {
             .iter()
             .any(|place| place.symlink_metadata().is_ok());
         ensure!(replaces || !is_taken, Exists(name.display().to_string()));
-        *export = Some(Export::start(self.host.clone(), replaces));
+        *rendering = Some(Rendering::start(self.host.clone(), replaces));
         Ok(())
     }
 
-    pub fn cancel_export(&self) {
-        self.export
+    pub fn cancel_rendering(&self) {
+        self.rendering
             .lock()
             .unwrap()
             .as_ref()
-            .inspect(|export| export.cancel());
+            .inspect(|rendering| rendering.cancel());
     }
 
     pub fn stop(&self) {
-        let export = self.export.lock().unwrap().take();
-        export.into_iter().for_each(Export::stop);
+        let rendering = self.rendering.lock().unwrap().take();
+        rendering.into_iter().for_each(Rendering::stop);
     }
 }

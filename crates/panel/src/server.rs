@@ -78,7 +78,7 @@ type Shared = State<Arc<Panel>>;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase", tag = "action")]
-enum Order {
+enum Action {
     Save { name: String, replaces: bool },
     Render { replaces: bool },
     Cancel,
@@ -114,7 +114,7 @@ fn routes() -> Router<Arc<Panel>> {
             get(async |panel| change(panel, |_| Ok(())).await),
         )
         .route("/{token}/edit", post(edit))
-        .route("/{token}/order", post(order))
+        .route("/{token}/action", post(action))
         .route("/{token}/picture", get(picture))
         .route("/{token}/thumbnails", get(thumbnails));
     for &(name, kind, text) in FILES {
@@ -128,16 +128,16 @@ async fn edit(panel: Shared, Json(edit): Json<Edit>) -> Response {
     change(panel, |panel| panel.edit(edit)).await
 }
 
-async fn order(panel: Shared, Json(order): Json<Order>) -> Response {
-    let work = move |panel: &Panel| match order {
-        Order::Save { name, replaces } => panel.save_preset(&name, replaces),
-        Order::Render { replaces } => panel.start_export(replaces),
-        Order::Cancel => {
-            panel.cancel_export();
+async fn action(panel: Shared, Json(action): Json<Action>) -> Response {
+    let work = move |panel: &Panel| match action {
+        Action::Save { name, replaces } => panel.save_preset(&name, replaces),
+        Action::Render { replaces } => panel.start_rendering(replaces),
+        Action::Cancel => {
+            panel.cancel_rendering();
             Ok(())
         }
-        Order::Trigger => panel.host.trigger(),
-        Order::Bypass { on } => panel.host.set_bypass(on),
+        Action::Trigger => panel.host.trigger(),
+        Action::Bypass { on } => panel.host.set_bypass(on),
     };
     change(panel, work).await
 }

@@ -10,14 +10,14 @@ use screenwarp_engine::params::{Flag, Kind, Param, Settings, Syntax};
 use screenwarp_media::time::{Nanos, frame_time, seconds};
 use serde_json::{Value as Json, json};
 
-use crate::host::{Project, Source};
+use crate::host::{Footage, Project};
 
 pub fn project(project: &Project, settings: &Settings) -> Json {
     let name = |path: &PathBuf| path.file_name().unwrap_or_default().display().to_string();
-    let (title, transition) = match &project.source {
-        Source::Camera => ("Live".into(), None),
-        Source::Video(path) | Source::Still(path) | Source::Sequence(path) => (name(path), None),
-        Source::Transition(paths, overlap) => (
+    let (title, transition) = match &project.footage {
+        Footage::Live { .. } => ("Live".into(), None),
+        Footage::Video(path) | Footage::Still(path) | Footage::Sequence(path) => (name(path), None),
+        Footage::Transition(paths, overlap) => (
             paths.each_ref().map(name).join(" → "),
             Some([overlap.start, overlap.end].map(seconds)),
         ),

@@ -104,6 +104,10 @@ scenario(
     await session.drawn("--glow 1");
     await type(page, "glow", "7");
     await page.getByText("expected a number from 0 to 1").waitFor();
+    await page.click("#render");
+    await page.getByText("Correct glow first").waitFor();
+    await page.click("#undo");
+    assert.equal(await page.inputValue("#value-glow"), "1");
     await page.getByRole("button", { name: "Reset glow" }).click();
     await session.drawn("--preset daydream");
     assert.deepEqual([await origin(page, "glow"), await page.inputValue("#value-glow")], ["preset", "0.32"]);

@@ -12,13 +12,13 @@ use screenwarp_panel::{Host, Project, Server};
 use crate::console::say;
 
 #[derive(clap::Args, Clone, Copy)]
-pub struct Opening {
+pub struct BrowserFlags {
     /// Print the page's address, but start no browser
     #[arg(long)]
     pub no_open: bool,
 }
 
-impl Opening {
+impl BrowserFlags {
     /// The address goes to standard output, unless `is_piped` says that a video does.
     pub fn serve(self, host: Arc<dyn Host>, project: Project, is_piped: bool) -> Result<Server> {
         let server = Server::start(host, project)?;

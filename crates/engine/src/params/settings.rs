@@ -22,13 +22,13 @@ use crate::warp::assets::Assets;
 use crate::warp::program::Program;
 
 pub const PRESET: &Param = Param::named("preset");
-pub const KEYFRAMES: &Param = Param::named("keyframes");
+pub(super) const KEYFRAMES: &Param = Param::named("keyframes");
 const KEYFRAMES_FILE: &Param = Param::named("keyframes-file");
-pub const FORMULA: &Param = Param::named("formula");
+const FORMULA: &Param = Param::named("formula");
 const FORMULA_FILE: &Param = Param::named("formula-file");
 pub const MASK: &Param = Param::named("mask");
 pub const MAP: &Param = Param::named("displacement-map");
-pub const FOLLOW: &Param = Param::named("follow");
+const FOLLOW: &Param = Param::named("follow");
 const FOLLOW_FILE: &Param = Param::named("follow-file");
 pub const CUES: &Param = Param::named("cues");
 pub const SPEED: &Param = Param::named("speed");
@@ -292,6 +292,13 @@ impl Settings {
     /// The preset's value, whether or not the user's takes its place.
     pub fn preset_value(&self, param: &Param) -> Option<&Value> {
         self.inherited(param).map(Setting::value)
+    }
+
+    /// Whether the user has set the same values in `other`.
+    pub fn has_choices_of(&self, other: &Self) -> bool {
+        PARAMS.iter().all(|param| {
+            self.own(param).map(Setting::value) == other.own(param).map(Setting::value)
+        })
     }
 
     /// Makes a mix's default preset the user's choice, so that an effect changes it rather than replaces it.

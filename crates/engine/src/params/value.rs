@@ -51,7 +51,7 @@ impl Unit {
 
     /// A finite number in this unit. An angle can be typed in degrees.
     pub fn parse(self, word: &str) -> Option<f64> {
-        let number = match (self, word.strip_suffix("deg")) {
+        let number = match (self, word.strip_suffix("deg").or(word.strip_suffix('°'))) {
             (Self::Radians | Self::RadiansPerSecond, Some(degrees)) => {
                 degrees.trim().parse().map(f64::to_radians)
             }
@@ -101,7 +101,12 @@ impl Kind {
         };
         value
             .filter(|value| self.allows(value))
-            .ok_or_else(|| self.expectation())
+            .ok_or_else(|| match self {
+                Self::Number { .. } if word.contains(',') => {
+                    self.expectation() + ", with a point as the decimal mark"
+                }
+                _ => self.expectation(),
+            })
     }
 
     /// As [`Self::parse`] and a launch line read it.

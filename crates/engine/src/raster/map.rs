@@ -5,7 +5,7 @@ use std::sync::Arc;
 use fearless_simd::{Level, dispatch};
 
 use super::pixels::Pixels;
-use super::words::{ROUNDER, Raster, clamp, pack};
+use super::word_rows::{ROUNDER, Raster, clamp, pack};
 use crate::params::choices::MapType;
 use crate::picture::format::ALPHA;
 

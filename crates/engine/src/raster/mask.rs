@@ -6,7 +6,7 @@ use std::sync::Arc;
 use fearless_simd::{Level, dispatch};
 
 use super::pixels::Pixels;
-use super::words::{Raster, clamp, pack};
+use super::word_rows::{Raster, clamp, pack};
 use crate::params::choices::MaskChannel;
 use crate::picture::format::ALPHA;
 

@@ -8,11 +8,11 @@ mod open_exr;
 mod pixels;
 mod still;
 mod still_error;
-mod words;
+mod word_rows;
 
 pub use map::Map;
 pub use mask::{Coverage, Mask};
 pub use pixels::Pixels;
 pub use still::Still;
 pub use still_error::StillError;
-pub use words::Raster;
+pub use word_rows::Raster;

@@ -1,4 +1,4 @@
-//! Reads OpenEXR, whose maps often lack blue and whose mattes can be alpha or luminance alone.
+//! Reads OpenEXR, whose maps often lack blue and whose mattes can be any one channel.
 
 use std::path::Path;
 
@@ -22,10 +22,10 @@ pub fn decode(path: &Path) -> Result<Rgba32FImage, StillError> {
     if !["R", "G", "Y", "A"].into_iter().any(has) {
         return Err(StillError::NoChannels);
     }
-    let (window, is_grey) = (
-        header.shared_attributes.display_window,
-        !has("R") && !has("G"),
-    );
+    let window = header.shared_attributes.display_window;
+    // Of red, luminance and alpha, the one that stands for grey in a picture with no colour.
+    let grey_index =
+        (!has("G") && !has("B")).then(|| ["R", "Y"].into_iter().position(has).unwrap_or(2));
     let (corner, background) = (
         header.own_attributes.layer_position,
         [0.0, 0.0, 0.0, f32::from(!has("A"))],
@@ -54,10 +54,9 @@ pub fn decode(path: &Path) -> Result<Rgba32FImage, StillError> {
                 place(at.1, corner.1, window.position.1),
             ) && let Some(pixel) = image.get_pixel_mut_checked(x, y)
             {
-                pixel.0 = if is_grey {
-                    [grey, grey, grey, alpha]
-                } else {
-                    [red, green, blue, alpha]
+                pixel.0 = match grey_index.map(|index| [red, grey, alpha][index]) {
+                    Some(grey) => [grey, grey, grey, alpha],
+                    None => [red, green, blue, alpha],
                 };
             }
         },

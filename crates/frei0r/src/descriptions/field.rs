@@ -4,7 +4,7 @@ use screenwarp_engine::params::presets::PresetStore;
 use screenwarp_engine::params::settings::PRESET;
 use screenwarp_engine::params::{Flag, Group, Kind, Role};
 
-use crate::plugin::{Control, FREE_PROGRESS, Input, PROGRESS, Plugin};
+use crate::plugin::{Control, ControlValue, FREE_PROGRESS, PROGRESS, Plugin};
 
 /// Editors' sliders count in 32 bits, and are of no use over so wide a range.
 const MAX_INTEGER: u32 = 9999;
@@ -64,9 +64,9 @@ fn field(control: &Control, role: Role) -> Field {
             "daydream"
         }
         .into(),
-        Input::Number(number) | Input::Switch(number) => number.to_string(),
-        Input::Color([red, green, blue]) => format!("#{red:02x}{green:02x}{blue:02x}"),
-        Input::Text(text) => text.to_string_lossy().into(),
+        ControlValue::Number(number) | ControlValue::Switch(number) => number.to_string(),
+        ControlValue::Color([red, green, blue]) => format!("#{red:02x}{green:02x}{blue:02x}"),
+        ControlValue::Text(text) => text.to_string_lossy().into(),
     };
     let widget = control
         .param

@@ -11,7 +11,7 @@ use ffmpeg::media::Type;
 use ffmpeg::packet::Mut;
 
 use crate::stream::{NANOSECOND, Packet};
-use crate::time::{MILLISECOND, Nanos, SECOND, frame_time, rate};
+use crate::time::{FALLBACK_RATE, MILLISECOND, Nanos, SECOND, frame_time, rate};
 
 /// In a broadcast, a greater step back or forward is a new clock and not a gap.
 const STEPS: Range<Nanos> = -100 * MILLISECOND..10 * SECOND;
@@ -28,15 +28,35 @@ pub struct Clock {
     pub tracks: HashMap<usize, [Nanos; 2]>,
     /// What makes up for the jumps so far.
     correction: Nanos,
+    /// The time of the first video packet, and how many packets have had that time, until one has another.
+    first_video: Option<(Option<Nanos>, i64)>,
 }
 
 impl Clock {
+    /// Whether all video packets so far have stated the same time, as in some test streams.
+    pub fn is_stuck(&self) -> bool {
+        matches!(self.first_video, Some((Some(_), 2..)))
+    }
+
+    /// Spreads packets that all state one time out at the fallback rate.
+    fn unstick(&mut self, packet: &ffmpeg::Packet, times: &mut [Option<Nanos>; 2]) {
+        let (first, count) = self.first_video.get_or_insert((times[0], 0));
+        first.take_if(|first| times[0] != Some(*first) || packet.duration() > 0);
+        if let Some(first) = first {
+            *times = [Some(*first + frame_time(*count, FALLBACK_RATE)); 2];
+            *count += 1;
+        }
+    }
+
     pub fn timed(&mut self, mut packet: ffmpeg::Packet, stream: &Stream) -> Packet {
         let (medium, id) = (stream.parameters().medium(), stream.parameters().id());
         let mut times = [packet.pts(), packet.dts()].map(|ticks| nanos(stream, ticks?));
         let last = self.tracks.get(&packet.stream()).copied();
         packet.set_duration(nanos(stream, packet.duration()).unwrap_or(0).max(0));
         packet.set_time_base(NANOSECOND);
+        if medium == Type::Video && stream.avg_frame_rate().0 == 0 {
+            self.unstick(&packet, &mut times);
+        }
         if medium == Type::Data && times[0].is_some() {
             // SAFETY: it is ours. With a transport stream's old id, FFmpeg can write KLV without its time.
             unsafe { ffi::av_packet_free_side_data(packet.as_mut_ptr()) };

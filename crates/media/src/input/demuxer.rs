@@ -38,7 +38,7 @@ pub struct Demuxer {
     head: Vec<u8>,
     /// Whether a transport stream's count of packets has jumped, as it also does where two were joined.
     has_jumped: bool,
-    clock: Clock,
+    pub clock: Clock,
 }
 
 impl Demuxer {

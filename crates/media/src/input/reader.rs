@@ -153,7 +153,10 @@ impl Reader {
     /// jump, only a glance may do so.
     pub fn skip_to(&mut self, time: Nanos, may_be_inexact: bool) -> bool {
         let is_sure = may_be_inexact || !self.demuxer.has_flag(ffi::AVFMT_TS_DISCONT);
-        let can_seek = is_sure && self.demuxer.is_timed() && self.demuxer.input.io_size().is_some();
+        let can_seek = is_sure
+            && !self.demuxer.clock.is_stuck()
+            && self.demuxer.is_timed()
+            && self.demuxer.input.io_size().is_some();
         let Some(decoder) = self.decoder.as_mut().filter(|_| can_seek) else {
             return false;
         };
@@ -191,6 +194,12 @@ impl Reader {
         self.damage.count(&packet, self.video.index);
         (self.inventory).add(SideData::of_packet(&packet.0).features());
         if packet.track() == self.video.index {
+            if self.demuxer.clock.is_stuck() {
+                (self.log).warn(format!(
+                    "its frames all have one time, so {} fps is assumed",
+                    FALLBACK_RATE.0
+                ));
+            }
             return self.decode(Some(&packet));
         }
         if packet.track() >= self.stream_count {

@@ -22,7 +22,7 @@ pub struct Controller {
     element: gst::Element,
     /// What the user has chosen. Each change is tried on a copy first, so none can stop the video.
     chosen: Settings,
-    /// The same with the default preset.
+    /// What the user has chosen, with the default preset added if it applies.
     pub look: Look,
     pub is_bypassed: bool,
     pub has_quit: bool,
@@ -173,14 +173,19 @@ impl Controller {
         if BackendOptions::of(after) != BackendOptions::of(before) {
             Renderer::new(&BackendOptions::of(after))?;
         }
+        let mut params = after.role().params();
+        let is_saved_anew =
+            params.any(|param| before.preset_value(param) != after.preset_value(param));
+        let renewed = renewed.or(is_saved_anew.then_some(PRESET));
         let is_changed = |param| renewed == Some(param) || before.get(param) != after.get(param);
         // A number can be dragged, and must follow at once.
         let mut others =
             (after.role().params()).filter(|param| !matches!(param.kind, Kind::Number { .. }));
-        let eases = others.any(is_changed) || self.is_bypassed && is_changed(STRENGTH);
+        let ends_bypass = self.is_bypassed && renewed == Some(STRENGTH);
+        let eases = others.any(is_changed) || ends_bypass;
         // A one-shot plays at once, unless it waits for a cue.
         let restarts = is_changed(PRESET) && !after.has_cues();
-        self.is_bypassed &= !is_changed(STRENGTH);
+        self.is_bypassed &= !ends_bypass;
         (self.chosen, self.look) = (chosen, look);
         self.update_element(renewed, eases);
         if restarts {
@@ -194,7 +199,7 @@ impl Controller {
         let settings = &self.look.settings;
         let property = |param| match param {
             _ if param == STRENGTH && self.is_bypassed => Some((param, Value::Number(0.0))),
-            // A pad brings it.
+            // A moving mask or map comes through a pad.
             _ if settings.is_left_to_host(param) => Some((param, Value::Path("".into()))),
             _ => settings.is_set(param).then(|| (param, settings.get(param))),
         };

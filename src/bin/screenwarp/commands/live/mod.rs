@@ -4,6 +4,7 @@ mod camera;
 mod controller;
 mod detector;
 pub mod devices;
+mod event_loop;
 mod frames;
 mod keys;
 mod loopback;
@@ -28,20 +29,18 @@ use clap::ArgMatches;
 use gst::prelude::*;
 use screenwarp_engine::params::Role;
 use screenwarp_media::time::Nanos;
-use screenwarp_media::{
-    Container, Output, Size, Target, check_times, destination, interrupt, usage,
-};
-use screenwarp_panel::{Project, Server};
+use screenwarp_media::{Container, Output, Size, Target, check_times, destination, usage};
+use screenwarp_panel::{Footage, Project, Server};
 
 use crate::console::say;
 use crate::effect::{Effect, ForCameras, preset_store};
 use crate::flags::{self, Encoding, Piping};
-use crate::page::{self, Opening};
+use crate::page::{self, BrowserFlags};
 use camera::Camera;
 use controller::Controller;
-use keys::{Command, Keys, tell, warn};
+use keys::warn;
 use panel::LiveHost;
-use pipeline::{CAMERA, DeviceFailure, POLL, Pipeline};
+use pipeline::{CAMERA, DeviceFailure, Pipeline};
 use recording::Recording;
 use source::NEWEST;
 use watchdog::Watchdog;
@@ -55,7 +54,7 @@ Examples:
   screenwarp live --to pipewire --panel --no-window";
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Source {
+enum SourceKind {
     Camera,
     /// Colour bars and a tone
     Test,
@@ -67,7 +66,7 @@ enum Source {
 pub struct Arguments {
     /// Where the picture comes from
     #[arg(long, default_value = "camera")]
-    source: Source,
+    source: SourceKind,
     /// The camera's path, or part of its name (see `screenwarp devices`)
     #[arg(long)]
     device: Option<String>,
@@ -90,7 +89,7 @@ pub struct Arguments {
     #[arg(long)]
     panel: bool,
     #[command(flatten)]
-    opening: Opening,
+    browser: BrowserFlags,
     /// Open no window
     #[arg(long)]
     no_window: bool,
@@ -109,7 +108,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, matches: &ArgMatches) -> Result<()> {
-    if arguments.opening.no_open && !arguments.panel {
+    if arguments.browser.no_open && !arguments.panel {
         return Err(usage!("--no-open is for --panel"));
     }
     let output = output(arguments)?;
@@ -128,14 +127,14 @@ pub fn run(arguments: &Arguments, matches: &ArgMatches) -> Result<()> {
     let stream = arguments.uri.as_deref().map(source::of_uri).transpose()?;
     let cameras = match (&stream, arguments.source) {
         (Some(_), _) => Vec::new(),
-        (None, Source::Camera) => {
+        (None, SourceKind::Camera) => {
             Camera::candidates(arguments.device.as_deref(), arguments.to.as_deref())?
         }
-        (None, Source::Test) => vec![Camera::test()?],
+        (None, SourceKind::Test) => vec![Camera::test()?],
     };
     let microphone = arguments.audio.then(|| match arguments.source {
-        Source::Camera => devices::microphone(),
-        Source::Test => pipeline::element("audiotestsrc is-live=true"),
+        SourceKind::Camera => devices::microphone(),
+        SourceKind::Test => pipeline::element("audiotestsrc is-live=true"),
     });
     let microphone = microphone.transpose()?;
     let mut watchdog = Watchdog::new(&warp, microphone.as_ref(), arguments.duration)?;
@@ -181,14 +180,9 @@ pub fn run(arguments: &Arguments, matches: &ArgMatches) -> Result<()> {
         .panel
         .then(|| serve(arguments, matches, &warp, &controller));
     let result = server.transpose().and_then(|_server| {
-        play(
-            &pipeline,
-            (&warp, &controller),
-            &watchdog,
-            recording.as_ref(),
-        )
+        event_loop::play(&pipeline, &warp, &controller, &watchdog, recording.as_ref())
     });
-    let result = result.context("the video stopped").and(watchdog.finish());
+    let result = result.and(watchdog.finish());
     // Whatever ended it, what has been recorded is kept.
     let saved = recording.map_or(Ok(()), |recording| recording.finish(pipeline));
     match (saved, result) {
@@ -234,7 +228,9 @@ fn serve(
 ) -> Result<Server> {
     let flags = page::given_flags(matches, &["source", "device", "uri", "size", "to"]);
     let project = Project {
-        source: screenwarp_panel::Source::Camera,
+        footage: Footage::Live {
+            is_default_camera: page::given_flags(matches, &["source", "device", "uri"]).is_empty(),
+        },
         arguments: [vec!["live".into()], flags].concat(),
         params: Effect::<ForCameras>::params().collect(),
         presets: preset_store(),
@@ -244,63 +240,7 @@ fn serve(
     };
     let is_piped = arguments.piping.check(arguments.output.as_deref())?;
     let host = LiveHost::new(warp, controller.clone());
-    arguments.opening.serve(Arc::new(host), project, is_piped)
-}
-
-fn obey(controller: &Mutex<Controller>, command: Command) -> Result<()> {
-    let mut controller = controller.lock().unwrap();
-    let order = match command {
-        Command::Key(key) => controller.order_for(key),
-        Command::Line(line) => Some(line.parse()?),
-    };
-    order.map_or(Ok(()), |order| {
-        controller.run(order).map(|news| tell(&news))
-    })
-}
-
-fn play(
-    pipeline: &Pipeline,
-    (warp, controller): (&gst::Element, &Arc<Mutex<Controller>>),
-    watchdog: &Watchdog,
-    recording: Option<&Recording>,
-) -> Result<()> {
-    #[cfg(unix)]
-    let _listener = {
-        let controller = controller.clone();
-        let listener = socket::Listener::start(move |order| controller.lock().unwrap().run(order));
-        listener
-            .inspect_err(|error| say!("warning: `screenwarp control` cannot reach this: {error:#}"))
-    };
-    say!("{}", keys::HELP);
-    let keys = Keys::new(warp);
-    let step = || -> Result<bool> {
-        let has_ended = pipeline::poll(&pipeline.bus, POLL, &mut warn)?;
-        for command in keys.commands.try_iter() {
-            obey(controller, command).unwrap_or_else(|error| warn(format!("{error:#}")));
-        }
-        Ok(has_ended
-            || watchdog.poll()?
-            || controller.lock().unwrap().has_quit
-            || interrupt::happened()
-            || recording.is_some_and(Recording::has_ended))
-    };
-    let result = loop {
-        match step() {
-            Ok(false) => {}
-            result => break result.map(drop),
-        }
-    };
-    match result {
-        // Video sinks report their window's end as a missing resource.
-        Err(error)
-            if interrupt::happened()
-                || error.to_string().contains("window was closed")
-                || error.to_string().contains("Quit requested") =>
-        {
-            Ok(())
-        }
-        result => result,
-    }
+    arguments.browser.serve(Arc::new(host), project, is_piped)
 }
 
 /// `None` if none is wanted, or if there is no display and the video has somewhere else to go.

@@ -7,9 +7,9 @@ use anyhow::{Context, Result};
 use screenwarp_engine::render::{BackendOptions, Renderer};
 use screenwarp_media::time::Nanos;
 use screenwarp_media::{Log, Look, Scrubber, VideoFrame};
-use screenwarp_panel::{Host, Source, Timeline};
+use screenwarp_panel::{Footage, Host, Timeline};
 
-use super::job::Job;
+use super::render_command::RenderCommand;
 
 const STOPPED: &str = "the preview has stopped";
 
@@ -17,21 +17,21 @@ const STOPPED: &str = "the preview has stopped";
 type Request = (Nanos, Option<Look>, Sender<Result<VideoFrame>>);
 
 pub struct FileHost {
-    job: Job,
+    command: RenderCommand,
     look: Mutex<Look>,
     /// To the thread that has the clips open, as a decoder cannot change its thread.
     requests: Sender<Request>,
 }
 
 impl FileHost {
-    pub fn open(job: Job, look: Look) -> Result<(Self, Source, Timeline)> {
+    pub fn open(command: RenderCommand, look: Look) -> Result<(Self, Footage, Timeline)> {
         let ((requests, received), (opened, opening)) = (channel::<Request>(), channel());
-        let (own_job, first_look) = (job.clone(), look.clone());
+        let (own_command, first_look) = (command.clone(), look.clone());
         // Sending fails only when nobody waits any longer.
-        std::thread::spawn(move || match open(&own_job, &first_look) {
+        std::thread::spawn(move || match open(&own_command, &first_look) {
             Err(error) => drop(opened.send(Err(error))),
-            Ok((mut scrubber, source, timeline)) => {
-                let _ = opened.send(Ok((source, timeline)));
+            Ok((mut scrubber, footage, timeline)) => {
+                let _ = opened.send(Ok((footage, timeline)));
                 let mut counts_frames = first_look.counts_frames();
                 for (time, look, answer) in received {
                     let mut frame = || {
@@ -41,7 +41,7 @@ impl FileHost {
                             .filter(|look| look.counts_frames() != counts_frames)
                         {
                             (scrubber, counts_frames) =
-                                (own_job.scrubber(look)?.0, look.counts_frames());
+                                (own_command.scrubber(look)?.0, look.counts_frames());
                         }
                         scrubber.frame(time.min(timeline.length), look.as_ref())
                     };
@@ -49,22 +49,22 @@ impl FileHost {
                 }
             }
         });
-        let (source, timeline) = opening.recv().context(STOPPED)??;
+        let (footage, timeline) = opening.recv().context(STOPPED)??;
         let look = look.into();
         Ok((
             Self {
-                job,
+                command,
                 look,
                 requests,
             },
-            source,
+            footage,
             timeline,
         ))
     }
 }
 
-fn open(job: &Job, look: &Look) -> Result<(Scrubber, Source, Timeline)> {
-    let (scrubber, source) = job.scrubber(look)?;
+fn open(command: &RenderCommand, look: &Look) -> Result<(Scrubber, Footage, Timeline)> {
+    let (scrubber, footage) = command.scrubber(look)?;
     let timeline = Timeline {
         length: scrubber
             .info
@@ -73,7 +73,7 @@ fn open(job: &Job, look: &Look) -> Result<(Scrubber, Source, Timeline)> {
             .context("its length is unknown")?,
         rate: scrubber.info.rate,
     };
-    Ok((scrubber, source, timeline))
+    Ok((scrubber, footage, timeline))
 }
 
 impl Host for FileHost {
@@ -98,6 +98,6 @@ impl Host for FileHost {
     }
 
     fn render(&self, look: &Look, replaces: bool, log: &Log) -> Result<()> {
-        self.job.write(look, replaces, log)
+        self.command.write(look, replaces, log)
     }
 }

@@ -1,7 +1,7 @@
 //! `screenwarp tune`.
 
 mod host;
-mod job;
+mod render_command;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -11,16 +11,16 @@ use anyhow::{Context, Result};
 use clap::ArgMatches;
 use screenwarp_engine::params::{Group, Param, Role};
 use screenwarp_media::time::Nanos;
-use screenwarp_media::{interrupt, usage};
-use screenwarp_panel::Project;
+use screenwarp_media::{Container, interrupt, usage};
+use screenwarp_panel::{Footage, Project};
 
 use super::transition::Fit;
 use crate::console::say;
 use crate::effect::{Effect, ForClips, ForFiles, ForTransitions, Scope, preset_store};
 use crate::flags::{self, Encoding, Preparation};
-use crate::page::{self, Opening};
+use crate::page::{self, BrowserFlags};
 use host::FileHost;
-use job::Job;
+use render_command::RenderCommand;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -28,10 +28,10 @@ Examples:
   screenwarp tune photo.jpg --duration 4 -o dream.mp4
   screenwarp tune today.mp4 ten-years-ago.mp4 --duration 1.5";
 
-/// The flags that go on to `render` or `transition` as they are.
-const PASSED_ON: [&str; 8] = [
-    "duration", "fit", "trim", "size", "fps", "sequence", "codec", "quality",
-];
+/// The flags that go on to `render` or `transition` as they are: those of both, and those of only one.
+const SHARED_FLAGS: &[&str] = &["duration", "codec", "quality"];
+const RENDER_FLAGS: &[&str] = &["trim", "size", "fps", "sequence"];
+const TRANSITION_FLAGS: &[&str] = &["fit"];
 
 /// Find a look by eye, on a page in your browser
 #[derive(clap::Args)]
@@ -53,7 +53,7 @@ pub struct Arguments {
     #[arg(long)]
     force: bool,
     #[command(flatten)]
-    opening: Opening,
+    browser: BrowserFlags,
     #[command(flatten)]
     preparation: Preparation,
     #[command(flatten)]
@@ -85,9 +85,9 @@ pub fn run(arguments: &Arguments, matches: &ArgMatches) -> Result<()> {
         Role::Filter => ForClips::has(param),
         Role::Mix => ForTransitions::has(param) && param.group != Group::Cues,
     };
-    let foreign = match role {
-        Role::Filter => &PASSED_ON[1..2],
-        Role::Mix => &PASSED_ON[2..6],
+    let (own, foreign) = match role {
+        Role::Filter => (RENDER_FLAGS, TRANSITION_FLAGS),
+        Role::Mix => (TRANSITION_FLAGS, RENDER_FLAGS),
     };
     let foreign = foreign
         .iter()
@@ -99,19 +99,24 @@ pub fn run(arguments: &Arguments, matches: &ArgMatches) -> Result<()> {
     let mut look = arguments.effect.look(role)?;
     look.settings.name_default_preset();
 
-    let job = Job::new(
+    let command = RenderCommand::new(
         inputs,
         arguments.output.as_deref(),
-        page::given_flags(matches, &PASSED_ON),
+        page::given_flags(matches, &[own, SHARED_FLAGS].concat()),
     );
-    let output = job.output(&look)?;
+    let output = command.output(&look)?;
     let (words, all) = (
-        job.words.clone(),
+        command.words.clone(),
         Vec::from_iter(inputs.iter().map(|name| name.to_string_lossy())),
     );
-    let (host, source, timeline) = FileHost::open(job, look).with_context(|| all.join(" + "))?;
+    let (host, footage, timeline) =
+        FileHost::open(command, look).with_context(|| all.join(" + "))?;
+    let is_movie = Container::of(&output.0).is_some_and(Container::is_movie);
+    if matches!(footage, Footage::Still(_)) && is_movie && arguments.duration.is_none() {
+        return Err(usage!("a still needs --duration to become a clip"));
+    }
     let project = Project {
-        source,
+        footage,
         arguments: words,
         params: Effect::<ForFiles>::params()
             .filter(|param| applies(param))
@@ -121,7 +126,7 @@ pub fn run(arguments: &Arguments, matches: &ArgMatches) -> Result<()> {
         output: Some(output),
         may_replace: arguments.force,
     };
-    let _server = arguments.opening.serve(Arc::new(host), project, false)?;
+    let _server = arguments.browser.serve(Arc::new(host), project, false)?;
     say!("The page works until you press Ctrl-C.");
     while !interrupt::happened() {
         std::thread::sleep(Duration::from_millis(50));

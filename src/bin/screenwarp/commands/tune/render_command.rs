@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::Parser;
 use screenwarp_media::{Input, Log, Look, Origin, Scrubber, Target};
-use screenwarp_panel::Source;
+use screenwarp_panel::Footage;
 
 use crate::commands::{render, transition};
 
@@ -18,7 +18,7 @@ enum Parsed {
 }
 
 #[derive(Clone)]
-pub struct Job {
+pub struct RenderCommand {
     /// The subcommand and its arguments, without the look.
     pub words: Vec<OsString>,
     inputs: Vec<PathBuf>,
@@ -32,7 +32,7 @@ fn as_argument(path: &Path) -> OsString {
     }
 }
 
-impl Job {
+impl RenderCommand {
     pub fn new(inputs: &[PathBuf], output: Option<&Path>, flags: Vec<OsString>) -> Self {
         let is_transition = inputs.len() > 1;
         let mut words = vec![
@@ -81,23 +81,23 @@ impl Job {
         }
     }
 
-    pub fn scrubber(&self, look: &Look) -> Result<(Scrubber, Source)> {
+    pub fn scrubber(&self, look: &Look) -> Result<(Scrubber, Footage)> {
         let first = self.inputs[0].clone();
         match self.parse(false)? {
             Parsed::Render(arguments) => {
                 let input = render::plan(&arguments, look)?.jobs.remove(0).input;
                 let scrubber = Scrubber::of_clip(&input, &arguments.input_options(look), look)?;
-                let source = match (&input, &scrubber.info.origin) {
-                    (Input::File(_), Origin::Still) => Source::Still(first),
-                    (Input::File(_), _) => Source::Video(first),
-                    _ => Source::Sequence(first),
+                let footage = match (&input, &scrubber.info.origin) {
+                    (Input::File(_), Origin::Still) => Footage::Still(first),
+                    (Input::File(_), _) => Footage::Video(first),
+                    _ => Footage::Sequence(first),
                 };
-                Ok((scrubber, source))
+                Ok((scrubber, footage))
             }
             Parsed::Transition(arguments) => {
                 let list = transition::edit_list(&arguments, &Log::default())?;
-                let source = Source::Transition([first, self.inputs[1].clone()], list.overlap(0));
-                Ok((Scrubber::of_edit_list(list, look)?, source))
+                let footage = Footage::Transition([first, self.inputs[1].clone()], list.overlap(0));
+                Ok((Scrubber::of_edit_list(list, look)?, footage))
             }
         }
     }

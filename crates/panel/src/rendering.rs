@@ -25,13 +25,13 @@ pub enum Progress {
     },
 }
 
-pub struct Export {
+pub struct Rendering {
     progress: Arc<Mutex<Progress>>,
     log: Log,
     thread: JoinHandle<()>,
 }
 
-impl Export {
+impl Rendering {
     /// It renders the look of this moment, whatever is edited later.
     pub fn start(host: Arc<dyn Host>, replaces: bool) -> Self {
         let progress = Arc::new(Mutex::new(Progress::Running {
