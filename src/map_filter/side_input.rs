@@ -197,9 +197,23 @@ impl Shared {
                 buffer.make_mut().set_flags(gst::BufferFlags::GAP);
                 return self.receive(pad, buffer).is_ok();
             }
-            gst::EventView::Eos(_) | gst::EventView::SegmentDone(_) => {
-                self.queue.update(|state| state.has_ended = true)
+            // This is no end, as the next segment of a loop may reach the picture's pad first.
+            gst::EventView::SegmentDone(done) => {
+                let position = Option::<gst::ClockTime>::try_from(done.get())
+                    .ok()
+                    .flatten();
+                let end = stream().segment.to_running_time(position);
+                let base = stream().base;
+                self.queue.update(|state| match end {
+                    Some(end) => {
+                        state.known_until = state
+                            .known_until
+                            .max(Some(base.saturating_add(end.nseconds() as Nanos)))
+                    }
+                    None => state.has_ended = true,
+                })
             }
+            gst::EventView::Eos(_) => self.queue.update(|state| state.has_ended = true),
             gst::EventView::FlushStart(_) => {
                 stream().was_flushed = true;
                 self.queue.update(|state| state.is_flushing = true);

@@ -76,7 +76,7 @@ fn the_tutorial_makes_a_film_from_start_to_end() {
     std::os::unix::fs::symlink(format!("{ROOT}/docs"), sandbox.path("docs")).unwrap();
     sandbox
         .shell(&String::from_iter(shell_blocks(page)))
-        .succeeds_quietly();
+        .ends(0, &[]);
     assert_eq!(sandbox.frames("film.mp4").len(), 25 * (8 + 4) - 38);
 }
 

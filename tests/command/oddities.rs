@@ -167,7 +167,7 @@ fn rgb_goes_into_y4m_with_the_matrix_that_a_reader_assumes() {
 #[test]
 fn frames_that_all_have_one_time_play_at_a_steady_rate() {
     let sandbox = Sandbox::new();
-    sandbox.ffmpeg("-f lavfi -i testsrc2=size=64x48:duration=0.4 -c:v libvpx -auto-alt-ref 0 -enc_time_base 1/1000 timed.ivf");
+    sandbox.ffmpeg("-f lavfi -i testsrc2=size=64x48:duration=0.4 -c:v libvpx -auto-alt-ref 0 -enc_time_base 1/1000 -frames 10 timed.ivf");
     // After the file's header, each frame has its length in 4 bytes and its time in 8.
     let (mut bytes, mut at) = (sandbox.read("timed.ivf"), 32);
     bytes[24..28].fill(0);

@@ -39,23 +39,35 @@ fn bad_usage_exits_with_2_and_says_what_would_do() {
 #[test]
 fn every_subcommand_that_warps_has_a_flag_for_each_property() {
     let reference = include_str!("../../docs/element.md");
+    let (_, reference) = reference.split_once("## Properties").unwrap();
     let rows = reference
         .lines()
         .filter(|row| row.starts_with("| `") && !row.contains("read only"));
     let names: Vec<_> = rows.filter_map(|row| row.split('`').nth(1)).collect();
     assert!(names.len() > 20);
-    for subcommand in ["render", "transition", "preview", "live", "presets save"] {
+    for subcommand in [
+        "render",
+        "transition",
+        "tune",
+        "preview",
+        "live",
+        "presets save",
+    ] {
         let help = Sandbox::new()
             .screenwarp(&format!("{subcommand} --help"))
             .stdout;
         for name in &names {
             let is_wanted = match *name {
                 "progress" => false,
-                "dissolve" => matches!(subcommand, "transition" | "presets save"),
+                "dissolve" => matches!(subcommand, "transition" | "tune" | "presets save"),
+                "follow" | "follow-smoothing" => subcommand == "live",
+                "follow-file" => !matches!(subcommand, "transition" | "presets save"),
                 _ => true,
             };
             assert_eq!(
-                help.contains(&format!("  --{name}")),
+                [" <", "["]
+                    .iter()
+                    .any(|end| help.contains(&format!("  --{name}{end}"))),
                 is_wanted,
                 "{subcommand} --{name}"
             );

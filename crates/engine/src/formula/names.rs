@@ -58,7 +58,7 @@ pub const FROM_GLSL: [(&str, &str); 13] = [
         "float int",
         "let x = 1.0; for a value, and f32(x) for a conversion",
     ),
-    ("vec4 vec4f ivec2", "vec2f or vec3f"),
+    ("vec4 ivec2", "vec2f or vec3f"),
     (
         "mod",
         "x - y * floor(x / y) for mod(x, y), or x % y if x is never negative",

@@ -143,7 +143,7 @@ pub fn run(arguments: &Arguments, matches: &ArgMatches) -> Result<()> {
     chain.extend(detector::for_label(look.settings.followed_label())?);
     chain.extend([warp.clone(), tee.clone()]);
     pipeline.add(&chain)?;
-    side_inputs::attach(&pipeline, &warp, look)?;
+    side_inputs::attach(&warp, look)?;
 
     let window = window(arguments)?;
     let virtual_camera = arguments.to.as_deref().map(|name| match name.to_str() {

@@ -1,6 +1,7 @@
 //! Feeds a moving mask and a moving map to the element, with a frame for each of the camera's.
 
 use std::sync::mpsc;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use gst::prelude::*;
@@ -13,73 +14,88 @@ use screenwarp_engine::picture::layout::Layout;
 use screenwarp_media::{InputPosition, Log, Look, VideoFrame};
 
 use super::keys::warn;
-use super::pipeline::{self, Pipeline, nanos};
+use super::pipeline::nanos;
 
-pub fn attach(pipeline: &Pipeline, warp: &gst::Element, look: Look) -> Result<()> {
-    let mut sources = Vec::new();
-    for (param, pad) in [(MASK, "mask"), (MAP, "map")] {
+/// How long a frame waits for its mask. After that, it takes the last one.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+/// Long enough that the element does not wait for another frame that might begin at almost the same time.
+const DURATION: gst::ClockTime = gst::ClockTime::from_mseconds(2);
+
+pub fn attach(warp: &gst::Element, look: Look) -> Result<()> {
+    let mut pads = Vec::new();
+    for (param, name) in [(MASK, "mask"), (MAP, "map")] {
         if look.settings.is_left_to_host(param) {
-            let source = pipeline::element("appsrc format=time")?;
-            pipeline.inner.add(&source)?;
-            source.link_pads(None, warp, Some(pad))?;
-            sources.push(
-                source
-                    .downcast::<gst_app::AppSrc>()
-                    .ok()
-                    .context("appsrc is of another kind")?,
-            );
+            let pad = gst::Pad::new(gst::PadDirection::Src);
+            pad.link(&warp.request_pad_simple(name).context("no such pad")?)?;
+            pad.set_active(true)?;
+            pads.push(pad);
         }
     }
-    if sources.is_empty() {
+    if pads.is_empty() {
         return Ok(());
     }
-    let (sender, times) = mpsc::channel();
+    let (sender, requests) = mpsc::channel();
     let sink = warp.static_pad("sink").expect("a filter has a sink pad");
+    // The camera's frame waits here, so that its mask and its map are never late.
     sink.add_probe(gst::PadProbeType::BUFFER, move |pad, info| {
         let segment = pad.sticky_event::<gst::event::Segment>(0);
         let time = segment.zip(info.buffer()).and_then(|(event, buffer)| {
             (event.segment().downcast_ref::<gst::ClockTime>()?).to_running_time(buffer.pts())
         });
+        let (answer, answered) = mpsc::channel();
         // Nobody listens after an error.
-        let _ = sender.send(time.unwrap_or_default());
+        let _ = sender.send((time.unwrap_or_default(), answer));
+        let _ = answered.recv_timeout(PATIENCE);
         gst::PadProbeReturn::Ok
     });
+    let warp = warp.downgrade();
+    // A decoder cannot change its thread.
     std::thread::spawn(move || {
-        if let Err(error) = feed(&look, &times, &sources) {
-            gst::element_error!(sources[0], gst::ResourceError::Read, ("{error:#}"));
+        if let (Err(error), Some(warp)) = (feed(&look, &requests, &pads), warp.upgrade()) {
+            gst::element_error!(warp, gst::ResourceError::Read, ("{error:#}"));
+        }
+        for pad in pads {
+            pad.push_event(gst::event::Eos::new());
         }
     });
     Ok(())
 }
 
-/// `times` are the running times of the camera's frames. There is one of the `sources` for each moving picture.
+/// Each of the `requests` has the running time of a camera's frame. There is one of the `pads` for each moving picture.
 fn feed(
     look: &Look,
-    times: &mpsc::Receiver<gst::ClockTime>,
-    sources: &[gst_app::AppSrc],
+    requests: &mpsc::Receiver<(gst::ClockTime, mpsc::Sender<()>)>,
+    pads: &[gst::Pad],
 ) -> Result<()> {
-    let log = Log::default();
+    let (log, mut first) = (Log::default(), None);
     let mut pictures = look.open(&log)?;
-    let (mut first, mut count) = (None, 0);
-    while let Ok(time) = times.recv() {
-        let start = *first.get_or_insert(time);
-        // If it has fallen behind, it goes on with the newest frame.
-        let (skipped, time) = (1..).zip(times.try_iter()).last().unwrap_or((0, time));
+    for (number, (time, answer)) in (0..).zip(requests) {
         let position = InputPosition {
-            number: count + skipped,
-            time: nanos(time) - nanos(start),
+            number,
+            time: nanos(time) - nanos(*first.get_or_insert(time)),
         };
-        count = position.number + 1;
-        for (picture, source) in pictures.iter_mut().zip(sources) {
+        for (picture, pad) in pictures.iter_mut().zip(pads) {
+            let (caps, buffer) = copy(&picture.frame_at(position)?, time)?;
+            if number == 0 {
+                pad.push_event(gst::event::StreamStart::new(picture.param.name));
+            }
+            if pad.current_caps().as_ref() != Some(&caps) {
+                pad.push_event(gst::event::Caps::new(&caps));
+                pad.push_event(gst::event::Segment::new(&gst::FormattedSegment::<
+                    gst::ClockTime,
+                >::new()));
+            }
             // It is refused only while the pipeline stops.
-            let _ = source.push_sample(&sample(&picture.frame_at(position)?, time)?);
+            let _ = pad.push(buffer);
         }
+        let _ = answer.send(());
         log.take_warnings().into_iter().for_each(warn);
     }
     Ok(())
 }
 
-fn sample(frame: &VideoFrame, time: gst::ClockTime) -> Result<gst::Sample> {
+fn copy(frame: &VideoFrame, time: gst::ClockTime) -> Result<(gst::Caps, gst::Buffer)> {
     use VideoColorMatrix::{Bt601, Bt709, Bt2020, Fcc, Rgb, Smpte240m};
     let (picture, planes) = (frame.picture()?, frame.planes());
     let (colors, [width, height]) = (picture.colorimetry, picture.size.map(|side| side as u32));
@@ -111,6 +127,7 @@ fn sample(frame: &VideoFrame, time: gst::ClockTime) -> Result<gst::Sample> {
     let info = info.colorimetry(&colorimetry).chroma_site(site).build()?;
     let mut buffer = gst::Buffer::with_size(info.size())?;
     buffer.make_mut().set_pts(time);
+    buffer.make_mut().set_duration(DURATION);
     let mut target = VideoFrameRef::from_buffer_ref_writable(buffer.make_mut(), &info)?;
     for (index, shape) in Layout::whole(picture).planes.iter().enumerate() {
         let rows = target
@@ -121,8 +138,5 @@ fn sample(frame: &VideoFrame, time: gst::ClockTime) -> Result<gst::Sample> {
         }
     }
     drop(target);
-    Ok(gst::Sample::builder()
-        .buffer(&buffer)
-        .caps(&info.to_caps()?)
-        .build())
+    Ok((info.to_caps()?, buffer))
 }
