@@ -42,12 +42,12 @@ test-camera:
 	@scripts/setup build run test camera
 	cargo test $(CARGO_FLAGS) $(PACKAGES) --test camera -- --test-threads=1
 
-# The same tests, on a much newer GStreamer, Mesa and FFmpeg.
+# The same tests, on a much newer GStreamer, Mesa and FFmpeg. That GStreamer has neither GES nor facedetect.
 test-latest:
 	@scripts/setup build run test
 	@scripts/latest true
 	cargo test $(CARGO_FLAGS) $(PACKAGES) --config 'target."cfg(unix)".runner = "scripts/latest"' \
-		--lib --test element --test steady -- --skip editing_timeline
+		--lib --test element --test steady -- --skip editing_timeline --skip facedetect_leads_it_across_the_frame
 	scripts/test-latest-ffmpeg
 
 test-arm:
