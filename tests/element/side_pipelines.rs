@@ -172,7 +172,9 @@ fn a_seek_to_a_key_frame_takes_the_mask_to_the_same_time_or_to_its_end() {
     let encode = |name: &str, source: &str, keys: u32| {
         let (path, arguments) = (
             folder.path().join(name),
-            format!("-v error -f lavfi -i {source} -c:v libx264 -qp 0 -g {keys} -sc_threshold 0"),
+            format!(
+                "-v error -f lavfi -i {source} -c:v libvpx-vp9 -lossless 1 -g {keys} -keyint_min {keys}"
+            ),
         );
         assert!(
             std::process::Command::new("ffmpeg")
