@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use once_cell::sync::OnceCell;
-use screenwarp_engine::params::choices::{Enumeration, MapType, MaskChannel};
+use screenwarp_engine::params::choices::{MapType, MaskChannel};
 use screenwarp_engine::picture::frame::Frame;
 use screenwarp_engine::picture::layout::Scan;
-use screenwarp_engine::raster::{Map, Mask, Pixels};
+use screenwarp_engine::raster::{Map, Mask, Pixels, RasterCache};
 
 use crate::video::caps::VideoCaps;
 use crate::video::frames::FrameError;
@@ -16,11 +15,7 @@ use crate::video::geometry::BufferGeometry;
 pub struct SideFrame {
     pub buffer: gst::Buffer,
     video: Arc<VideoCaps>,
-    /// That of its input's first frame.
-    pub has_transparency: bool,
-    /// What has been made of it: of its luma and its alpha, and by [`MapType`].
-    masks: [OnceCell<Arc<Mask>>; 2],
-    maps: [OnceCell<Arc<Map>>; 2],
+    pub cache: RasterCache,
 }
 
 impl SideFrame {
@@ -33,27 +28,20 @@ impl SideFrame {
         let mut frame = Self {
             buffer,
             video,
-            has_transparency: false,
-            masks: Default::default(),
-            maps: Default::default(),
+            cache: RasterCache::default(),
         };
         // Reading also shows that the buffer is whole.
-        frame.has_transparency =
+        frame.cache.has_transparency =
             frame.read(|pixels| has_transparency.unwrap_or_else(|| pixels.has_transparency()))?;
         Ok(frame)
     }
 
     pub fn mask(&self, channel: MaskChannel) -> Result<Arc<Mask>, FrameError> {
-        let takes_alpha = channel.takes_alpha(self.has_transparency);
-        let make = || self.read(|pixels| Mask::new(pixels, takes_alpha).into());
-        self.masks[usize::from(takes_alpha)]
-            .get_or_try_init(make)
-            .cloned()
+        self.cache.mask(channel, |make| self.read(make))
     }
 
     pub fn map(&self, kind: MapType) -> Result<Arc<Map>, FrameError> {
-        let make = || self.read(|pixels| Map::new(pixels, kind).into());
-        self.maps[kind.index()].get_or_try_init(make).cloned()
+        self.cache.map(kind, |make| self.read(make))
     }
 
     /// Reads its crop. Fields that are woven count as one picture, and of others the first is read.

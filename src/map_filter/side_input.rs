@@ -166,7 +166,7 @@ impl Shared {
         let video = stream.video.clone().filter(|_| !frames::is_gap(&buffer));
         let frame = video.map(|video| SideFrame::new(buffer, video, stream.has_transparency));
         if let Some(Ok(frame)) = &frame {
-            stream.has_transparency = Some(frame.has_transparency);
+            stream.has_transparency = Some(frame.cache.has_transparency);
         }
         drop(stream);
         match (frame.transpose(), pad.parent_element()) {

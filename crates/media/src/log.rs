@@ -1,46 +1,33 @@
-//! What the work on one file has to tell the user, and whether the user has cancelled that work.
+//! What the work on one file has to tell the user.
 
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 #[derive(Clone)]
 pub struct Log {
     warnings: Arc<Mutex<Vec<String>>>,
     /// What each warning starts with.
     subject: String,
-    /// It is given the frames that are done, and how many there are if that is known.
-    pub progress: Arc<dyn Fn(u64, Option<u64>) + Send + Sync>,
-    is_cancelled: Arc<AtomicBool>,
+    /// It is given the frames that are done, and how many there are if that is known. Its error ends the work.
+    pub progress: Arc<dyn Fn(u64, Option<u64>) -> Result<()> + Send + Sync>,
 }
 
 /// Shows no progress.
 impl Default for Log {
     fn default() -> Self {
-        Self::new(|_, _| {})
+        Self::new(|_, _| Ok(()))
     }
 }
 
 impl Log {
-    pub fn new(progress: impl Fn(u64, Option<u64>) + Send + Sync + 'static) -> Self {
+    pub fn new(progress: impl Fn(u64, Option<u64>) -> Result<()> + Send + Sync + 'static) -> Self {
         Self {
             warnings: Arc::default(),
             subject: String::new(),
             progress: Arc::new(progress),
-            is_cancelled: Arc::default(),
         }
-    }
-
-    /// Ends the work on the file, before its next frame.
-    pub fn cancel(&self) {
-        self.is_cancelled.store(true, Ordering::Relaxed);
-    }
-
-    pub fn check_cancelled(&self) -> Result<()> {
-        ensure!(!self.is_cancelled.load(Ordering::Relaxed), "cancelled");
-        Ok(())
     }
 
     /// For one of several inputs.

@@ -1,8 +1,10 @@
 //! Renders the output file in the background.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 
+use anyhow::ensure;
 use screenwarp_media::Log;
 use serde::Serialize;
 
@@ -27,7 +29,7 @@ pub enum Progress {
 
 pub struct Rendering {
     progress: Arc<Mutex<Progress>>,
-    log: Log,
+    is_cancelled: Arc<AtomicBool>,
     thread: JoinHandle<()>,
 }
 
@@ -39,17 +41,21 @@ impl Rendering {
             total: None,
         }));
         let (so_far, at_end) = (progress.clone(), progress.clone());
+        let is_cancelled = Arc::new(AtomicBool::new(false));
+        let (must_stop, was_stopped) = (is_cancelled.clone(), is_cancelled.clone());
         let log = Log::new(move |done, total| {
-            *so_far.lock().unwrap() = Progress::Running { done, total }
+            ensure!(!must_stop.load(Ordering::Relaxed), "cancelled");
+            *so_far.lock().unwrap() = Progress::Running { done, total };
+            Ok(())
         });
-        let (look, own_log) = (host.look(), log.clone());
+        let look = host.look();
         let thread = std::thread::spawn(move || {
-            let result = host.render(&look, replaces, &own_log);
+            let result = host.render(&look, replaces, &log);
             *at_end.lock().unwrap() = match result {
                 Ok(()) => Progress::Written {
-                    warnings: own_log.take_warnings(),
+                    warnings: log.take_warnings(),
                 },
-                Err(_) if own_log.check_cancelled().is_err() => Progress::Cancelled,
+                Err(_) if was_stopped.load(Ordering::Relaxed) => Progress::Cancelled,
                 Err(error) => Progress::Failed {
                     error: format!("{error:#}"),
                 },
@@ -57,7 +63,7 @@ impl Rendering {
         });
         Self {
             progress,
-            log,
+            is_cancelled,
             thread,
         }
     }
@@ -73,7 +79,7 @@ impl Rendering {
     }
 
     pub fn cancel(&self) {
-        self.log.cancel();
+        self.is_cancelled.store(true, Ordering::Relaxed);
     }
 
     /// Cancels it, and waits until its unfinished file is gone.

@@ -57,6 +57,7 @@ impl Report {
         let log = Log::new(move |done, total| {
             total.inspect(|&total| shared.set_length(total.max(done)));
             shared.set_position(done);
+            Ok(())
         });
         // No one file can end a batch.
         let result = catch_unwind(AssertUnwindSafe(|| work(&log)));

@@ -7,7 +7,6 @@ use fearless_simd::{Level, dispatch};
 
 use super::pixels::Pixels;
 use super::word_rows::{Raster, clamp, pack};
-use crate::params::choices::MaskChannel;
 use crate::picture::format::ALPHA;
 
 /// Pixels along each side of a block, whose coverage is kept.
@@ -39,13 +38,6 @@ pub struct Mask {
     pub raster: Arc<Raster>,
     /// The bits of each block's [`Coverage`], row after row.
     blocks: Vec<u8>,
-}
-
-impl MaskChannel {
-    /// `has_transparency` is that of the mask's first frame.
-    pub fn takes_alpha(self, has_transparency: bool) -> bool {
-        self == Self::Alpha || self == Self::Auto && has_transparency
-    }
 }
 
 impl Mask {

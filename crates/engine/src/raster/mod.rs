@@ -2,6 +2,7 @@
 //!
 //! They come from a file, as a [`Still`], or from a video's frame. No colour profile or transfer function applies.
 
+mod cache;
 mod map;
 mod mask;
 mod open_exr;
@@ -10,6 +11,7 @@ mod still;
 mod still_error;
 mod word_rows;
 
+pub use cache::RasterCache;
 pub use map::Map;
 pub use mask::{Coverage, Mask};
 pub use pixels::Pixels;

@@ -1,5 +1,6 @@
 //! A picture file that serves as a mask or a map.
 
+use std::convert::Infallible;
 use std::fs::File;
 use std::io::BufReader;
 use std::path::Path;
@@ -7,26 +8,23 @@ use std::sync::Arc;
 
 use image::codecs::{gif::GifDecoder, webp::WebPDecoder};
 use image::{AnimationDecoder, DynamicImage, ImageDecoder, ImageFormat, ImageReader};
-use once_cell::sync::OnceCell;
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
+use super::cache::RasterCache;
 use super::map::Map;
 use super::mask::Mask;
 use super::open_exr;
 use super::pixels::Pixels;
 use super::still_error::{StillError, check_size};
-use crate::params::choices::{Enumeration, MapType, MaskChannel};
+use crate::params::choices::{MapType, MaskChannel};
 
 #[derive(Debug)]
 pub struct Still {
     image: DynamicImage,
     /// `None` for floats.
     bits: Option<u32>,
-    has_transparency: bool,
-    /// What has been made of it: of its luma and its alpha, and by [`MapType`].
-    masks: [OnceCell<Arc<Mask>>; 2],
-    maps: [OnceCell<Arc<Map>>; 2],
+    cache: RasterCache,
 }
 
 impl Still {
@@ -43,11 +41,9 @@ impl Still {
             _ => return Err(StillError::UnknownFormat),
         };
         Ok(Self {
-            has_transparency: Pixels::of_image(&image, bits).has_transparency(),
+            cache: RasterCache::new(Pixels::of_image(&image, bits).has_transparency()),
             image,
             bits,
-            masks: Default::default(),
-            maps: Default::default(),
         })
     }
 
@@ -56,15 +52,13 @@ impl Still {
     }
 
     pub fn mask(&self, channel: MaskChannel) -> Arc<Mask> {
-        let takes_alpha = channel.takes_alpha(self.has_transparency);
-        let make = || Mask::new(&self.pixels(), takes_alpha).into();
-        self.masks[usize::from(takes_alpha)]
-            .get_or_init(make)
-            .clone()
+        let Ok(mask) = (self.cache).mask::<Infallible>(channel, |make| Ok(make(&self.pixels())));
+        mask
     }
 
     pub fn map(&self, kind: MapType) -> Arc<Map> {
-        (self.maps[kind.index()].get_or_init(|| Map::new(&self.pixels(), kind).into())).clone()
+        let Ok(map) = (self.cache).map::<Infallible>(kind, |make| Ok(make(&self.pixels())));
+        map
     }
 }
 

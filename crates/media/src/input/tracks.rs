@@ -138,7 +138,7 @@ fn audio_formats(path: Option<PathBuf>, index: usize) -> Option<Vec<AudioFormat>
     let mut demuxer = Demuxer::open(Some(&path?)).ok()?;
     let mut track = Track::new(TrackKind::Audio, String::new());
     track.parameters = demuxer.input.stream(index)?.parameters().clone();
-    let mut decoder = AudioDecoder::new(&track, None, &Log::new(|_, _| {})).ok()?;
+    let mut decoder = AudioDecoder::new(&track, None, &Log::default()).ok()?;
     while let Some(packet) = demuxer.read().ok()? {
         if packet.track() == index {
             decoder.decode(Some(&packet)).ok()?;

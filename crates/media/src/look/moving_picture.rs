@@ -3,12 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use screenwarp_engine::params::choices::MapType;
 use screenwarp_engine::params::settings::MAP;
 use screenwarp_engine::params::{Param, Params};
 use screenwarp_engine::picture::frame::Frame;
 use screenwarp_engine::picture::layout::Layout;
-use screenwarp_engine::raster::{Map, Mask, Pixels, Still};
+use screenwarp_engine::raster::{Pixels, RasterCache, Still};
 use screenwarp_engine::warp::assets::Assets;
 
 use crate::input::{Clip, Input, InputOptions, SeekableClip};
@@ -24,8 +23,8 @@ pub struct MovingPicture {
     converter: Converter,
     /// That of its first frame.
     has_transparency: bool,
-    /// The frame that was last converted, how it was read, and the mask or the map that was made of it.
-    converted: Option<((Nanos, bool, MapType), Assets)>,
+    /// The frame that was last used, and what has been made of it.
+    last: Option<(Nanos, RasterCache)>,
     log: Log,
 }
 
@@ -82,7 +81,7 @@ impl MovingPicture {
             name,
             converter: Converter::default(),
             has_transparency: false,
-            converted: None,
+            last: None,
             log,
         };
         let first = picture.go_to(InputPosition { number: 0, time: 0 })?;
@@ -98,24 +97,16 @@ impl MovingPicture {
         params: &Params,
     ) -> Result<()> {
         let key = self.go_to(position)?;
-        let (is_map, takes_alpha) = (
-            self.param == MAP,
-            params.mask_channel.takes_alpha(self.has_transparency),
-        );
-        let wanted = (key, takes_alpha, params.map_type);
-        let own = match self.converted.take().filter(|(last, _)| *last == wanted) {
-            Some((_, own)) => own,
-            None => self.read(key, |pixels| Assets {
-                map: is_map.then(|| Map::new(pixels, params.map_type).into()),
-                mask: (!is_map).then(|| Mask::new(pixels, takes_alpha).into()),
-                ..Assets::default()
-            })?,
+        let cache = match self.last.take() {
+            Some((last, cache)) if last == key => cache,
+            _ => RasterCache::new(self.has_transparency),
         };
-        match is_map {
-            true => assets.map.clone_from(&own.map),
-            false => assets.mask.clone_from(&own.mask),
+        if self.param == MAP {
+            assets.map = Some(cache.map(params.map_type, |make| self.read(key, make))?);
+        } else {
+            assets.mask = Some(cache.mask(params.mask_channel, |make| self.read(key, make))?);
         }
-        self.converted = Some((wanted, own));
+        self.last = Some((key, cache));
         Ok(())
     }
 

@@ -106,9 +106,8 @@ impl RenderJob {
         let (frames, mut done, mut end) = (self.info.frames(), 0, 0);
         while let Some(event) = (self.next_event)()? {
             if let Event::Frame(frame) = &event {
-                log.check_cancelled()?;
                 (done, end) = (done + 1, frame.end());
-                (log.progress)(done, frames);
+                (log.progress)(done, frames)?;
             }
             writer.write(match (event, &mut self.renderer) {
                 (Event::Frame(frame), Some(renderer)) => Event::Frame(renderer.warp(frame)?),

@@ -219,10 +219,7 @@ impl Player {
         let picture = &self.part.picture;
         let first = (index - 1).clamp(picture.start, picture.end - 1);
         let start = frame_time(first - picture.start, self.rate);
-        let (mut clip, mut last) = (
-            open(&self.part, start, self.rate, &Log::new(|_, _| {}))?,
-            None,
-        );
+        let (mut clip, mut last) = (open(&self.part, start, self.rate, &Log::default())?, None);
         while let Some(event) = clip.next_event()? {
             if let Event::Captions(captions) = event
                 && captions.have_content()

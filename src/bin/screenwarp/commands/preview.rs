@@ -118,7 +118,7 @@ fn sheet(input: &Input, arguments: &Arguments, look: &Look, log: &Log) -> Result
             }
         }
         sheet.add(renderer.warp(shown.clone().at(time..time + 1))?, "", time)?;
-        (log.progress)(done, Some(count.into()));
+        (log.progress)(done, Some(count.into()))?;
     }
     Ok(sheet)
 }

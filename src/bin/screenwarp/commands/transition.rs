@@ -127,7 +127,7 @@ fn sheet(list: &EditList, look: &Look, log: &Log) -> Result<ContactSheet> {
                 sheet.add(frame.clone(), &format!("cut {}, ", cut + 1), time)?;
             }
         }
-        (log.progress)(cut as u64 + 1, Some(cuts as u64));
+        (log.progress)(cut as u64 + 1, Some(cuts as u64))?;
     }
     Ok(sheet)
 }
