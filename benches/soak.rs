@@ -26,7 +26,8 @@ const SIZES: [(usize, usize); 7] = [
 ];
 /// Large enough for threads, and so used seldom.
 const LARGE: (usize, usize) = (512, 288);
-const SETTINGS: [&str; 13] = [
+/// `FILES` stands for a folder with a still.
+const SETTINGS: [&str; 17] = [
     "speed=2 noise=0 fade=0",
     "antialias=true",
     "antialias=false rotation=30 x-center=-0.4",
@@ -34,7 +35,11 @@ const SETTINGS: [&str; 13] = [
     "noise=0.3 shape=circle instruction-set=sse4.2",
     "n-threads=1",
     "warp=kaleidoscope formula=p*log(p.x) streak=0.5 shutter=1 fade=0.2 fade-shape=edges",
+    "glow=0.7 fringe=0.3 saturation=2 mask=FILES/still.png",
     "warp=none formula= streak=0 shutter=0 fade-shape=flat",
+    "glow-radius=0.005 confine=true mask-invert=true displacement-map=FILES/still.png",
+    "glow=0 glow-radius=0.2 fringe=0 saturation=1 map-type=st confine=false",
+    "mask= mask-invert=false displacement-map= map-type=displacement",
     "keyframes= rotation=0 speed=0 noise=0",
     "speed=100 radius=0.1 instruction-set=avx2",
     "x-center=0.5 shape=frame n-threads=0",
@@ -69,7 +74,7 @@ fn usage() -> Usage {
     }
 }
 
-fn play(rig: &mut Rig, frames: std::ops::Range<usize>) {
+fn play(rig: &mut Rig, files: &str, frames: std::ops::Range<usize>) {
     let mut buffer = gst::Buffer::new();
     for frame in frames {
         if frame % FRAMES_PER_CAPS == 0 {
@@ -91,7 +96,7 @@ fn play(rig: &mut Rig, frames: std::ops::Range<usize>) {
                 (pick(&MODES, 4), pick(&EDGES, 12), pick(&INTERPOLATIONS, 8));
             rig.set(&format!(
                 "{} mode={mode} edge={edge} interpolation={filter}",
-                pick(&SETTINGS, 4)
+                pick(&SETTINGS, 4).replace("FILES", files)
             ));
         }
         match frame % 97 {
@@ -172,6 +177,14 @@ fn main() {
     let element = element("");
     set(&element, backend);
     let mut rig = Rig::around(element, &caps("I420", 2, 2, ""));
+    let files = tempfile::tempdir().unwrap();
+    // It has the size of one of the frames, for the path that reads it unscaled.
+    let still = image::RgbImage::from_fn(97, 61, |x, y| {
+        [x * x / 30, 4 * y, 0]
+            .map(|code| code.min(255) as u8)
+            .into()
+    });
+    still.save(files.path().join("still.png")).unwrap();
     let growth_kib = match backend {
         "backend=cpu" => RESIDENT_GROWTH_KIB,
         _ => COMPILING_GROWTH_KIB,
@@ -180,7 +193,7 @@ fn main() {
         &format!("{backend}, changing"),
         changing,
         growth_kib,
-        |frames| play(&mut rig, frames),
+        |frames| play(&mut rig, files.path().to_str().unwrap(), frames),
     );
     rig.set_caps(&caps("I420", 64, 48, ""));
     rig.set("keyframes= rotation=2 speed=0 noise=0 antialias=false mode=spiral");

@@ -110,6 +110,6 @@ warps! {
     "square", "Magnifies a square in the middle";
     "polar", "Rolls the picture up round the centre";
     "tilt", "A plane that leans away";
-    "frost", "Frosted glass, with 30 grains for each of the frequency";
-    "pixelate", "Square cells, 6 for each of the frequency";
+    "frost", "Frosted glass, whose number of grains is 30 times the frequency";
+    "pixelate", "Square cells, whose number is 6 times the frequency";
 }

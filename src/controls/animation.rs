@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use gst_video::VideoInfo;
 use screenwarp_engine::animation::follow::{FrameNumber, Scene};
-use screenwarp_engine::animation::keyframes::KeyframesError;
+use screenwarp_engine::animation::keyframes_error::KeyframesError;
 use screenwarp_engine::animation::time::{Nanos, SECOND};
 use screenwarp_engine::animation::{AnimationEvent, Animator, FrameParams, FrameTime};
 use screenwarp_engine::params::choices::TimeBase;

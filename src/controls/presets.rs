@@ -30,8 +30,8 @@ pub fn add_interface<T: Controlled>() {
     let interface = gst::Preset::static_type().into_glib();
     // SAFETY: the type has its data by now, and GLib copies `info`.
     unsafe {
-        let own = T::type_data().as_ref().type_().into_glib();
-        gobject_ffi::g_type_add_interface_static(own, interface, &info);
+        let element_type = T::type_data().as_ref().type_().into_glib();
+        gobject_ffi::g_type_add_interface_static(element_type, interface, &info);
     }
 }
 

@@ -10,16 +10,15 @@ use gst::subclass::prelude::*;
 use screenwarp_engine::animation::AnimationEvent;
 use screenwarp_engine::animation::time::Nanos;
 use screenwarp_engine::params::presets::PresetStore;
-use screenwarp_engine::params::settings::PRESET;
+use screenwarp_engine::params::settings::{PRESET, PROGRESS};
 use screenwarp_engine::params::{
     Flag, Kind, PARAMS, Param, Reuse, Role, Setting, Settings, SettingsError, Value,
 };
-use screenwarp_engine::render::{Active, BackendOptions, Renderer};
+use screenwarp_engine::render::{ActiveBackend, BackendOptions, Renderer};
 
 use crate::log::CAT;
 
 pub const ACTIVE_BACKEND: &str = "active-backend";
-const PROGRESS: &Param = Param::named("progress");
 
 /// The standard store, with the places that only GStreamer knows: the application's folder, and its own prefix.
 pub fn preset_store() -> PresetStore {
@@ -62,7 +61,7 @@ pub(super) struct State {
     is_started: bool,
     /// Whether a pad brings the map, which is an effect as the file would be.
     has_map_pad: bool,
-    active: Option<Active>,
+    active: Option<ActiveBackend>,
     /// Files that were set while playing, until they have been read.
     unread: Vec<Arc<Setting>>,
 }
@@ -315,12 +314,12 @@ impl<'a> Controls<'a> {
         (state.is_started, state.driven_progress) = (false, None);
     }
 
-    pub(super) fn active(self) -> Option<Active> {
+    pub(super) fn active(self) -> Option<ActiveBackend> {
         self.lock().active
     }
 
     /// To be called with no lock held, as the notification runs the application's code.
-    pub fn set_active(self, active: Active) {
+    pub fn set_active(self, active: ActiveBackend) {
         let before = self.lock().active.replace(active);
         if before != Some(active) {
             gst::info!(CAT, obj = self.element, "Warping on the {active}");

@@ -22,7 +22,7 @@ use once_cell::sync::Lazy;
 use screenwarp_engine::animation::FrameParams;
 use screenwarp_engine::params::Role;
 use screenwarp_engine::picture::layout::MAX_SIDE;
-use screenwarp_engine::render::gl::{GlRenderer, Region};
+use screenwarp_engine::render::gl::{GlRenderer, TextureRect};
 use screenwarp_engine::warp::plan::Plan;
 
 use crate::controls::{
@@ -317,8 +317,8 @@ impl GLFilterImpl for GlFilter {
             surrounds
                 .try_for_each(|pair| {
                     renderer.copy(
-                        Region::new(source, &pair.source),
-                        Region::new(target, &pair.target),
+                        TextureRect::new(source, &pair.source),
+                        TextureRect::new(target, &pair.target),
                     )
                 })
                 .and_then(|()| {

@@ -270,15 +270,15 @@ impl BaseTransformImpl for MapFilter {
             .imp()
             .process(picture, |params, frame| {
                 if [&mask, &map].iter().any(|side| matches!(side, Some(None))) {
-                    frame.silence();
+                    frame.turn_off();
                 }
-                if let Some(mask) = mask.iter().flatten().find(|_| !frame.is_silent()) {
+                if let Some(mask) = mask.iter().flatten().find(|_| !frame.is_off()) {
                     frame.assets.mask = Some(
                         mask.mask(params.mask_channel)
                             .map_err(ProcessError::Input)?,
                     );
                 }
-                if let Some(map) = map.iter().flatten().find(|_| !frame.is_silent()) {
+                if let Some(map) = map.iter().flatten().find(|_| !frame.is_off()) {
                     frame.assets.map = Some(map.map(params.map_type).map_err(ProcessError::Input)?);
                 }
                 Ok(())

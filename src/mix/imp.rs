@@ -16,7 +16,7 @@ use once_cell::sync::Lazy;
 use screenwarp_engine::params::Role;
 use screenwarp_engine::render::BackendOptions;
 
-use super::negotiation::{self, at_any_rate, template};
+use super::negotiation::{self, template};
 use super::offsets::{self, Offset};
 use super::pad::{InputFrame, MixPad, PAD_NAMES};
 use super::stream::{Downstream, MAX_HELD, Output, Stream};
@@ -345,16 +345,13 @@ impl AggregatorImpl for Mix {
     fn sink_query(&self, pad: &AggregatorPad, query: &mut gst::QueryRef) -> bool {
         match query.view_mut() {
             gst::QueryViewMut::Caps(query) => {
-                let mut caps = at_any_rate(self.obj().src_pad().peer_query_caps(Some(&template())));
-                if pad.name() == PAD_NAMES[1] {
-                    // Any other caps will do too, as this input is converted.
-                    caps.merge(template());
-                }
-                if let Some(filter) = query.filter() {
-                    caps = filter.intersect_with_mode(&caps, gst::CapsIntersectMode::First);
-                }
-                caps::remove_too_large(&mut caps);
-                query.set_result(&caps);
+                let downstream = self.obj().src_pad().peer_query_caps(Some(&template()));
+                let is_converted = pad.name() == PAD_NAMES[1];
+                query.set_result(&negotiation::sink_caps(
+                    downstream,
+                    is_converted,
+                    query.filter(),
+                ));
             }
             // Whether it suits the other input is judged later, with a message.
             gst::QueryViewMut::AcceptCaps(query) => {
@@ -421,15 +418,7 @@ impl VideoAggregatorImpl for Mix {
             .flatten();
         let reference =
             reference.ok_or_else(|| gst::loggable_error!(CAT, "The inputs cannot be mixed"))?;
-        let mut caps = at_any_rate(reference.caps.clone()).intersect(wanted);
-        if caps.is_empty() {
-            // While only `sink_1` has caps, they need not suit downstream.
-            let mut mode = template();
-            mode.make_mut()
-                .set("interlace-mode", reference.info.interlace_mode().to_str());
-            caps = wanted.intersect(&mode);
-        }
-        Ok(caps)
+        Ok(negotiation::src_caps(&reference, wanted))
     }
 
     fn aggregate_frames(

@@ -18,10 +18,40 @@ pub fn template() -> gst::Caps {
     caps::with_overlays(template)
 }
 
-pub fn at_any_rate(mut caps: gst::Caps) -> gst::Caps {
+fn at_any_rate(mut caps: gst::Caps) -> gst::Caps {
     let rates = gst::FractionRange::new((0, 1), (i32::MAX, 1));
     caps.make_mut().set("framerate", rates);
     caps
+}
+
+/// The caps that an input can have, with the best first.
+pub fn sink_caps(
+    downstream: gst::Caps,
+    is_converted: bool,
+    filter: Option<&gst::CapsRef>,
+) -> gst::Caps {
+    let mut caps = at_any_rate(downstream);
+    if is_converted {
+        caps.merge(template());
+    }
+    if let Some(filter) = filter {
+        caps = filter.intersect_with_mode(&caps, gst::CapsIntersectMode::First);
+    }
+    caps::remove_too_large(&mut caps);
+    caps
+}
+
+/// Those of the `wanted` caps that take after the [`reference_caps`].
+pub fn src_caps(reference: &VideoCaps, wanted: &gst::Caps) -> gst::Caps {
+    let caps = at_any_rate(reference.caps.clone()).intersect(wanted);
+    if !caps.is_empty() {
+        return caps;
+    }
+    // While only `sink_1` has caps, they need not suit downstream.
+    let mut mode = template();
+    mode.make_mut()
+        .set("interlace-mode", reference.info.interlace_mode().to_str());
+    wanted.intersect(&mode)
 }
 
 /// Says how two inputs differ, if it is in a way that cannot be converted.

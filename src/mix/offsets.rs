@@ -85,14 +85,14 @@ impl Offset {
         self.passed
             .store(pad.offset() - wait as i64, Ordering::Relaxed);
 
-        let own = |time: ClockTime| time.saturating_sub(offset);
+        let input_time = |time: ClockTime| time.saturating_sub(offset);
         let moved = gst::event::Seek::builder(
             rate,
             flags,
             start_type,
-            Some(own(start)),
+            Some(input_time(start)),
             stop_type,
-            stop.map(own),
+            stop.map(input_time),
         );
         let (moved, peer) = (moved.seqnum(seek.seqnum()).build(), pad.peer()?);
         let probe = peer.add_probe(gst::PadProbeType::EVENT_UPSTREAM, move |_, info| {

@@ -62,11 +62,12 @@ impl Output {
 
     /// Whether frames of `video` need no conversion. A shift of chroma is too small to be worth one.
     fn matches(&self, video: &VideoCaps) -> bool {
-        let own = self.video.picture;
-        own == Picture {
-            cosited: own.cosited,
-            ..video.picture
-        }
+        let output_picture = self.video.picture;
+        output_picture
+            == Picture {
+                cosited: output_picture.cosited,
+                ..video.picture
+            }
     }
 }
 

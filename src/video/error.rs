@@ -3,7 +3,7 @@
 use gst::prelude::*;
 use gst::{LibraryError, ResourceError, StreamError, element_error, element_warning};
 use screenwarp_engine::animation::follow::NoFrameRate;
-use screenwarp_engine::animation::keyframes::KeyframesError;
+use screenwarp_engine::animation::keyframes_error::KeyframesError;
 use screenwarp_engine::render::BackendError;
 
 use super::frames::FrameError;

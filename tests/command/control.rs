@@ -1,4 +1,4 @@
-//! `screenwarp control`, and what `live` does with its orders.
+//! `screenwarp control`, and what `live` does with its commands.
 
 use std::os::unix::fs::PermissionsExt;
 

@@ -11,3 +11,6 @@ pub mod raster;
 pub mod render;
 pub mod shader;
 pub mod warp;
+
+/// What a host tells its user once it has caught a panic.
+pub const PANIC_MESSAGE: &str = "screenwarp has had an internal error; please report it";

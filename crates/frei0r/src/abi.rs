@@ -90,7 +90,7 @@ pub fn init() -> c_int {
 }
 
 pub unsafe fn plugin_info(plugin: &Plugin, info: *mut PluginInfo) {
-    let own = PluginInfo {
+    let filled = PluginInfo {
         name: plugin.name.as_ptr(),
         author: c"The screenwarp authors".as_ptr(),
         plugin_type: if plugin.role == Role::Mix {
@@ -106,7 +106,7 @@ pub unsafe fn plugin_info(plugin: &Plugin, info: *mut PluginInfo) {
         explanation: plugin.help.as_ptr(),
     };
     // SAFETY: see the module.
-    unsafe { info.write(own) }
+    unsafe { info.write(filled) }
 }
 
 pub unsafe fn param_info(plugin: &Plugin, info: *mut ParamInfo, index: c_int) {
@@ -133,7 +133,9 @@ pub fn construct(plugin: &'static Plugin, size: [c_uint; 2]) -> *mut c_void {
     let instance = catch_unwind(AssertUnwindSafe(|| {
         Instance::new(plugin, size.map(|side| side as usize))
     }));
-    (instance.ok().flatten()).map_or(std::ptr::null_mut(), |own| Box::into_raw(own.into()).cast())
+    (instance.ok().flatten()).map_or(std::ptr::null_mut(), |made| {
+        Box::into_raw(made.into()).cast()
+    })
 }
 
 pub unsafe fn destruct(handle: *mut c_void) {
@@ -181,7 +183,7 @@ pub unsafe fn get(handle: *mut c_void, value: *mut c_void, index: c_int) {
         match handle
             .cast::<Instance>()
             .as_ref()
-            .and_then(|own| own.control(index as usize))
+            .and_then(|locked| locked.control(index as usize))
         {
             Some(ControlValue::Switch(number) | ControlValue::Number(number)) => {
                 value.cast::<f64>().write(*number)
@@ -221,9 +223,7 @@ pub unsafe fn update(handle: *mut c_void, time: f64, inputs: [*const u8; 2], out
         let count = 1 + usize::from(instance.plugin.role == Role::Mix);
         instance.draw(time, &[&first[..], &second][..count], target)
     }));
-    if let Err(error) =
-        result.unwrap_or_else(|_| Err("It has hit a fault; please report that".into()))
-    {
+    if let Err(error) = result.unwrap_or_else(|_| Err(screenwarp_engine::PANIC_MESSAGE.into())) {
         target.copy_from_slice(&first);
         report(instance.plugin, &error.to_string());
     }

@@ -8,13 +8,14 @@ use screenwarp_engine::animation::{AnimationEvent, Animator, FrameTime};
 use screenwarp_engine::params::choices::{Backend, Enumeration};
 use screenwarp_engine::params::presets::PresetStore;
 use screenwarp_engine::params::settings::CUES;
+use screenwarp_engine::params::settings::PROGRESS;
 use screenwarp_engine::params::{Param, Reuse, Role, Setting, Settings, Value};
 use screenwarp_engine::picture::format::Format;
 use screenwarp_engine::picture::frame::{Plane, PlaneMut, Planes, PlanesMut};
 use screenwarp_engine::picture::layout::{MAX_PIXELS, MAX_SIDE, Picture};
 use screenwarp_engine::render::{BackendOptions, Renderer};
 
-use crate::plugin::{ControlValue, PROGRESS, Plugin};
+use crate::plugin::{ControlValue, Plugin};
 
 pub const PIXEL_BYTES: usize = 4;
 
@@ -74,8 +75,8 @@ impl Instance {
         let mut controls = Vec::from_iter(self.plugin.controls.iter().zip(&self.controls));
         controls.sort_by_key(|(control, _)| control.param.is_some());
         for (control, value) in controls {
-            let own = control.values(value, self.plugin.role)?;
-            values.extend(own.into_iter().rev());
+            let given = control.values(value, self.plugin.role)?;
+            values.extend(given.into_iter().rev());
         }
         values.push((
             const { Param::named("backend") },
@@ -93,7 +94,7 @@ impl Instance {
     fn update_settings(&mut self) -> Result<(), Box<dyn Error>> {
         let wanted = self.wanted_values()?;
         for param in self.plugin.role.params() {
-            match wanted.iter().find(|(own, _)| *own == param) {
+            match wanted.iter().find(|(other, _)| *other == param) {
                 Some((_, value))
                     if !self.settings.is_set(param) || self.settings.get(param) != *value =>
                 {

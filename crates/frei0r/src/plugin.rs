@@ -4,13 +4,11 @@ use std::ffi::{CStr, CString};
 use std::sync::LazyLock;
 
 use screenwarp_engine::params::choices::Backend;
-use screenwarp_engine::params::settings::PRESET;
+use screenwarp_engine::params::settings::{PRESET, PROGRESS};
 use screenwarp_engine::params::{Flag, Kind, Param, Role, Value};
 
 /// The default of `progress`, which leaves it to run by itself. An editor's keyframes need 0 to mean 0.
 pub const FREE_PROGRESS: f64 = -1.0;
-
-pub const PROGRESS: &Param = Param::named("progress");
 
 const SETTINGS_HELP: &str = "Values as in a launch line, such as mode=twist speed=2. They win over the other controls, even at a default";
 

@@ -57,7 +57,7 @@ impl CaptionQueue {
     pub fn push(&mut self, Captions { time, triplets }: Captions) {
         for triplet in triplets {
             if time > -MILLISECOND || self.is_needed_at_start(&triplet) {
-                let at = self.waiting.partition_point(|(own, _)| *own <= time);
+                let at = self.waiting.partition_point(|(queued, _)| *queued <= time);
                 self.waiting.insert(at, (time, triplet));
             }
         }

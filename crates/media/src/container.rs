@@ -24,7 +24,7 @@ pub enum Container {
 }
 
 impl Container {
-    /// By the name's ending.
+    /// By the name's extension.
     pub fn of(path: &Path) -> Option<Self> {
         Some(match path.extension()?.to_ascii_lowercase().to_str()? {
             "mp4" | "m4v" => Self::Mp4,
@@ -41,8 +41,8 @@ impl Container {
 
     pub fn of_output(path: &Path) -> Result<Self> {
         Self::of(path).ok_or_else(|| {
-            let endings = ".mp4, .mov, .mkv, .webm, .ts, .gif, .png or .jpg";
-            usage!("{} must end in {endings}", path.display())
+            let extensions = ".mp4, .mov, .mkv, .webm, .ts, .gif, .png or .jpg";
+            usage!("{} must end in {extensions}", path.display())
         })
     }
 

@@ -7,7 +7,7 @@ use ffmpeg::format::context::Input;
 use ffmpeg::{Dictionary, DictionaryRef, Rescale, ffi};
 
 use crate::container::Container;
-use crate::features::{Capacity, Feature, Place};
+use crate::features::{Capabilities, Feature, Place};
 use crate::log::Log;
 use crate::time::{Nanos, Rate, SECOND, frame_count, frame_time};
 
@@ -36,7 +36,10 @@ impl Tags {
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {
-        let found = self.0.iter().find(|(own, _)| own.eq_ignore_ascii_case(key));
+        let found = self
+            .0
+            .iter()
+            .find(|(name, _)| name.eq_ignore_ascii_case(key));
         found.map(|(_, value)| value.as_str())
     }
 
@@ -88,7 +91,7 @@ impl Metadata {
                 .rsplit_once('-')
                 .is_some_and(|(base, _)| all.get(base).is_some());
             let is_usual = [Container::Mp4, Container::Mov]
-                .map(|own| Place::Tag.with(key).is_kept(&Capacity::of(own)));
+                .map(|container| Place::Tag.with(key).is_kept(&Capabilities::of(container)));
             is_usual.contains(&true) || is_descriptive && !is_translation
         });
         let chapters = input.chapters().map(|chapter| {
@@ -127,7 +130,7 @@ impl Metadata {
 
     pub(crate) fn cut(&mut self, span: Range<Nanos>, rate: Rate) {
         self.chapters
-            .retain(|(own, _)| own.start < span.end && own.end > span.start);
+            .retain(|(chapter, _)| chapter.start < span.end && chapter.end > span.start);
         for (own, _) in &mut self.chapters {
             *own = own.start.max(span.start) - span.start..own.end.min(span.end) - span.start;
         }
@@ -155,18 +158,20 @@ impl Metadata {
     pub(crate) fn needs_free_keys(&self, container: Container, has_cover: bool) -> bool {
         let is_homeless = |tag: Feature| {
             (tag.id.starts_with("com.") || matches!(&*tag.id, "make" | "model"))
-                && !tag.is_kept(&Capacity::of(container))
+                && !tag.is_kept(&Capabilities::of(container))
         };
         container.is_quicktime() && !has_cover && self.tags.features(Place::Tag).any(is_homeless)
     }
 
     /// The tags that an output keeps.
-    pub(crate) fn tags(&self, capacity: &Capacity) -> Tags {
-        let mut tags = self.tags.only(|key| Place::Tag.with(key).is_kept(capacity));
+    pub(crate) fn tags(&self, capabilities: &Capabilities) -> Tags {
+        let mut tags = self
+            .tags
+            .only(|key| Place::Tag.with(key).is_kept(capabilities));
         for (key, _) in tags
             .0
             .iter_mut()
-            .filter(|_| capacity.container.is_quicktime())
+            .filter(|_| capabilities.container.is_quicktime())
         {
             // Matroska has made it upper case.
             if !key.contains(char::is_lowercase) {

@@ -134,7 +134,7 @@ impl FrameRenderer {
         };
         let mut params =
             (self.animator).advance(&self.look.settings, time, || self.length.get())?;
-        if !params.is_silent() {
+        if !params.is_off() {
             for picture in &mut self.moving {
                 picture.add_to(&mut params.assets, position, self.look.settings.params())?;
             }

@@ -115,7 +115,10 @@ impl SideData {
     }
 
     pub fn get(&self, name: &str) -> Option<&[u8]> {
-        let found = self.0.iter().find(|own| own.0.eq_ignore_ascii_case(name));
+        let found = self
+            .0
+            .iter()
+            .find(|entry| entry.0.eq_ignore_ascii_case(name));
         found.map(|(_, bytes)| &bytes[..])
     }
 

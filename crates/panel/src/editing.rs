@@ -48,7 +48,7 @@ impl History {
     pub fn catch_up(&mut self, host: &dyn Host) -> Look {
         let look = host.look();
         if let Some(known) = self.known.replace(look.clone())
-            && !known.settings.has_choices_of(&look.settings)
+            && !known.settings.has_same_user_values(&look.settings)
         {
             self.record(known, None);
         }

@@ -13,7 +13,7 @@ use serde_json::{Value as Json, json};
 
 use crate::editing::{Edit, History};
 use crate::host::{Host, Project};
-use crate::rendering::{Progress, Rendering};
+use crate::rendering::{RenderStatus, Rendering};
 use crate::{lines, state};
 
 const THUMBNAIL_BOUNDS: [u32; 2] = [192, 108];
@@ -124,7 +124,7 @@ impl Panel {
         );
         let progress = rendering.as_ref().map(Rendering::progress);
         ensure!(
-            !matches!(progress, Some(Progress::Running { .. })),
+            !matches!(progress, Some(RenderStatus::Running { .. })),
             "a render is running already"
         );
         let is_taken = target

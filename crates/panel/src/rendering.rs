@@ -12,7 +12,7 @@ use crate::host::Host;
 
 #[derive(Clone, Serialize)]
 #[serde(rename_all = "lowercase", tag = "status")]
-pub enum Progress {
+pub enum RenderStatus {
     /// In frames.
     Running {
         done: u64,
@@ -28,7 +28,7 @@ pub enum Progress {
 }
 
 pub struct Rendering {
-    progress: Arc<Mutex<Progress>>,
+    progress: Arc<Mutex<RenderStatus>>,
     is_cancelled: Arc<AtomicBool>,
     thread: JoinHandle<()>,
 }
@@ -36,7 +36,7 @@ pub struct Rendering {
 impl Rendering {
     /// It renders the look of this moment, whatever is edited later.
     pub fn start(host: Arc<dyn Host>, replaces: bool) -> Self {
-        let progress = Arc::new(Mutex::new(Progress::Running {
+        let progress = Arc::new(Mutex::new(RenderStatus::Running {
             done: 0,
             total: None,
         }));
@@ -45,18 +45,18 @@ impl Rendering {
         let (must_stop, was_stopped) = (is_cancelled.clone(), is_cancelled.clone());
         let log = Log::new(move |done, total| {
             ensure!(!must_stop.load(Ordering::Relaxed), "cancelled");
-            *so_far.lock().unwrap() = Progress::Running { done, total };
+            *so_far.lock().unwrap() = RenderStatus::Running { done, total };
             Ok(())
         });
         let look = host.look();
         let thread = std::thread::spawn(move || {
             let result = host.render(&look, replaces, &log);
             *at_end.lock().unwrap() = match result {
-                Ok(()) => Progress::Written {
+                Ok(()) => RenderStatus::Written {
                     warnings: log.take_warnings(),
                 },
-                Err(_) if was_stopped.load(Ordering::Relaxed) => Progress::Cancelled,
-                Err(error) => Progress::Failed {
+                Err(_) if was_stopped.load(Ordering::Relaxed) => RenderStatus::Cancelled,
+                Err(error) => RenderStatus::Failed {
                     error: format!("{error:#}"),
                 },
             };
@@ -68,11 +68,11 @@ impl Rendering {
         }
     }
 
-    pub fn progress(&self) -> Progress {
+    pub fn progress(&self) -> RenderStatus {
         let has_ended = self.thread.is_finished();
         match self.progress.lock().unwrap().clone() {
-            Progress::Running { .. } if has_ended => Progress::Failed {
-                error: "it has hit a fault in screenwarp; please report that".into(),
+            RenderStatus::Running { .. } if has_ended => RenderStatus::Failed {
+                error: screenwarp_engine::PANIC_MESSAGE.into(),
             },
             progress => progress,
         }

@@ -178,9 +178,7 @@ async fn run<T: IntoResponse + 'static>(
     work: impl FnOnce(&Panel) -> Result<T> + Send + 'static,
 ) -> Response {
     let task = tokio::task::spawn_blocking(move || work(&panel).map(T::into_response));
-    let result = task
-        .await
-        .context("screenwarp has hit a fault; please report that");
+    let result = task.await.context(screenwarp_engine::PANIC_MESSAGE);
     result.flatten().unwrap_or_else(|error| {
         let status = match error.is::<Exists>() {
             true => StatusCode::CONFLICT,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use screenwarp_engine::animation::Animator;
 use screenwarp_engine::animation::cues::Cues;
-use screenwarp_engine::animation::keyframes::Time;
+use screenwarp_engine::animation::key_time::Time;
 use screenwarp_engine::params::settings::CUES;
 use screenwarp_engine::params::{Flag, Kind, Param, Settings, Syntax};
 use screenwarp_media::time::{Nanos, frame_time, seconds};
@@ -44,7 +44,7 @@ fn control(param: &Param, settings: &Settings) -> Json {
         Kind::Choice(choices) => {
             let choices = choices
                 .iter()
-                .map(|own| json!({"name": own.name, "help": own.help}));
+                .map(|choice| json!({"name": choice.name, "help": choice.help}));
             json!({"kind": "choice", "choices": Vec::from_iter(choices)})
         }
         Kind::Text(Syntax::PresetName) => json!({"kind": "preset"}),

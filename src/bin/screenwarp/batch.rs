@@ -8,8 +8,8 @@ use screenwarp_media::destination::TEMPORARY_SUFFIX;
 use screenwarp_media::{Container, Input, Target, destination, usage};
 use walkdir::WalkDir;
 
-/// A file with one of these endings, or one that we write, counts as an input even if it is too broken to tell.
-const OTHER_ENDINGS: [&str; 14] = [
+/// A file with one of these extensions, or one that we write, counts as an input even if it is too broken to tell.
+const OTHER_EXTENSIONS: [&str; 14] = [
     "avi", "avif", "heic", "flv", "h264", "h265", "ivf", "m2ts", "mpeg", "mpg", "mts", "mxf",
     "ogv", "wmv",
 ];
@@ -176,11 +176,11 @@ impl Batch {
 }
 
 fn is_media(path: &Path) -> bool {
-    let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
-    if ending == TEMPORARY_SUFFIX[1..] {
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    if extension == TEMPORARY_SUFFIX[1..] {
         return false;
     }
     Container::of(path).is_some()
-        || OTHER_ENDINGS.iter().any(|known| ending == *known)
+        || OTHER_EXTENSIONS.iter().any(|known| extension == *known)
         || Input::is_media(path)
 }

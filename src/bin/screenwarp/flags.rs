@@ -89,7 +89,7 @@ impl Piping {
     pub fn check(self, output: Option<&Path>) -> Result<bool> {
         let is_piped = output == Some(Path::new("-"));
         let mistake = if !is_piped && self.format.is_some() {
-            "--format is for -o -; a file's ending picks its container"
+            "--format is for -o -; a file's extension picks its container"
         } else if is_piped && std::io::stdout().is_terminal() {
             "standard output is a terminal; pipe it to a program, or name a file with -o"
         } else {
@@ -111,7 +111,7 @@ impl Piping {
 
 /// How a video is written, to a file or to standard output.
 #[derive(Args, Clone, Copy)]
-pub struct Writing {
+pub struct OutputFlags {
     #[command(flatten)]
     piping: Piping,
     #[command(flatten)]
@@ -120,7 +120,7 @@ pub struct Writing {
     encoding: Encoding,
 }
 
-impl Writing {
+impl OutputFlags {
     /// `output` is what `-o` names.
     pub fn check(self, output: Option<&Path>) -> Result<()> {
         match self.piping.check(output)? && self.results.json {

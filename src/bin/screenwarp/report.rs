@@ -61,11 +61,7 @@ impl Report {
         });
         // No one file can end a batch.
         let result = catch_unwind(AssertUnwindSafe(|| work(&log)));
-        let result = result.unwrap_or_else(|_| {
-            Err(anyhow!(
-                "it has hit a fault in screenwarp; please report that"
-            ))
-        });
+        let result = result.unwrap_or_else(|_| Err(anyhow!(screenwarp_engine::PANIC_MESSAGE)));
         let is_misused = result.as_ref().is_err_and(|error| error.is::<UsageError>());
         let result = result.map_err(|error| format!("{error:#}"));
         bar.finish_and_clear();

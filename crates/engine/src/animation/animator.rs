@@ -8,10 +8,11 @@ use super::curves::Curves;
 use super::evaluator::{Envelope, KeyClock};
 use super::follow::{Focus, Follower, FrameNumber, NoFrameRate, Scene};
 use super::frame_params::FrameParams;
-use super::keyframes::KeyframesError;
-use super::time::{Nanos, SECOND, Timeline, from_seconds, seconds};
+use super::keyframes_error::KeyframesError;
+use super::time::{Nanos, SECOND, SpeedIntegrator, from_seconds, seconds};
 use super::timing::Timing;
-use crate::params::settings::{Role, Settings};
+use crate::params::Role;
+use crate::params::settings::Settings;
 use crate::params::table::Param;
 
 /// For frames with no duration, in a stream with no frame rate.
@@ -55,7 +56,7 @@ impl FrameTime {
 pub struct Animator {
     /// What the next frame is to act on.
     pending: Vec<AnimationEvent>,
-    timeline: Timeline,
+    timeline: SpeedIntegrator,
     last_position: Option<Nanos>,
     /// How long the last frame lasted, if it said.
     last_duration: Option<Nanos>,
@@ -76,7 +77,7 @@ pub struct Animator {
 struct CuePosition {
     /// The position at which t is 0.
     start: Nanos,
-    pace: f64,
+    time_scale: f64,
     key_clock: KeyClock,
     envelope: Envelope,
     progress: Progress,
@@ -116,11 +117,11 @@ impl Animator {
 
         let cue = self.cue_position(settings, position);
         if std::mem::replace(&mut self.last_start, cue.start) != cue.start {
-            self.timeline = Timeline::default();
+            self.timeline = SpeedIntegrator::default();
         }
         let t = match position.saturating_sub(cue.start) {
-            elapsed if cue.pace == 1.0 => elapsed,
-            elapsed => (elapsed as f64 * cue.pace).round() as Nanos,
+            elapsed if cue.time_scale == 1.0 => elapsed,
+            elapsed => (elapsed as f64 * cue.time_scale).round() as Nanos,
         };
         (self.timeline).advance(t, settings.speed(), params.noise_speed, params.phase_speed);
         Ok(FrameParams {
@@ -131,7 +132,7 @@ impl Animator {
             key_clock: cue.key_clock,
             envelope: cue.envelope,
             t,
-            period: time.period() as f64 * cue.pace,
+            period: time.period() as f64 * cue.time_scale,
             progress: cue.progress,
             focus: None,
         })
@@ -242,7 +243,7 @@ impl Animator {
         let has = |event| self.pending.contains(&event);
         let takes_cues = settings.role() == Role::Mix || settings.has_cues();
         if has(AnimationEvent::Restart) || has(AnimationEvent::Trigger) && !takes_cues {
-            (self.origin, self.timeline) = (position, Timeline::default());
+            (self.origin, self.timeline) = (position, SpeedIntegrator::default());
             self.cues.forget_triggers();
         }
         if has(AnimationEvent::ProgressSet) && !settings.has_cues() {
@@ -271,7 +272,7 @@ impl Animator {
         let (has_cues, mode) = (settings.has_cues(), self.cue_mode(settings));
         let mut found = CuePosition {
             start: self.origin,
-            pace: 1.0,
+            time_scale: 1.0,
             key_clock: KeyClock::Time,
             envelope: Envelope::Full,
             progress: Progress {
@@ -300,10 +301,10 @@ impl Animator {
             }
         } else if has_cues {
             match (self.cues.cue_at(position, &mode), mode.one_shot) {
-                (None, _) => found.envelope = Envelope::Silent,
+                (None, _) => found.envelope = Envelope::Off,
                 (Some(cue), Some(one_shot)) => {
-                    let length = Some(one_shot.first).filter(|&own| own > 0 && mode.length > 0);
-                    (found.start, found.pace) = (cue.start, cue.pace);
+                    let length = Some(one_shot.first).filter(|&span| span > 0 && mode.length > 0);
+                    (found.start, found.time_scale) = (cue.start, cue.time_scale);
                     found.key_clock = KeyClock::Cue { length };
                 }
                 (Some(cue), None) => {

@@ -2,7 +2,8 @@
 
 use std::str::FromStr;
 
-use super::keyframes::{KeyframesError, Problem, Time};
+use super::key_time::Time;
+use super::keyframes_error::{KeyframesError, Problem};
 use super::time::Nanos;
 
 #[derive(Debug, Default)]
@@ -90,15 +91,15 @@ pub struct Cue {
     /// `Nanos::MAX` until something switches it off.
     pub length: Nanos,
     /// The effect's time that passes in each second.
-    pub pace: f64,
+    pub time_scale: f64,
 }
 
 impl CueMode {
     /// For a steady effect that is switched on and off, `off` is the cue after the one at `start`.
     pub fn cue(&self, start: Nanos, off: Option<Nanos>) -> Cue {
-        let (length, pace) = match (self.one_shot, self.length) {
-            (Some(own), 0) => (own.longest, 1.0),
-            (Some(own), length) if own.first > 0 => (length, own.first as f64 / length as f64),
+        let (length, time_scale) = match (self.one_shot, self.length) {
+            (Some(shot), 0) => (shot.longest, 1.0),
+            (Some(shot), length) if shot.first > 0 => (length, shot.first as f64 / length as f64),
             (None, 0) => (
                 off.map_or(Nanos::MAX, |off| match off.saturating_sub(start) {
                     0 => 0,
@@ -111,7 +112,7 @@ impl CueMode {
         Cue {
             start,
             length,
-            pace,
+            time_scale,
         }
     }
 

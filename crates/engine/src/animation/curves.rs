@@ -1,7 +1,8 @@
 //! Keyframes laid out on a stream of a known duration.
 
 use super::cues::OneShot;
-use super::keyframes::{KeyframesError, Problem, Track};
+use super::keyframes::KeyframeTrack;
+use super::keyframes_error::{KeyframesError, Problem};
 use super::time::Nanos;
 use super::timing::TrackGroup;
 use crate::params::choices::Easing;
@@ -25,7 +26,7 @@ struct CurveGroup {
 
 /// Keys keep their written order: one that would fall before the key in front of it, as in a very
 /// short clip, moves to that key's time.
-fn lay_out(track: &Track, duration: Option<Nanos>) -> Result<Keys, KeyframesError> {
+fn lay_out(track: &KeyframeTrack, duration: Option<Nanos>) -> Result<Keys, KeyframesError> {
     if let (Some(key), None) = (&track.first_relative_key, duration) {
         return Err(Problem::UnknownDuration.at(key));
     }

@@ -36,7 +36,7 @@ pub enum KeyClock {
 pub enum Envelope {
     Full,
     /// Outside any cue.
-    Silent,
+    Off,
     /// A steady effect that plays on a cue.
     Eased {
         length: Nanos,
@@ -81,7 +81,7 @@ impl Evaluator<'_> {
         let side = |way: f64| self.params.strength * (2.0 * way).powi(2).min(MAX_SIDE_STRENGTH);
         match self.envelope {
             Envelope::Full => {}
-            Envelope::Silent => params.strength = 0.0,
+            Envelope::Off => params.strength = 0.0,
             Envelope::Eased { length, ramp } => {
                 let eased = |time: Nanos| match ramp {
                     0 => f64::from(time >= 0),

@@ -37,12 +37,12 @@ impl FrameParams {
     }
 
     /// Whether the frame lies outside every cue or has no strength, and so needs no mask and no map.
-    pub fn is_silent(&self) -> bool {
-        matches!(self.envelope, Envelope::Silent) || self.params.strength == 0.0
+    pub fn is_off(&self) -> bool {
+        matches!(self.envelope, Envelope::Off) || self.params.strength == 0.0
     }
 
     /// Leaves the picture untouched.
-    pub fn silence(&mut self) {
+    pub fn turn_off(&mut self) {
         self.params.strength = 0.0;
     }
 

@@ -1,6 +1,8 @@
 //! Keyframes from a file: their text over several lines, or a table as a spreadsheet saves it.
 
-use super::keyframes::{self, Keyframes, KeyframesError, Problem, Time};
+use super::key_time::Time;
+use super::keyframes::{self, Keyframes};
+use super::keyframes_error::{KeyframesError, Problem};
 use super::table::{self, Row, Table, begins_with_number};
 use crate::params::table::Param;
 
@@ -60,7 +62,7 @@ fn is_time(cell: &str) -> bool {
 /// What a column holds.
 enum Column {
     Time,
-    Track(usize),
+    KeyframeTrack(usize),
     /// Such as the index that pandas and R write.
     Nameless,
     /// Remarks, unless a cell shows that the name is a mistyped track's.
@@ -96,7 +98,7 @@ fn read_header(row: &Row, keyframes: &mut Keyframes) -> Result<Vec<Column>, Keyf
         {
             Ok(Column::Unknown(name.into()))
         }
-        name => keyframes.open_track(Some(name)).map(Column::Track),
+        name => keyframes.open_track(Some(name)).map(Column::KeyframeTrack),
     };
     row.cells().map(column).collect()
 }
@@ -119,7 +121,7 @@ fn read_row(
     let has_time = row.cells().count() > 1 && time.parse::<Time>().is_ok();
     let has_keys = cells
         .clone()
-        .any(|(column, _)| matches!(column, Some(Column::Track(_))));
+        .any(|(column, _)| matches!(column, Some(Column::KeyframeTrack(_))));
     let is_several = |(column, cell): &(Option<&Column>, &str)| {
         let pieces = cell.split(|c: char| c.is_whitespace() || ",;|=".contains(c));
         let is_bad_time = matches!(column, Some(Column::Time))
@@ -136,7 +138,7 @@ fn read_row(
     }
     for (column, cell) in cells {
         match column {
-            Some(Column::Track(track)) => {
+            Some(Column::KeyframeTrack(track)) => {
                 keyframes.add_key(*track, &format!("{time}={}", table.number(cell)))?
             }
             Some(Column::Unknown(name)) if begins_with_number(cell) => {

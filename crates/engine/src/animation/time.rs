@@ -40,12 +40,12 @@ pub struct Ramps {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Timeline {
+pub struct SpeedIntegrator {
     last_t: Option<Nanos>,
     pub ramps: Ramps,
 }
 
-impl Timeline {
+impl SpeedIntegrator {
     /// Moves on to the frame at `t`.
     pub fn advance(&mut self, t: Nanos, speed: Speed, noise_speed: f64, phase_speed: f64) {
         let last_t = self.last_t.replace(t);

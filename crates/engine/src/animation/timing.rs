@@ -4,7 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::cues::Cues;
-use super::keyframes::{Time, Track};
+use super::key_time::Time;
+use super::keyframes::KeyframeTrack;
 
 #[derive(Clone, Debug, Default)]
 pub struct Timing {
@@ -17,9 +18,9 @@ pub struct Timing {
 /// Tracks that repeat together and are stretched together.
 #[derive(Clone, Debug, Default)]
 pub struct TrackGroup {
-    pub tracks: Vec<Arc<Track>>,
+    pub tracks: Vec<Arc<KeyframeTrack>>,
     /// The tracks that the user has replaced. They still count for the span, so the others keep their timing.
-    pub replaced: Vec<Arc<Track>>,
+    pub replaced: Vec<Arc<KeyframeTrack>>,
 }
 
 impl Timing {
@@ -29,7 +30,7 @@ impl Timing {
 
     /// Whether `other` has these very tracks and cues. Comparing their keys could take longer than a frame.
     pub fn is_identical(&self, other: &Self) -> bool {
-        fn tracks(timing: &Timing) -> impl Iterator<Item = (usize, *const Track)> {
+        fn tracks(timing: &Timing) -> impl Iterator<Item = (usize, *const KeyframeTrack)> {
             timing.groups().flat_map(|group| {
                 group
                     .all()
@@ -49,7 +50,7 @@ impl Timing {
 }
 
 impl TrackGroup {
-    pub fn all(&self) -> impl Iterator<Item = &Arc<Track>> {
+    pub fn all(&self) -> impl Iterator<Item = &Arc<KeyframeTrack>> {
         self.tracks.iter().chain(&self.replaced)
     }
 }

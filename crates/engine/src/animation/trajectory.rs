@@ -3,7 +3,8 @@
 use std::str::FromStr;
 
 use super::follow::Subject;
-use super::keyframes::{Problem, Time};
+use super::key_time::Time;
+use super::keyframes_error::Problem;
 use super::table::{self, Row, Table, begins_with_number};
 use super::time::seconds;
 

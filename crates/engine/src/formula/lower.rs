@@ -21,7 +21,7 @@ const UNKNOWN: &str = "expected an f32, a vec2f, a vec3f or a bool";
 #[derive(Clone, Default)]
 struct Lowered<'a> {
     parts: Vec<Scalar<'a>>,
-    is_truth: bool,
+    is_bool: bool,
 }
 
 struct Lowering<'a> {
@@ -76,7 +76,7 @@ pub fn lower(wrapper: &Wrapper) -> Result<(Graph, [Id; 2]), SpanError> {
     match result.unwrap_or_default() {
         Lowered {
             parts,
-            is_truth: false,
+            is_bool: false,
         } if parts.len() == 2 => Ok((graph.take(), [parts[0].id, parts[1].id])),
         other => Err(wrapper.error(
             None,
@@ -146,14 +146,14 @@ impl<'a> Lowering<'a> {
         let number = |number| Scalar::new(self.graph, |graph| graph.number(number));
         let input = |input| Scalar::new(self.graph, |graph| graph.input(input));
         let pick = |vector, indices: &[usize]| {
-            let Lowered { parts, is_truth } = get(vector);
+            let Lowered { parts, is_bool } = get(vector);
             let parts = indices
                 .iter()
                 .map(|&index| parts.get(index).copied())
                 .collect::<Option<_>>();
             Ok(Lowered {
                 parts: parts.ok_or(UNKNOWN)?,
-                is_truth: *is_truth,
+                is_bool: *is_bool,
             })
         };
         match *expression {
@@ -163,29 +163,28 @@ impl<'a> Lowering<'a> {
                 Meaning::Pair(of_axis) => {
                     Lowered::numbers(vec![input(of_axis(0)), input(of_axis(1))])
                 }
-                Meaning::Truth(truth) => Lowered::truths(vec![number(truth.into())]),
+                Meaning::Truth(truth) => Lowered::bools(vec![number(truth.into())]),
             }),
             Expression::Literal(naga::Literal::Bool(truth)) => {
-                Ok(Lowered::truths(vec![number(truth.into())]))
+                Ok(Lowered::bools(vec![number(truth.into())]))
             }
             Expression::Literal(naga::Literal::F32(value)) => {
                 Ok(Lowered::numbers(vec![number(value.into())]))
             }
             Expression::ZeroValue(kind) => {
-                let (size, is_truth) = self.form(kind)?;
+                let (size, is_bool) = self.type_shape(kind)?;
                 Ok(Lowered {
                     parts: vec![number(0.0); size],
-                    is_truth,
+                    is_bool,
                 })
             }
             Expression::Compose { ty, ref components } => {
-                let (size, is_truth) = self.form(ty)?;
+                let (size, is_bool) = self.type_shape(ty)?;
                 let given = components.iter().map(|&component| get(component));
                 let parts = Vec::from_iter(given.clone().flat_map(|value| value.parts.clone()));
-                match parts.len() == size
-                    && given.into_iter().all(|value| value.is_truth == is_truth)
+                match parts.len() == size && given.into_iter().all(|value| value.is_bool == is_bool)
                 {
-                    true => Ok(Lowered { parts, is_truth }),
+                    true => Ok(Lowered { parts, is_bool }),
                     false => Err(format!(
                         "expected {size} components of one type, and there are {}",
                         parts.len()
@@ -202,7 +201,7 @@ impl<'a> Lowering<'a> {
             Expression::As { expr, target } => {
                 let parts = &get(expr).parts;
                 Ok(match target.kind {
-                    naga::ScalarKind::Bool => Lowered::truths(each([parts], |[x]| {
+                    naga::ScalarKind::Bool => Lowered::bools(each([parts], |[x]| {
                         x.with(Op::Equal, x.number(0.0)).complement()
                     })),
                     _ => Lowered::numbers(parts.clone()),
@@ -217,7 +216,7 @@ impl<'a> Lowering<'a> {
             Expression::Unary {
                 op: UnaryOperator::LogicalNot,
                 expr,
-            } => Ok(Lowered::truths(each([get(expr).expect(true)?], |[x]| {
+            } => Ok(Lowered::bools(each([get(expr).expect(true)?], |[x]| {
                 x.complement()
             }))),
             Expression::Binary { op, left, right } => binary(op, get(left), get(right)),
@@ -242,7 +241,7 @@ impl<'a> Lowering<'a> {
                     Op::Max
                 };
                 let parts = get(argument).expect(true)?.iter().copied();
-                Ok(Lowered::truths(Vec::from_iter(
+                Ok(Lowered::bools(Vec::from_iter(
                     parts.reduce(|a, b| a.with(op, b)),
                 )))
             }
@@ -263,8 +262,8 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// A type's number of components, and whether they are truths.
-    fn form(&self, kind: Handle<naga::Type>) -> Result<(usize, bool), &'static str> {
+    /// A type's number of components, and whether they are bools.
+    fn type_shape(&self, kind: Handle<naga::Type>) -> Result<(usize, bool), &'static str> {
         match self.module.types[kind].inner {
             TypeInner::Scalar(scalar) => Ok((1, scalar == naga::Scalar::BOOL)),
             TypeInner::Vector { size, scalar } => Ok((size as usize, scalar == naga::Scalar::BOOL)),
@@ -288,12 +287,12 @@ fn binary<'a>(op: Binary, left: &Lowered<'a>, right: &Lowered<'a>) -> Result<Low
         Binary::GreaterEqual => (|[a, b]| b.with(Op::AtMost, a), true),
         _ => return Err(format!("expected a bool on both sides, and one is {left}")),
     };
-    let of_truths = left.is_truth && matches!(op, Binary::Equal | Binary::NotEqual);
+    let of_truths = left.is_bool && matches!(op, Binary::Equal | Binary::NotEqual);
     let operands = [left.expect(of_truths)?, right.expect(of_truths)?];
     match operands.map(<[_]>::len) {
         [a, b] if a == b || a.min(b) == 1 => Ok(Lowered {
             parts: each(operands, function),
-            is_truth: is_comparison,
+            is_bool: is_comparison,
         }),
         _ => Err(format!(
             "expected vectors of one size, and these are {left} and {right}"
@@ -302,16 +301,16 @@ fn binary<'a>(op: Binary, left: &Lowered<'a>, right: &Lowered<'a>) -> Result<Low
 }
 
 fn select<'a>([if_false, if_true, condition]: [&Lowered<'a>; 3]) -> Result<Lowered<'a>, String> {
-    let (size, is_truth) = (if_false.parts.len(), if_false.is_truth);
+    let (size, is_bool) = (if_false.parts.len(), if_false.is_bool);
     let operands = [
         &if_false.parts[..],
-        if_true.expect(is_truth)?,
+        if_true.expect(is_bool)?,
         condition.expect(true)?,
     ];
     match operands[1].len() == size && [1, size].contains(&operands[2].len()) {
         true => Ok(Lowered {
             parts: each(operands, |[no, yes, condition]| condition.select(no, yes)),
-            is_truth,
+            is_bool,
         }),
         false => Err(format!(
             "expected two values of one type and a bool, and these are {if_false}, {if_true} and {condition}"
@@ -323,19 +322,19 @@ impl<'a> Lowered<'a> {
     fn numbers(parts: Vec<Scalar<'a>>) -> Self {
         Self {
             parts,
-            is_truth: false,
+            is_bool: false,
         }
     }
 
-    fn truths(parts: Vec<Scalar<'a>>) -> Self {
+    fn bools(parts: Vec<Scalar<'a>>) -> Self {
         Self {
             parts,
-            is_truth: true,
+            is_bool: true,
         }
     }
 
-    fn expect(&self, is_truth: bool) -> Result<&[Scalar<'a>], String> {
-        match (self.is_truth, is_truth) {
+    fn expect(&self, is_bool: bool) -> Result<&[Scalar<'a>], String> {
+        match (self.is_bool, is_bool) {
             (true, false) => Err(format!(
                 "expected numbers, and found {self}; f32(condition) is 0 or 1"
             )),
@@ -349,7 +348,7 @@ impl<'a> Lowered<'a> {
 
 impl fmt::Display for Lowered<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        match (self.parts.len(), self.is_truth) {
+        match (self.parts.len(), self.is_bool) {
             (1, false) => write!(formatter, "an f32"),
             (1, true) => write!(formatter, "a bool"),
             (size, false) => write!(formatter, "a vec{size}f"),

@@ -7,7 +7,8 @@ use std::time::SystemTime;
 
 use super::error::SettingsError;
 use super::table::Param;
-use crate::animation::keyframes::{self, Keyframes, Problem};
+use crate::animation::keyframes::{self, Keyframes};
+use crate::animation::keyframes_error::Problem;
 use crate::animation::trajectory::Trajectory;
 use crate::animation::{keyframes_file, table};
 use crate::formula::{self, Formula};
@@ -103,7 +104,7 @@ fn shared_still(path: &Path) -> Result<Arc<Still>, StillError> {
         in_use.retain(|(_, still)| still.strong_count() > 0);
         in_use
             .iter()
-            .find(|(own, _)| Some(own) == version.as_ref())
+            .find(|(cached, _)| Some(cached) == version.as_ref())
             .and_then(|(_, still)| still.upgrade())
     };
     found.map_or_else(

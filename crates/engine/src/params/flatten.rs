@@ -1,7 +1,8 @@
 //! Makes one preset of what a user has set and the preset that they started from.
 
 use super::presets::preset::Preset;
-use super::settings::{KEYFRAMES, Role, SPEED, Settings, tracks_of};
+use super::role::Role;
+use super::settings::{KEYFRAMES, SPEED, Settings, tracks_of};
 use super::table::{Flag, PARAMS, Param};
 use super::value::{Kind, Syntax, Value};
 use crate::animation::timing::TrackGroup;
@@ -22,7 +23,7 @@ impl Settings {
         let value = |param| self.flat_value(param, source);
         // Noise that spun in an old preset must go on spinning, and the reverse.
         let would_spin = !stored().any(|param| param.has(Flag::Effect) && value(param).is_some());
-        let needs_speed = self.role() == Role::Filter && would_spin != self.spins();
+        let needs_speed = self.role() == Role::Filter && would_spin != self.has_default_spin();
         let values = stored().filter_map(|param| match param == SPEED && needs_speed {
             true => Some((param, self.get(param))),
             false => Some((param, value(param)?)),

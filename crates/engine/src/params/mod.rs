@@ -5,6 +5,7 @@ mod error;
 mod files;
 mod flatten;
 pub mod presets;
+mod role;
 mod setting;
 pub mod settings;
 mod shortest;
@@ -13,7 +14,8 @@ pub mod value;
 
 pub use error::SettingsError;
 pub use files::Reuse;
+pub use role::{MIX_PRESET, Role};
 pub use setting::Setting;
-pub use settings::{Role, Settings};
+pub use settings::Settings;
 pub use table::{Flag, Group, PARAMS, Param, Params};
 pub use value::{Kind, Syntax, Value};

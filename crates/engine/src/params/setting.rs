@@ -10,7 +10,7 @@ use super::presets::store::PresetStore;
 use super::table::Param;
 use super::value::{Kind, Syntax, Value};
 use crate::animation::cues::Cues;
-use crate::animation::keyframes::{Keyframes, Track};
+use crate::animation::keyframes::{KeyframeTrack, Keyframes};
 use crate::animation::trajectory::Trajectory;
 use crate::formula::Formula;
 use crate::raster::Still;
@@ -27,7 +27,7 @@ pub struct Setting {
 pub(super) enum Content {
     /// The value says it all.
     Nothing,
-    Tracks(Vec<Arc<Track>>),
+    Tracks(Vec<Arc<KeyframeTrack>>),
     Cues(Arc<Cues>),
     Formula(Arc<Formula>),
     Trajectory(Arc<Trajectory>),
@@ -106,7 +106,7 @@ impl Setting {
         }
     }
 
-    pub(super) fn tracks(&self) -> &[Arc<Track>] {
+    pub(super) fn tracks(&self) -> &[Arc<KeyframeTrack>] {
         match &self.content {
             Ok(Content::Tracks(tracks)) => tracks,
             _ => &[],

@@ -6,14 +6,14 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::choices::Edge;
 use super::error::SettingsError;
 use super::files::Reuse;
 use super::presets::store::PresetStore;
+use super::role::{MIX_PRESET, Role};
 use super::setting::{Content, LoadedPreset, Setting};
 use super::table::{Flag, PARAMS, Param, Params};
 use super::value::{Kind, Syntax, Value};
-use crate::animation::keyframes::Track;
+use crate::animation::keyframes::KeyframeTrack;
 use crate::animation::time::Speed;
 use crate::animation::timing::{Timing, TrackGroup};
 use crate::animation::trajectory::Trajectory;
@@ -30,35 +30,10 @@ pub const MASK: &Param = Param::named("mask");
 pub const MAP: &Param = Param::named("displacement-map");
 const FOLLOW: &Param = Param::named("follow");
 const FOLLOW_FILE: &Param = Param::named("follow-file");
+pub const PROGRESS: &Param = Param::named("progress");
 pub const CUES: &Param = Param::named("cues");
 pub const SPEED: &Param = Param::named("speed");
 pub const STRENGTH: &Param = Param::named("strength");
-
-/// What a mix shows while no effect is set and no preset is named.
-const MIX_PRESET: &str = "teleport";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    /// Warps one picture.
-    Filter,
-    /// Goes from one picture to another.
-    Mix,
-}
-
-impl Role {
-    pub fn params(self) -> impl Iterator<Item = &'static Param> {
-        (PARAMS.iter()).filter(move |param| self == Self::Mix || !param.has(Flag::MixOnly))
-    }
-
-    /// The values that apply where neither the user nor a preset gives one.
-    pub fn defaults(self) -> Params {
-        let mut params = Params::default();
-        if self == Self::Mix {
-            (params.speed, params.edge) = (0.0, Edge::Mirror);
-        }
-        params
-    }
-}
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -81,10 +56,11 @@ fn find<'a>(settings: &'a [Setting], param: &Param) -> Option<&'a Setting> {
 }
 
 /// A track in the keyframes file takes the place of a typed track for the same parameter.
-pub(super) fn tracks_of(settings: &[Setting]) -> Vec<Arc<Track>> {
+pub(super) fn tracks_of(settings: &[Setting]) -> Vec<Arc<KeyframeTrack>> {
     let [typed, from_file] = [KEYFRAMES, KEYFRAMES_FILE]
         .map(|param| find(settings, param).map_or(&[][..], Setting::tracks));
-    let is_kept = |track: &&Arc<Track>| from_file.iter().all(|other| other.param != track.param);
+    let is_kept =
+        |track: &&Arc<KeyframeTrack>| from_file.iter().all(|other| other.param != track.param);
     typed
         .iter()
         .filter(is_kept)
@@ -295,7 +271,7 @@ impl Settings {
     }
 
     /// Whether the user has set the same values in `other`.
-    pub fn has_choices_of(&self, other: &Self) -> bool {
+    pub fn has_same_user_values(&self, other: &Self) -> bool {
         PARAMS.iter().all(|param| {
             self.own(param).map(Setting::value) == other.own(param).map(Setting::value)
         })
@@ -391,7 +367,7 @@ impl Settings {
         self.setting(param)?.content.as_ref().ok()
     }
 
-    pub(super) fn spins(&self) -> bool {
+    pub(super) fn has_default_spin(&self) -> bool {
         let has_effect = |preset: &LoadedPreset| {
             preset.settings.iter().any(|Setting { param, .. }| {
                 param.has(Flag::Effect)
@@ -409,7 +385,7 @@ impl Settings {
 
     fn resolve(&mut self) {
         let mut params = self.role.defaults();
-        if !self.spins() {
+        if !self.has_default_spin() {
             params.speed = 0.0;
         }
         for setting in self.in_force().filter(|setting| setting.error().is_none()) {
@@ -428,7 +404,7 @@ impl Settings {
 
     fn merge_timing(&self) -> Timing {
         let own = tracks_of(&self.user);
-        let is_replaced = |track: &Arc<Track>| {
+        let is_replaced = |track: &Arc<KeyframeTrack>| {
             own.iter().any(|other| other.param == track.param)
                 || !track.param.has(Flag::TrackMultiplies) && self.is_set(track.param)
         };

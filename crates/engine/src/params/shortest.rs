@@ -29,7 +29,8 @@ impl Settings {
     fn draws_as(&self, other: &Self) -> bool {
         let mut params = self.role().params().filter(|&param| param != PRESET);
         params.all(|param| self.get(param) == other.get(param))
-            && self.preset().map(|own| &own.stored) == other.preset().map(|own| &own.stored)
+            && self.preset().map(|loaded| &loaded.stored)
+                == other.preset().map(|loaded| &loaded.stored)
             && self
                 .role()
                 .params()

@@ -124,7 +124,7 @@ params! {
     }
     Animation "Animation" {
         3 "keyframes", Kind::Text(Syntax::Keyframes), [Effect],
-            "Seconds=radians for rotation, then other properties' tracks, as in 0=0,1=8,end=0;fade:end-1=0,end=1";
+            "Values at given times, as TIME=VALUE; a track with no name sets rotation, as in 0=0,1=8,end=0;fade:end-1=0,end=1";
         4 "keyframes-file", Kind::File(Syntax::Keyframes), [Effect],
             "Path of more keyframes, as text or as a CSV table with a column called time";
         5 "easing" => easing: Easing = Easing::Smooth, choice::<Easing>(), [],
@@ -138,7 +138,7 @@ params! {
         8 "cues", Kind::Text(Syntax::Cues), [NotInPresets],
             "When the effect plays, as in 12,47.5,end-3; with manual, only the trigger signal plays it";
         9 "cue-length" => cue_length: f64 = 0.0, measure(0.0, 86_400.0, Unit::Seconds), [NotInPresets],
-            "Seconds that a cue lasts; 0 is the effect's own length";
+            "Seconds that a cue lasts; at 0, a one-shot keeps its length, a steady effect runs until the next cue, and a transition takes 1.5 s";
         10 "cue-ramp" => cue_ramp: f64 = 0.3, measure(0.0, 60.0, Unit::Seconds), [NotInPresets],
             "Seconds in which a steady effect eases in and out on a cue";
     }
@@ -146,7 +146,7 @@ params! {
         11 "rotation" => rotation: f64 = 0.0, measure(-100.0, 100.0, Unit::Radians), [Common, Animates, Effect],
             "Angle in radians; positive turns the picture clockwise";
         12 "speed" => speed: f64 = 3.0, measure(-100.0, 100.0, Unit::RadiansPerSecond), [Common, Effect],
-            "Radians added each second; unless you set it, it is 0 in a transition and once any other effect is set";
+            "Radians added to the angle each second; the default is 0 in a transition, in an editor, and once you choose another effect";
         13 "mode" => mode: Mode = Mode::Spiral, choice::<Mode>(), [],
             "How the rotation varies with distance";
         14 "shape" => shape: Shape = Shape::Frame, choice::<Shape>(), [],
@@ -226,7 +226,7 @@ params! {
     }
     Follow "Following" {
         46 "follow", Kind::Text(Syntax::Plain), [NotInPresets, NeedsDetector],
-            "Move the centre with the detected region that has this label, such as face, or with any";
+            "Move the centre with the detected region that has this label, such as face; any matches every label";
         47 "follow-smoothing" => follow_smoothing: f64 = 0.15, measure(0.0, 5.0, Unit::Seconds), [NotInPresets, NeedsDetector],
             "Seconds in which the centre goes about two thirds of the way to the followed region";
         48 "follow-file", Kind::File(Syntax::Trajectory), [NotInPresets],
@@ -244,11 +244,11 @@ params! {
         52 "dissolve" => dissolve: f64 = 0.2, number(0.0, 1.0), [MixOnly],
             "The share of the transition in which the two pictures cross; 0 is a cut";
         53 "progress" => progress: f64 = 0.0, number(0.0, 1.0), [ForPrograms, MixOnly, NotInPresets],
-            "The way from sink_0 to sink_1; cues and triggers drive it";
+            "How far the transition has come, from the first video at 0 to the second at 1; cues and triggers drive it";
     }
     Backend "Back end" {
         54 "backend" => backend: Backend = Backend::Auto, choice::<Backend>(), [NotInPresets],
-            "What does the work";
+            "What draws the frames";
         55 "adapter", Kind::Text(Syntax::Plain), [NotInPresets],
             "Part of the name of the GPU to use, in any letter case";
         56 "n-threads" => n_threads: u32 = 0, Kind::Integer { max: 256 }, [NotInPresets],
@@ -261,6 +261,11 @@ params! {
 impl Param {
     pub fn find(name: &str) -> Option<&'static Self> {
         PARAMS.iter().find(|param| param.name == name)
+    }
+
+    /// Those that take a keyframe track.
+    pub fn animated() -> impl Iterator<Item = &'static Self> {
+        PARAMS.iter().filter(|param| param.has(Flag::Animates))
     }
 
     /// For a constant, where a wrong name does not compile.

@@ -3,9 +3,7 @@
 use super::color::CodeRange;
 use super::format::COMPONENTS;
 use super::layout::Picture;
-
-/// The shares of red and of blue in the luma of RGB, which are those of BT.709.
-const RGB_KR_KB: (f64, f64) = (0.2126, 0.0722);
+use super::luma::BT709_KR_KB;
 
 /// By component. That of alpha is 0.
 pub type Vector = [f32; COMPONENTS];
@@ -32,7 +30,7 @@ impl ColorAxes {
         let vector = |[a, b, c]: [f64; 3]| [a, b, c, 0.0].map(|part| part as f32);
         let luma_scale = [stored.recip(), -range.black].map(|part| (part / range.luma_span) as f32);
         if picture.format.is_rgb() {
-            let (kr, kb) = RGB_KR_KB;
+            let (kr, kb) = BT709_KR_KB;
             return Self {
                 luma: vector([kr, 1.0 - kr - kb, kb]),
                 white: vector([1.0; 3]),

@@ -1,14 +1,15 @@
 //! Places an sRGB colour in PQ or HLG video, as ITU-R BT.2408 recommends.
 
-/// The cd/m² of sRGB's white.
-const WHITE: f64 = 203.0;
-/// The cd/m² at the top of PQ's range, and on HLG's reference display.
-const PQ_PEAK: f64 = 10_000.0;
-const HLG_PEAK: f64 = 1000.0;
-const HLG_SYSTEM_GAMMA: f64 = 1.2;
+use super::luma::BT709_LUMA;
 
-/// These take linear sRGB to luminance, and to other primaries.
-const LUMINANCE: [f64; 3] = [0.2126, 0.7152, 0.0722];
+/// The cd/m² of sRGB's white.
+pub const WHITE: f64 = 203.0;
+/// The cd/m² at the top of PQ's range, and on HLG's reference display.
+pub const PQ_PEAK: f64 = 10_000.0;
+pub const HLG_PEAK: f64 = 1000.0;
+pub const HLG_SYSTEM_GAMMA: f64 = 1.2;
+
+/// These take linear sRGB to other primaries.
 const TO_BT709: Matrix = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
 const TO_P3: Matrix = [
     [0.822462, 0.177538, 0.0],
@@ -57,14 +58,14 @@ impl Hdr {
     pub(super) fn encode(self, srgb: [f64; 3]) -> [f64; 3] {
         let light = srgb.map(|value| WHITE * srgb_to_linear(value));
         let weighted = |weights: [f64; 3]| (0..3).map(|at| weights[at] * light[at]).sum::<f64>();
-        let own = self.from_srgb.map(weighted);
+        let converted = self.from_srgb.map(weighted);
         match self.transfer {
-            Transfer::Pq => own.map(|light| pq(light / PQ_PEAK)),
+            Transfer::Pq => converted.map(|light| pq(light / PQ_PEAK)),
             Transfer::Hlg => {
                 // The display applies its system gamma to the luminance, so that is undone here.
-                let luminance = (weighted(LUMINANCE) / HLG_PEAK).max(f64::MIN_POSITIVE);
+                let luminance = (weighted(BT709_LUMA) / HLG_PEAK).max(f64::MIN_POSITIVE);
                 let gain = luminance.powf(HLG_SYSTEM_GAMMA.recip() - 1.0) / HLG_PEAK;
-                own.map(|light| hlg(gain * light))
+                converted.map(|light| hlg(gain * light))
             }
         }
     }

@@ -7,9 +7,10 @@ use std::ops::Range;
 
 use arrayvec::ArrayVec;
 
+use super::axis_map::AxisMap;
 use super::color::Colorimetry;
 use super::format::{self, COMPONENTS, Format, MAX_PLANES};
-use super::line::Line;
+use super::luma::BT709_KR_KB;
 use crate::params::choices::Shape;
 
 pub const MAX_SIDE: usize = 32767;
@@ -51,7 +52,7 @@ impl Picture {
             pixel_aspect: 1.0,
             cosited: [true, false],
             colorimetry: Colorimetry {
-                kr_kb: (0.2126, 0.0722),
+                kr_kb: BT709_KR_KB,
                 full_range: false,
                 hdr: None,
             },
@@ -138,7 +139,7 @@ pub struct Grid {
     /// The format's pixels per sample, across and down.
     pub spacing: [usize; 2],
     /// From sample indices to pixels from the picture's top left corner.
-    pub positions: [Line; 2],
+    pub positions: [AxisMap; 2],
     /// All of them have as many channels.
     pub views: ArrayVec<PlaneView, MAX_PLANES>,
 }
@@ -164,7 +165,7 @@ impl Grid {
         let side = f64::from(1 << level);
         Self {
             size: self.size.map(|samples| samples.div_ceil(1 << level)),
-            positions: self.positions.map(|line| Line {
+            positions: self.positions.map(|line| AxisMap {
                 origin: line.origin + 0.5 * (side - 1.0) * line.step,
                 step: side * line.step,
             }),
@@ -241,7 +242,7 @@ impl Layout {
                     false => 0.5 * spacing[axis] as f64,
                 };
                 let first_column = runs.start * run_spacing[0] / spacing[0];
-                let columns = Line {
+                let columns = AxisMap {
                     origin: first_column as f64,
                     step: 1.0,
                 };
@@ -297,7 +298,7 @@ struct FieldRows {
     first_stored: usize,
     stored_step: usize,
     /// Their numbers in the plane of a frame that has both fields.
-    in_frame: Line,
+    in_frame: AxisMap,
 }
 
 impl FieldRows {
@@ -328,7 +329,7 @@ impl FieldRows {
             count: end - first,
             first_stored,
             stored_step,
-            in_frame: Line {
+            in_frame: AxisMap {
                 origin: (first * fields + field) as f64,
                 step: fields as f64,
             },

@@ -93,7 +93,8 @@ impl Mask {
                 *not_white |= word ^ white;
             }
             if (y + 2) % BLOCK == 0 || y + 2 >= height {
-                let any = |bits: &[u32]| u8::from(bits.iter().fold(0, |all, own| all | own) != 0);
+                let any =
+                    |bits: &[u32]| u8::from(bits.iter().fold(0, |all, column| all | column) != 0);
                 let columns = from_black.chunks(BLOCK).zip(from_white.chunks(BLOCK));
                 blocks.extend(
                     columns.map(|(not_black, not_white)| any(not_black) | any(not_white) << 1),
@@ -117,7 +118,7 @@ impl Mask {
         let (across, mut bits) = (self.size[0].div_ceil(BLOCK), 0);
         for row in rows {
             bits = (self.blocks[row * across..][columns.clone()].iter())
-                .fold(bits, |all, own| all | own);
+                .fold(bits, |all, block| all | block);
             if bits == Coverage::Partial as u8 {
                 break;
             }

@@ -2,13 +2,12 @@
 
 use image::DynamicImage;
 
+use crate::picture::axis_map::AxisMap;
 use crate::picture::color::CodeRange;
 use crate::picture::component::Component;
 use crate::picture::format::{ALPHA, COMPONENTS};
 use crate::picture::frame::{Frame, Plane};
-use crate::picture::line::Line;
-
-const RGB_LUMA: [f64; 3] = [0.2126, 0.7152, 0.0722];
+use crate::picture::luma::BT709_LUMA;
 
 /// A value in which black is 0 and white is 1, as weights of the first three components and a constant.
 #[derive(Clone, Copy)]
@@ -36,14 +35,14 @@ pub struct Pixels<'a> {
     pub(super) luma: Weights,
     /// The stored alpha of an opaque pixel.
     pub(super) opaque: f32,
-    components: [Option<Samples<'a>>; COMPONENTS],
+    components: [Option<ComponentGrid<'a>>; COMPONENTS],
 }
 
-struct Samples<'a> {
+struct ComponentGrid<'a> {
     component: Component<'a>,
     size: [usize; 2],
     /// From the indices of pixels to those of samples.
-    lines: [Line; 2],
+    lines: [AxisMap; 2],
 }
 
 impl<'a> Pixels<'a> {
@@ -84,11 +83,11 @@ impl<'a> Pixels<'a> {
             let (grid, mut component) =
                 grids.find_map(|grid| Some((grid, Component::of(frame, grid, index)?)))?;
             component.plane.top += grid.lead * component.channels * component.sample_bytes;
-            let lines = [0, 1].map(|axis| Line {
+            let lines = [0, 1].map(|axis| AxisMap {
                 origin: grid.positions[axis].index_of(0.5) - [grid.lead, 0][axis] as f64,
                 step: grid.positions[axis].step.recip(),
             });
-            Some(Samples {
+            Some(ComponentGrid {
                 component,
                 size: grid.visible_size(),
                 lines,
@@ -125,7 +124,7 @@ impl<'a> Pixels<'a> {
                 stride: (size[0] * channels * sample_bytes) as isize,
             };
             let big_endian = cfg!(target_endian = "big");
-            Some(Samples {
+            Some(ComponentGrid {
                 component: Component {
                     plane,
                     channels,
@@ -134,7 +133,7 @@ impl<'a> Pixels<'a> {
                     big_endian,
                 },
                 size,
-                lines: [Line::IDENTITY; 2],
+                lines: [AxisMap::IDENTITY; 2],
             })
         };
         let [red, green, luma] = plain_weights(!color.has_color(), 0.0, white.into());
@@ -158,7 +157,7 @@ impl<'a> Pixels<'a> {
 
     /// Whether `weights` need each component. They never need alpha.
     pub(super) fn needs(weights: &[Weights]) -> [bool; COMPONENTS] {
-        std::array::from_fn(|index| index != ALPHA && weights.iter().any(|own| own.0[index] != 0.0))
+        std::array::from_fn(|index| index != ALPHA && weights.iter().any(|set| set.0[index] != 0.0))
     }
 
     /// A reader of the `wanted` components. The others read as black and opaque.
@@ -177,7 +176,7 @@ impl<'a> Pixels<'a> {
 fn plain_weights(is_grey: bool, black: f64, span: f64) -> [Weights; 3] {
     let shares = match is_grey {
         true => [[1.0, 0.0, 0.0]; 3],
-        false => [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], RGB_LUMA],
+        false => [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], BT709_LUMA],
     };
     shares.map(|shares| Weights::new(shares, [black; 3], [span; 3]))
 }
@@ -203,11 +202,11 @@ impl Rows<'_> {
             .zip(self.wanted)
         {
             match samples.as_ref().filter(|_| is_wanted) {
-                Some(own) if own.lines[0].step < 1.0 => own.enlarge(y, &mut self.halved, values),
-                Some(own) => {
+                Some(grid) if grid.lines[0].step < 1.0 => grid.enlarge(y, &mut self.halved, values),
+                Some(grid) => {
                     // A field has only every other row.
-                    let row = ((own.lines[1].at(y) + 0.5) as usize).min(own.size[1] - 1);
-                    own.component
+                    let row = ((grid.lines[1].at(y) + 0.5) as usize).min(grid.size[1] - 1);
+                    grid.component
                         .read([0, row], [&mut values[..width]].into_iter())
                 }
                 None => {}
@@ -217,7 +216,7 @@ impl Rows<'_> {
     }
 }
 
-impl Samples<'_> {
+impl ComponentGrid<'_> {
     #[inline(always)]
     fn enlarge(&self, y: usize, [upper, lower]: &mut [Vec<f32>; 2], values: &mut [f32]) {
         let [width, height] = self.size;

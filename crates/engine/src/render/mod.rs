@@ -15,5 +15,5 @@ mod tests;
 mod wgpu;
 
 pub use self::wgpu::{Adapter, adapters};
-pub use options::{Active, BackendError, BackendOptions};
+pub use options::{ActiveBackend, BackendError, BackendOptions};
 pub use renderer::Renderer;

@@ -61,12 +61,12 @@ fn adapter_names() -> String {
 
 /// What is doing the work.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Active {
+pub enum ActiveBackend {
     Cpu(&'static str),
     Gpu(&'static str),
 }
 
-impl fmt::Display for Active {
+impl fmt::Display for ActiveBackend {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Cpu(instruction_set) => write!(formatter, "cpu ({instruction_set})"),

@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicBool;
 use arrayvec::ArrayVec;
 
 use super::auto::Auto;
-use super::options::{Active, BackendError, BackendOptions, Warn};
+use super::options::{ActiveBackend, BackendError, BackendOptions, Warn};
 use crate::params::choices::Backend;
 use crate::picture::frame::{Frame, FrameMut, Planes, PlanesMut};
 use crate::picture::layout::{Layout, Placement, Scan};
@@ -65,11 +65,11 @@ impl Renderer {
         Ok(())
     }
 
-    pub fn active(&self) -> Active {
+    pub fn active(&self) -> ActiveBackend {
         let forced = self.gpu.as_ref().map(|gpu| gpu.adapter);
         match forced.or(self.auto.chosen_adapter()) {
-            Some(adapter) => Active::Gpu(adapter.name()),
-            None => Active::Cpu(self.cpu.instruction_set()),
+            Some(adapter) => ActiveBackend::Gpu(adapter.name()),
+            None => ActiveBackend::Cpu(self.cpu.instruction_set()),
         }
     }
 

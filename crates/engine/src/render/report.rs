@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::calibration::{Calibration, Outcome, Rules};
-use super::options::{Active, BackendOptions};
+use super::options::{ActiveBackend, BackendOptions};
 use super::selector::{MARGIN, Selector, Side, Times};
 use crate::params::table::Params;
 use crate::picture::format::FORMATS;
@@ -15,7 +15,7 @@ use crate::warp::assets::Assets;
 use crate::warp::plan::Plan;
 
 /// What would warp a plain swirl in 1080p I420, and why. It waits for the calibration.
-pub fn choice_and_reason() -> (Active, String) {
+pub fn choice_and_reason() -> (ActiveBackend, String) {
     let picture = Picture::plain(&FORMATS[0], [1920, 1080]);
     let params = Params {
         rotation: 3.0,
@@ -32,7 +32,7 @@ pub fn choice_and_reason() -> (Active, String) {
         calibration.options.instruction_set,
         calibration.options.n_threads,
     );
-    let on_cpu = Active::Cpu(cpu.instruction_set());
+    let on_cpu = ActiveBackend::Cpu(cpu.instruction_set());
     let (gpu, gpu_seconds) = match calibration.run(None, &Arc::default()) {
         Outcome::Timed(gpu, seconds) => (gpu, seconds),
         Outcome::NoAdapter => return (on_cpu, "no GPU adapter was found".into()),
@@ -75,7 +75,7 @@ pub fn choice_and_reason() -> (Active, String) {
          CPU's {cpu_ms:.1}; other sizes and settings are timed as they play"
     );
     match selector.winner() {
-        Side::Gpu => (Active::Gpu(gpu.adapter.name()), reason),
+        Side::Gpu => (ActiveBackend::Gpu(gpu.adapter.name()), reason),
         Side::Cpu => (on_cpu, reason),
     }
 }

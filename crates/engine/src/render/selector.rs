@@ -9,7 +9,7 @@ pub const MARGIN: f64 = 1.25;
 const FRAMES_MEASURED: usize = 3;
 
 /// Frames that the first decision stands for. Each later one stands twice as long as the last.
-const PATIENCE: u64 = 60;
+const FRAMES_BEFORE_REVIEW: u64 = 60;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
@@ -89,7 +89,7 @@ impl Selector {
             Side::Cpu => now * margin / MARGIN > times.gpu,
             Side::Gpu => now > margin * times.cpu * changed_pixels / times.changed_pixels,
         };
-        if is_outdated && self.frames_since_decision >= PATIENCE << self.reviews {
+        if is_outdated && self.frames_since_decision >= FRAMES_BEFORE_REVIEW << self.reviews {
             self.reviews += 1;
             self.forget();
             self.revoked = Some(now);
@@ -165,7 +165,7 @@ mod tests {
     #[test]
     fn a_gpu_that_is_quick_only_in_calibration_loses() {
         let mut selector = Selector::default();
-        for _ in 0..2 * PATIENCE {
+        for _ in 0..2 * FRAMES_BEFORE_REVIEW {
             let is_gpu = selector.current_side() == Side::Gpu;
             selector.record(if is_gpu { 3.0 } else { 1.0 }, 1.0, MARGIN);
             if let Some(cpu) = selector.wants_calibration() {

@@ -3,11 +3,11 @@
 use crate::formula::graph::Input;
 use crate::params::choices::{Edge, FadeShape, InstructionSet, Interpolation, Mode};
 use crate::params::table::Params;
+use crate::picture::axis_map::AxisMap;
 use crate::picture::format::Format;
 use crate::picture::frame::Frame;
 use crate::picture::image::Image;
 use crate::picture::layout::{Layout, Picture};
-use crate::picture::line::Line;
 use crate::render::cpu::Cpu;
 use crate::render::wgpu::{Gpu, GpuError};
 use crate::shader::key::{ShaderKey, Step};
@@ -165,8 +165,9 @@ fn test_plan(plan: &Plan) -> Plan {
             ..layer.clone()
         }
     });
-    let enlarging = [0, 1]
-        .map(|axis| Line::IDENTITY.then(plan.picture.size[axis] as f64 / SIZE[axis] as f64, 0.0));
+    let enlarging = [0, 1].map(|axis| {
+        AxisMap::IDENTITY.then(plan.picture.size[axis] as f64 / SIZE[axis] as f64, 0.0)
+    });
     Plan {
         picture,
         region: plan.region.as_ref().map(|region| region.on(enlarging)),

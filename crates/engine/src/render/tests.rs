@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::calibration::Rules;
-use super::options::{Active, BackendError, BackendOptions};
+use super::options::{ActiveBackend, BackendError, BackendOptions};
 use super::renderer::Renderer;
 use super::self_test;
 use crate::params::choices::Warp;
@@ -72,7 +72,7 @@ struct Host {
     picture: Picture,
     mode: Mode,
     assets: Assets,
-    active: Active,
+    active: ActiveBackend,
     /// How often `active` has changed.
     changes: usize,
     warnings: Vec<String>,
@@ -138,7 +138,7 @@ impl Host {
 
     /// The back end's kind, and how often it has changed.
     fn state(&self) -> (&str, usize) {
-        let is_gpu = matches!(self.active, Active::Gpu(_));
+        let is_gpu = matches!(self.active, ActiveBackend::Gpu(_));
         (if is_gpu { "gpu" } else { "cpu" }, self.changes)
     }
 

@@ -5,12 +5,12 @@ use bytemuck::Zeroable;
 use super::declare::{Uniform, uniform};
 use super::pyramid::LevelRect;
 use crate::picture::axes::ColorAxes;
+use crate::picture::axis_map::AxisMap;
 use crate::picture::layout::{Grid, Picture};
-use crate::picture::line::Line;
 use crate::raster::Mask;
+use crate::warp::grid_subframe::GridSubframe;
 use crate::warp::layer::Layer;
 use crate::warp::noise::{WAVES, Wave};
-use crate::warp::pass::Pass;
 use crate::warp::plan::{MAX_SOURCES, MAX_SUBFRAMES, Plan};
 use crate::warp::program::MAX_VALUES;
 use crate::warp::region::Region;
@@ -125,7 +125,7 @@ uniform! {
 }
 
 uniform! {
-    /// A [`Pass`]. With its values at zero, a stage moves nothing.
+    /// A [`GridSubframe`]. With its values at zero, a stage moves nothing.
     struct SubframeUniforms {
         /// The point in two parts. The coarse ones have so few bits that their sums are exact.
         coarse_origin: [f32; 2],
@@ -257,7 +257,7 @@ impl Uniforms {
             }
             uniforms.segments[segments - 1].ending = 1 + u32::from(index + 1 == layers.len());
             for subframe in &layer.subframes {
-                let pass = Pass::new(subframe, placed.grid, target);
+                let pass = GridSubframe::new(subframe, placed.grid, target);
                 uniforms.subframes[subframes] = SubframeUniforms::new(&pass, &plan.picture);
                 subframes += 1;
             }
@@ -348,7 +348,7 @@ impl SegmentUniforms {
 }
 
 impl SubframeUniforms {
-    fn new(pass: &Pass, picture: &Picture) -> Self {
+    fn new(pass: &GridSubframe, picture: &Picture) -> Self {
         let origin = pass.point.map(|line| split(line.origin, 20));
         let step = pass.point.map(|line| split(line.step, 20));
         let mut subframe = Self {
@@ -388,7 +388,7 @@ impl SubframeUniforms {
 }
 
 impl FourWaves {
-    fn new(waves: [Wave; 4], pass: &Pass) -> Self {
+    fn new(waves: [Wave; 4], pass: &GridSubframe) -> Self {
         let [x, y] = pass.output;
         let each = |value: &dyn Fn(&Wave) -> f64| waves.map(|wave| value(&wave) as f32);
         Self {
@@ -404,7 +404,7 @@ impl FourWaves {
 }
 
 /// The origins and the steps.
-fn parts(lines: [Line; 2]) -> ([f32; 2], [f32; 2]) {
+fn parts(lines: [AxisMap; 2]) -> ([f32; 2], [f32; 2]) {
     (
         lines.map(|line| line.origin as f32),
         lines.map(|line| line.step as f32),

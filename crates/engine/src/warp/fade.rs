@@ -2,8 +2,8 @@
 
 use super::subframe::Subframe;
 use crate::params::choices::FadeShape;
+use crate::picture::axis_map::AxisMap;
 use crate::picture::layout::{Grid, Picture};
-use crate::picture::line::Line;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Fade {
@@ -17,7 +17,7 @@ pub struct Fade {
 
 /// The share is smoothstep(0, 1, `base` + `slope` * the length of the point on `lines`).
 pub struct Gradient {
-    pub lines: [Line; 2],
+    pub lines: [AxisMap; 2],
     pub base: f32,
     pub slope: f32,
 }

@@ -10,8 +10,8 @@
 //!    bilinearly, before it is warped.
 
 use crate::params::table::Param;
+use crate::picture::axis_map::AxisMap;
 use crate::picture::layout::{Grid, Picture};
-use crate::picture::line::Line;
 
 /// A pixel's weight is its luma to the sixth power, plus this.
 pub const MIN_WEIGHT: f32 = 0.001;
@@ -70,7 +70,7 @@ pub struct Nodes {
     /// At least 2.
     pub count: usize,
     /// From the indices of the full-size grid's visible samples to those of nodes.
-    pub line: Line,
+    pub line: AxisMap,
     /// The Gaussian weighs the node n places away by 2^(-`falloff` * n^2), as far as n = `reach`.
     pub falloff: f32,
     pub reach: usize,
@@ -86,7 +86,7 @@ impl Nodes {
         let variance = ((sigma * step).powi(2) - 1.0 / 3.0).max(0.1);
         Self {
             count: gaps as usize + 1,
-            line: Line {
+            line: AxisMap {
                 origin: 0.5 * step,
                 step,
             },
@@ -97,11 +97,11 @@ impl Nodes {
 }
 
 /// From the indices of `grid`'s visible samples to those of the nodes, which lie over `luma`.
-pub fn lines(lattice: &[Nodes; 2], luma: &Grid, grid: &Grid) -> [Line; 2] {
+pub fn lines(lattice: &[Nodes; 2], luma: &Grid, grid: &Grid) -> [AxisMap; 2] {
     [0, 1].map(|axis| {
         let (from, to) = (grid.positions[axis], luma.positions[axis]);
         let [own_lead, luma_lead] = [grid, luma].map(|grid| [grid.lead, 0][axis]);
-        let on_luma = Line {
+        let on_luma = AxisMap {
             origin: to.index_of(from.at(own_lead)) - luma_lead as f64,
             step: from.step / to.step,
         };

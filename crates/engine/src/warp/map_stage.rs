@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::assets::{Assets, Inset};
 use crate::params::choices::MapType;
 use crate::params::table::Params;
+use crate::picture::axis_map::AxisMap;
 use crate::picture::layout::Picture;
-use crate::picture::line::Line;
 use crate::raster::Map;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -22,7 +22,7 @@ pub struct MapStage {
 pub struct MapOffset {
     pub gain: [f64; 2],
     /// It takes away the sample's own position. It goes by the map's indices, kept within the map's outer edges.
-    pub drift: [Line; 2],
+    pub drift: [AxisMap; 2],
 }
 
 impl MapStage {
@@ -40,7 +40,7 @@ impl MapStage {
     }
 
     /// From the indices of samples to those of the map, given the lines to their `pixels`.
-    pub fn lines(&self, pixels: [Line; 2], picture: &Picture) -> [Line; 2] {
+    pub fn lines(&self, pixels: [AxisMap; 2], picture: &Picture) -> [AxisMap; 2] {
         let indices = self.inset.indices(picture, self.map.size);
         [0, 1].map(|axis| pixels[axis].through(indices[axis]))
     }
@@ -58,7 +58,7 @@ impl MapStage {
             let (whole, side) = (self.amount * input, self.map.size[axis] as f64);
             let neutral = 0.5 + SIGNS[axis] * (f64::from(Map::NEUTRAL) / f64::from(Map::MAX) - 0.5);
             offset.gain[axis] = SIGNS[axis] * whole / f64::from(Map::MAX);
-            offset.drift[axis] = Line {
+            offset.drift[axis] = AxisMap {
                 origin: whole * (neutral - 0.5 / side),
                 step: -whole / side,
             };

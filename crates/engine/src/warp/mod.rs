@@ -1,24 +1,24 @@
 //! What to compute for a frame. Nothing here knows a GPU, a clock or a lock.
 
 pub mod assets;
-pub mod blur;
+pub(crate) mod blur;
 pub mod distortion;
-pub mod fade;
+pub(crate) mod fade;
 pub mod filter;
-pub mod footprint;
-pub mod glow;
+pub(crate) mod footprint;
+pub(crate) mod glow;
+pub(crate) mod grid_subframe;
 mod interval;
-pub mod layer;
+pub(crate) mod layer;
 pub mod light;
-pub mod map_stage;
+pub(crate) mod map_stage;
 mod named;
-pub mod noise;
-pub mod pass;
+pub(crate) mod noise;
 pub mod plan;
 pub mod program;
-pub mod region;
-pub mod segments;
-pub mod stage;
-pub mod subframe;
+pub(crate) mod region;
+pub(crate) mod segments;
+pub(crate) mod stage;
+pub(crate) mod subframe;
 
 pub use screenwarp_shaders::WARPS;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::assets::Assets;
 use crate::params::table::Params;
+use crate::picture::axis_map::AxisMap;
 use crate::picture::layout::Picture;
-use crate::picture::line::Line;
 use crate::raster::{Coverage, Mask};
 
 /// The outer share of the disc's radius, over which the effect ends.
@@ -21,9 +21,9 @@ const STRIP: usize = 32;
 pub struct Region {
     pub mask: Option<Arc<Mask>>,
     /// From pixels to the mask's indices.
-    pub mask_lines: [Line; 2],
+    pub mask_lines: [AxisMap; 2],
     /// From pixels to radii from the centre.
-    pub disc: Option<[Line; 2]>,
+    pub disc: Option<[AxisMap; 2]>,
     pub is_inverted: bool,
 }
 
@@ -36,11 +36,11 @@ impl Region {
         );
         let disc = [0, 1].map(|axis| match params.radius * unit[axis] {
             // No place lies within a disc of no size.
-            ..1e-6 => Line {
+            ..1e-6 => AxisMap {
                 origin: 1.0,
                 step: 0.0,
             },
-            radius => Line {
+            radius => AxisMap {
                 origin: -center[axis] * picture.size[axis] as f64 / radius,
                 step: radius.recip(),
             },
@@ -59,8 +59,8 @@ impl Region {
     }
 
     /// The same region on other indices, which `lines` lead to its pixels.
-    pub fn on(&self, lines: [Line; 2]) -> Self {
-        let through = |next: [Line; 2]| [0, 1].map(|axis| lines[axis].through(next[axis]));
+    pub fn on(&self, lines: [AxisMap; 2]) -> Self {
+        let through = |next: [AxisMap; 2]| [0, 1].map(|axis| lines[axis].through(next[axis]));
         Self {
             mask_lines: through(self.mask_lines),
             disc: self.disc.map(through),
@@ -70,7 +70,7 @@ impl Region {
 
     /// Of a rectangle, whose sides include their ends. It can err towards `Partial`.
     pub fn coverage(&self, sides: [Range<f64>; 2]) -> Coverage {
-        let on = |lines: [Line; 2]| {
+        let on = |lines: [AxisMap; 2]| {
             [0, 1].map(|axis| {
                 let (line, side) = (lines[axis], &sides[axis]);
                 line.origin + line.step * side.start..line.origin + line.step * side.end

@@ -1,10 +1,10 @@
 //! A control as an editor shows it.
 
 use screenwarp_engine::params::presets::PresetStore;
-use screenwarp_engine::params::settings::PRESET;
-use screenwarp_engine::params::{Flag, Group, Kind, Role};
+use screenwarp_engine::params::settings::{PRESET, PROGRESS};
+use screenwarp_engine::params::{Flag, Group, Kind, MIX_PRESET, Role};
 
-use crate::plugin::{Control, ControlValue, FREE_PROGRESS, PROGRESS, Plugin};
+use crate::plugin::{Control, ControlValue, FREE_PROGRESS, Plugin};
 
 /// Editors' sliders count in 32 bits, and are of no use over so wide a range.
 const MAX_INTEGER: u32 = 9999;
@@ -39,7 +39,7 @@ pub fn fields(plugin: &Plugin) -> Vec<Field> {
     let is_shown = |control: &&Control| {
         control
             .param
-            .is_none_or(|own| own.group != Group::Backend && own.name != "time-base")
+            .is_none_or(|param| param.group != Group::Backend && param.name != "time-base")
     };
     let mut controls = Vec::from_iter(plugin.controls.iter().filter(is_shown));
     controls.sort_by_key(|control| match control.param {
@@ -59,7 +59,7 @@ fn field(control: &Control, role: Role) -> Field {
     let name = control.name.to_string_lossy().into_owned();
     let initial = match &control.default {
         _ if control.param == Some(PRESET) => if role == Role::Mix {
-            "teleport"
+            MIX_PRESET
         } else {
             "daydream"
         }

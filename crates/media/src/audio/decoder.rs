@@ -7,8 +7,9 @@ use super::samples::{AudioFormat, FLOATS, Samples, layout_bits};
 use crate::ffmpeg_log::received;
 use crate::filter_graph::FilterGraph;
 use crate::log::Log;
-use crate::stream::{Packet, Track};
+use crate::packet::Packet;
 use crate::time::{MILLISECOND, Nanos, SECOND, frame_count, rate, seconds};
+use crate::track::Track;
 
 /// Timestamps wobble by less than this. A greater step is a gap or an overlap.
 const WOBBLE: Nanos = 30 * MILLISECOND;
@@ -106,8 +107,8 @@ impl AudioDecoder {
                 .prepare(conversion(frame, format, &self.effects))?;
             if let Some(layout @ ..8) = layout_bits(layout(frame)) {
                 // SAFETY: it is a frame. The filter has been told the usual name of its one or two channels.
-                let own = unsafe { &mut (*frame.as_mut_ptr()).ch_layout };
-                AudioFormat { layout, ..format }.set_layout(own)?;
+                let decoded_layout = unsafe { &mut (*frame.as_mut_ptr()).ch_layout };
+                AudioFormat { layout, ..format }.set_layout(decoded_layout)?;
             }
             let time = frame.timestamp();
             frame.set_pts(time);

@@ -10,7 +10,7 @@ use ffmpeg::format::Sample;
 use super::samples::{AudioFormat, AudioInput, Samples};
 use crate::ffmpeg_log::explained;
 use crate::filter_graph::FilterGraph;
-use crate::stream::encode;
+use crate::packet::encode;
 use crate::time::{Nanos, frame_count, rate};
 
 /// Seconds. A longer gap comes from a wrong timestamp.
@@ -35,7 +35,8 @@ impl AudioEncoder {
         window: Range<Nanos>,
     ) -> Result<Self> {
         let offered = Vec::from_iter(codec.audio()?.formats().into_iter().flatten());
-        let is_preferred = |own: &&Sample| Some(own.packed()) == preferred.map(|own| own.packed());
+        let is_preferred =
+            |sample: &&Sample| Some(sample.packed()) == preferred.map(|sample| sample.packed());
         let sample = (offered.iter().find(is_preferred))
             .or(offered.last())
             .copied();

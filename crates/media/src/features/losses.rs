@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::feature::{Feature, Place};
-use super::table::Fate;
+use super::table::Handling;
 use crate::log::Log;
 
 /// The names of what is lost, by the clause that says why.
@@ -19,10 +19,10 @@ impl Losses {
     /// For a feature that an output lacks. `track` names its track, unless that is the video.
     /// `cause` counts for one that other outputs would keep.
     pub fn add_feature(&mut self, feature: &Feature, track: Option<&str>, cause: &str) {
-        let cause = match feature.fate() {
-            Fate::Implied | Fate::Copied => return,
-            Fate::Untrue => "which a warp makes untrue",
-            Fate::Unknown if feature.place != Place::Role => "which screenwarp does not know",
+        let cause = match feature.handling() {
+            Handling::Implied | Handling::Copied => return,
+            Handling::Untrue => "which a warp makes untrue",
+            Handling::Unknown if feature.place != Place::Role => "which screenwarp does not know",
             _ => cause,
         };
         let name = match (feature.name(), track) {

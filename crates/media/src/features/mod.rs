@@ -3,12 +3,12 @@
 //! Readers list whatever they find, known or not. The table says what is carried, and the
 //! comparison names the rest.
 
-mod capacity;
+mod capabilities;
 pub mod feature;
 mod losses;
 mod table;
 
-pub use capacity::Capacity;
+pub use capabilities::Capabilities;
 pub use feature::{Feature, Inventory, Place};
 pub use losses::Losses;
-pub use table::{CAPTIONS, Fate};
+pub use table::{CAPTIONS, Handling};

@@ -1,35 +1,35 @@
 //! The table of known features. Whatever it lacks is left out of an output, and named.
 
-use self::Fate::{Copied, Implied, KeptIf, KeptIn, Untrue};
-use super::capacity::Capacity;
+use self::Handling::{Copied, Implied, KeptIf, KeptIn, Untrue};
+use super::capabilities::Capabilities;
 use super::feature::Feature;
 use super::feature::Place::{self, *};
 use crate::container::Container::{self, Jpeg, Mkv, Mov, Mp4, Nut, Png, WebM};
 
 #[derive(Clone, Copy)]
-pub enum Fate {
+pub enum Handling {
     /// It describes only the old file, is applied to the frames, or is seen as another feature.
     Implied,
     /// It is copied where there is a place for it, and is not missed elsewhere.
     Copied,
     KeptIn(&'static [Container]),
-    KeptIf(fn(&Capacity) -> bool),
+    KeptIf(fn(&Capabilities) -> bool),
     /// It depends on what the picture shows, or where.
     Untrue,
     Unknown,
 }
 
-/// What a warning calls it, its fate, and its ids in each place. With no name, it goes by its id.
+/// What a warning calls it, its handling, and its ids in each place. With no name, it goes by its id.
 /// Ids have commas between them, and a `*` stands for any ending. The first row that matches counts.
-type Row = (&'static str, Fate, &'static [(Place, &'static str)]);
+type Row = (&'static str, Handling, &'static [(Place, &'static str)]);
 
 /// FFmpeg's name for their side data.
 pub const CAPTIONS: &str = "ATSC A53 Part 4 Closed Captions";
 
 /// FFmpeg cannot write it.
-const LOST: Fate = KeptIn(&[]);
-const TAGGED: Fate = KeptIn(&[Mp4, Mov, Mkv, WebM, Nut]);
-const PICTURES: Fate = KeptIn(&[Jpeg, Png]);
+const LOST: Handling = KeptIn(&[]);
+const TAGGED: Handling = KeptIn(&[Mp4, Mov, Mkv, WebM, Nut]);
+const PICTURES: Handling = KeptIn(&[Jpeg, Png]);
 
 #[rustfmt::skip]
 const TABLE: &[Row] = &[
@@ -140,25 +140,25 @@ const TABLE: &[Row] = &[
                http://ns.google.com/photos/1.0/container/*")]),
 ];
 
-fn has_any_tag(to: &Capacity) -> bool {
+fn has_any_tag(to: &Capabilities) -> bool {
     to.has_free_keys || matches!(to.container, Mkv | WebM | Nut)
 }
 
-fn has_captions(to: &Capacity) -> bool {
+fn has_captions(to: &Capabilities) -> bool {
     to.encoder == "libx264" || to.encoder == "libx265" && cfg!(ffmpeg_6_1)
 }
 
-fn has_mastering_data(to: &Capacity) -> bool {
+fn has_mastering_data(to: &Capabilities) -> bool {
     matches!(to.container, Mp4 | Mov | Mkv | WebM) || to.encoder == "libx265"
 }
 
 /// An FFmpeg that reads it from a container also writes it.
-fn has_ambient_light(to: &Capacity) -> bool {
+fn has_ambient_light(to: &Capabilities) -> bool {
     to.container.is_quicktime() && to.side_data.get("Ambient viewing environment").is_some()
 }
 
 /// The numbers are those of FFmpeg's `AVSphericalProjection`. Apple's boxes hold the last three.
-fn has_projection(to: &Capacity) -> bool {
+fn has_projection(to: &Capabilities) -> bool {
     match (to.side_data.first_word("Spherical Mapping"), to.container) {
         (Some(0..=2), Mp4 | Mkv | WebM) | (Some(3..=5), Mp4 | Mov) => true,
         (Some(0), Mov) => cfg!(ffmpeg_7_1),
@@ -167,7 +167,7 @@ fn has_projection(to: &Capacity) -> bool {
 }
 
 /// The numbers are those of FFmpeg's `AVStereo3DType`. Up to 7, both eyes are in the frames.
-fn has_stereo_layout(to: &Capacity) -> bool {
+fn has_stereo_layout(to: &Capabilities) -> bool {
     match (to.side_data.first_word("Stereo 3D"), to.container) {
         (Some(0), _) | (Some(1 | 2), Mp4) | (Some(1..=7), Mkv | WebM) => true,
         (Some(1..=7), _) => to.encoder == "libx264",
@@ -182,7 +182,9 @@ impl Feature {
             _ => own == known,
         };
         let matches = |known: &str| match known.strip_suffix('*') {
-            Some(start) => (self.id.get(..start.len())).is_some_and(|own| is_same(own, start)),
+            Some(start) => {
+                (self.id.get(..start.len())).is_some_and(|prefix| is_same(prefix, start))
+            }
             None => is_same(&self.id, known),
         };
         TABLE.iter().find(|(.., places)| {
@@ -190,16 +192,16 @@ impl Feature {
         })
     }
 
-    pub fn fate(&self) -> Fate {
-        self.row().map_or(Fate::Unknown, |row| row.1)
+    pub fn handling(&self) -> Handling {
+        self.row().map_or(Handling::Unknown, |row| row.1)
     }
 
-    pub fn is_kept(&self, to: &Capacity) -> bool {
-        match self.fate() {
+    pub fn is_kept(&self, to: &Capabilities) -> bool {
+        match self.handling() {
             Copied => true,
             KeptIn(containers) => containers.contains(&to.container),
             KeptIf(holds) => holds(to),
-            Implied | Untrue | Fate::Unknown => false,
+            Implied | Untrue | Handling::Unknown => false,
         }
     }
 

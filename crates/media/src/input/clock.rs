@@ -10,7 +10,7 @@ use ffmpeg::format::stream::Stream;
 use ffmpeg::media::Type;
 use ffmpeg::packet::Mut;
 
-use crate::stream::{NANOSECOND, Packet};
+use crate::packet::{NANOSECOND, Packet};
 use crate::time::{FALLBACK_RATE, MILLISECOND, Nanos, SECOND, frame_time, rate};
 
 /// In a broadcast, a greater step back or forward is a new clock and not a gap.
@@ -78,7 +78,7 @@ impl Clock {
         // A decoder makes up missing times for pictures. A muxer needs them for all else.
         let guess = dts.or(pts).or_else(|| match medium {
             Type::Audio => Some(last?[0]),
-            _ => self.tracks.values().map(|own| own[0]).max(),
+            _ => self.tracks.values().map(|times| times[0]).max(),
         });
         let guess = guess.or(Some(0)).filter(|_| medium != Type::Video);
         packet.set_pts(pts.or(guess));

@@ -3,14 +3,15 @@
 
 use std::path::Path;
 
-use screenwarp_engine::animation::keyframes::Time;
+use screenwarp_engine::animation::key_time::Time;
 
 use super::clock;
 use super::demuxer::Demuxer;
-use crate::stream::{Packet, Track};
+use crate::packet::Packet;
 use crate::time::{
     Deferred, Length, MILLISECOND, Nanos, Rate, deferred, frame_count, frame_time, seconds,
 };
+use crate::track::Track;
 
 /// Headers are vague by this much: some count from the first frame, and some from 0.
 const VAGUENESS: Nanos = 300 * MILLISECOND;

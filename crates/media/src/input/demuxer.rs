@@ -17,7 +17,7 @@ use super::stdin::Stdin;
 use crate::ffmpeg_log::{self, explained};
 use crate::interrupt;
 use crate::metadata;
-use crate::stream::Packet;
+use crate::packet::Packet;
 use crate::time::{Nanos, Rate};
 
 /// The formats that hold their media themselves. A playlist under a video's name would open other files.

@@ -17,7 +17,7 @@ use super::description::mp4::{self, BoxReader, find};
 use crate::features::{Inventory, Place};
 use crate::ffmpeg_log::explained;
 use crate::picture_metadata::PictureMetadata;
-use crate::stream::{self, Track, TrackKind};
+use crate::track::{Track, TrackKind, parameters};
 use crate::video::{ColorModel, Converter, PixelTraits, VideoFormat, VideoFrame, with_color};
 
 const ALPHA: [&str; 2] = [
@@ -25,7 +25,7 @@ const ALPHA: [&str; 2] = [
     "urn:mpeg:hevc:2015:auxid:1",
 ];
 
-struct Picture {
+struct DecodedItem {
     samples: ImageBuffer<Rgba<u16>, Vec<u16>>,
     stored: PixelTraits,
     code_points: [u8; 2],
@@ -44,7 +44,7 @@ pub fn read(path: &Path, inventory: &Inventory) -> Result<(DynamicImage, Picture
     let mut items =
         Items::open(path).context("its description is damaged, or of an unknown kind")?;
     let main = items.get(items.main)?;
-    let Picture {
+    let DecodedItem {
         samples,
         stored,
         code_points,
@@ -58,14 +58,16 @@ pub fn read(path: &Path, inventory: &Inventory) -> Result<(DynamicImage, Picture
         [Rgb8, Rgba8]
     };
     let mut image = with_color(samples.into(), colors[usize::from(stored.has_alpha)]);
-    for own in main.properties.chunks(1) {
+    for transform in main.properties.chunks(1) {
         let (file, whole) = (&mut items.file, [image.width(), image.height()]);
-        let crop = file.decode(own).and_then(|clap| mp4::crop(&clap, whole));
+        let crop = file
+            .decode(transform)
+            .and_then(|clap| mp4::crop(&clap, whole));
         // The turns are to the left.
         image = match (
-            crop.map(|own| (own.corner, own.size)),
-            file.decode(own),
-            file.decode(own),
+            crop.map(|area| (area.corner, area.size)),
+            file.decode(transform),
+            file.decode(transform),
         ) {
             (Some(([x, y], [width, height])), ..) => image.crop_imm(x, y, width, height),
             (_, Some(Irot { angle: 1 }), _) => image.rotate270(),
@@ -108,15 +110,24 @@ fn metadata(items: &mut Items, main: &Item, inventory: &Inventory) -> Result<Pic
         }
     }
     inventory.add(items.file.describe().features);
-    inventory.add(main.properties.iter().map(|own| items.file.feature(own)));
-    let tiles = Vec::from_iter(items.all.iter().flat_map(|own| own.targets("dimg")));
+    inventory.add(
+        main.properties
+            .iter()
+            .map(|property| items.file.feature(property)),
+    );
+    let tiles = Vec::from_iter(items.all.iter().flat_map(|item| item.targets("dimg")));
     for item in items.all.clone() {
-        let is_about_main = item.references.iter().any(|own| own.1 == main.id);
+        let is_about_main = item
+            .references
+            .iter()
+            .any(|reference| reference.1 == main.id);
         match (&*item.kind, purpose(items, &item)) {
             ("Exif", _) if is_about_main => {
                 // It starts with the count of bytes before its TIFF header.
                 let data = items.data(&item)?;
-                let count = data.first_chunk().map_or(0, |&own| u32::from_be_bytes(own));
+                let count = data
+                    .first_chunk()
+                    .map_or(0, |&word| u32::from_be_bytes(word));
                 metadata.exif = data.get(4 + count as usize..).map(Vec::from);
             }
             ("mime", _) if is_about_main => metadata.xmp = Some(items.data(&item)?),
@@ -127,7 +138,7 @@ fn metadata(items: &mut Items, main: &Item, inventory: &Inventory) -> Result<Pic
             _ if item
                 .references
                 .iter()
-                .any(|own| matches!(&*own.0, "thmb" | "cdsc"))
+                .any(|reference| matches!(&*reference.0, "thmb" | "cdsc"))
                 && item.kind != "uri " => {}
             ("av01" | "hvc1" | "grid", _) => inventory.add([Place::Content.with("pages")]),
             (kind, _) => inventory.add([Place::Box.with(kind)]),
@@ -137,7 +148,7 @@ fn metadata(items: &mut Items, main: &Item, inventory: &Inventory) -> Result<Pic
 }
 
 /// `depth` counts the items on the way to it. The most is a tile of the alpha of the main picture.
-fn picture(items: &mut Items, item: &Item, depth: u8) -> Result<Picture> {
+fn picture(items: &mut Items, item: &Item, depth: u8) -> Result<DecodedItem> {
     crate::interrupt::check()?;
     ensure!(depth < 3, "its parts refer to each other in a circle");
     let mut picture = match (&*item.kind, &items.data(item)?[..]) {
@@ -155,7 +166,7 @@ fn picture(items: &mut Items, item: &Item, depth: u8) -> Result<Picture> {
                 let y = index / columns * i64::from(tile.samples.height());
                 imageops::replace(&mut samples, &tile.samples, x, y);
             }
-            Picture {
+            DecodedItem {
                 samples,
                 ..last.context("it has no tiles")?
             }
@@ -165,7 +176,7 @@ fn picture(items: &mut Items, item: &Item, depth: u8) -> Result<Picture> {
     let others = items
         .all
         .iter()
-        .filter(|own| own.targets("auxl").contains(&item.id));
+        .filter(|other| other.targets("auxl").contains(&item.id));
     for other in Vec::from_iter(others.cloned()) {
         if purpose(items, &other).is_some_and(|name| ALPHA.contains(&&*name)) {
             let alpha = self::picture(items, &other, depth + 1)?.samples;
@@ -195,10 +206,11 @@ fn decoded(
     data: &[u8],
     codec: Id,
     header: &str,
-) -> Result<Picture> {
-    let header = find(&item.properties, header).map(|own| items.file.bytes(own.body.clone()));
+) -> Result<DecodedItem> {
+    let header =
+        find(&item.properties, header).map(|property| items.file.bytes(property.body.clone()));
     let mut track = Track::new(TrackKind::Video, codec.name().into());
-    track.parameters = stream::parameters(Type::Video, codec, &header.unwrap_or_default())?;
+    track.parameters = parameters(Type::Video, codec, &header.unwrap_or_default())?;
     let (mut decoder, mut frame) = (track.decoder(None, "auto")?, ffmpeg::frame::Video::empty());
     explained(|| {
         decoder.send_packet(&ffmpeg::Packet::copy(data))?;
@@ -230,7 +242,7 @@ fn decoded(
     let (stored, code_points) = (format.traits(), format.code_points());
     let color = if stored.depth > 8 { Rgba16 } else { Rgba8 };
     let samples = (frame.into_image(color, &mut Converter::default())?).into_rgba16();
-    Ok(Picture {
+    Ok(DecodedItem {
         samples,
         stored,
         code_points,

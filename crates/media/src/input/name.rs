@@ -12,7 +12,7 @@ use super::demuxer::Demuxer;
 use super::stdin::Stdin;
 use super::{heif, picture};
 use crate::sequence::Pattern;
-use crate::stream::TrackKind;
+use crate::track::TrackKind;
 use crate::usage;
 
 #[derive(Clone)]

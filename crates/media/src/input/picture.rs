@@ -29,8 +29,8 @@ pub fn format(path: &Path) -> Option<ImageFormat> {
         .then(|| File::open(path)?.take(16).read_to_end(&mut start))?
         .ok()?;
     // A raw stream of Motion JPEG starts as a photo does.
-    let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
-    let is_stream = ending == "mjpeg" || ending == "mjpg";
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    let is_stream = extension == "mjpeg" || extension == "mjpg";
     image::guess_format(&start)
         .ok()
         .filter(|format| matches!(format, Gif | Jpeg | Png | Tiff | WebP) && !is_stream)
@@ -104,7 +104,7 @@ impl PictureFile {
             let _ = Orientation::remove_from_exif_chunk(exif);
             tiff::erase_thumbnail(exif);
         }
-        let xmp = (metadata.xmp.take()).map(|own| xmp::filter(&own, inventory));
+        let xmp = (metadata.xmp.take()).map(|packet| xmp::filter(&packet, inventory));
         inventory.add(matches!(xmp, Some(Err(_))).then(|| Place::Content.with("malformed XMP")));
         metadata.xmp = xmp.and_then(Result::ok);
         for (name, data) in [("EXIF", &metadata.exif), ("XMP", &metadata.xmp)] {
@@ -177,8 +177,8 @@ impl PictureFile {
         });
         format
             .iter()
-            .filter(|own| own.unusual_colour().is_some())
-            .for_each(|own| frame.label(own));
+            .filter(|description| description.unusual_colour().is_some())
+            .for_each(|description| frame.label(description));
         frame.metadata = Some(Arc::new(metadata));
         Ok(frame)
     }

@@ -15,9 +15,11 @@ use crate::ffmpeg_log::received;
 use crate::filter_graph::FilterGraph;
 use crate::log::Log;
 use crate::metadata::Metadata;
+use crate::packet::Packet;
 use crate::side_data::SideData;
-use crate::stream::{Event, Packet, StreamInfo, Track, TrackKind};
+use crate::stream::{Event, StreamInfo};
 use crate::time::{FALLBACK_RATE, MILLISECOND, Nanos, Rate, SECOND, frame_time};
+use crate::track::{Track, TrackKind};
 use crate::video::{Autorotate, Converter, Crop, PixelTraits, VideoFrame, hdr};
 
 pub struct Reader {
@@ -58,7 +60,7 @@ impl Reader {
             .iter()
             .position(|track| track.kind == TrackKind::Video);
         let video = tracks.remove(video.context("it has no video")?);
-        let own = demuxer.description_of(video.index, &description);
+        let video_description = demuxer.description_of(video.index, &description);
         let side_data = SideData::of_stream(&demuxer.stream(video.index));
         inventory.add([&description.features[..], &video.features].concat());
         let mut autorotate = Autorotate::default();
@@ -66,7 +68,9 @@ impl Reader {
         let mut reader = Self {
             decoder: Some(video_decoder(&video)?),
             converter: Converter::default(),
-            crop: own.crop.map(|crop| (crop, FilterGraph::default())),
+            crop: video_description
+                .crop
+                .map(|crop| (crop, FilterGraph::default())),
             autorotate,
             stored: None,
             inventory: inventory.clone(),
@@ -98,7 +102,7 @@ impl Reader {
         let info = StreamInfo {
             audio_end: damage::audio_end(demuxer, path, origin, length.clone()),
             side_data: all.for_track(),
-            gamma: own.gamma,
+            gamma: video_description.gamma,
             video: Some(video.clone()),
             metadata: Metadata::of(&demuxer.input, origin, demuxer.has_own_tags()),
             native,

@@ -19,8 +19,8 @@ use crate::features::{Feature, Place};
 use crate::log::Log;
 use crate::metadata::Tags;
 use crate::side_data::SideData;
-use crate::stream::{Track, TrackKind};
 use crate::time::deferred;
+use crate::track::{Track, TrackKind};
 
 impl Demuxer {
     /// Without those that hold a timecode, hints, chapters or the poster of an animated AVIF.
@@ -62,9 +62,12 @@ impl Demuxer {
                 .entry(word)
                 .and_modify(|count| *count += 1)
                 .or_insert(1);
-            let own = self.description_of(stream.index(), description);
+            let track_description = self.description_of(stream.index(), description);
             let tags = Tags::of(&stream.metadata());
-            let title = own.title.as_deref().filter(|_| tags.get("title").is_none());
+            let title = track_description
+                .title
+                .as_deref()
+                .filter(|_| tags.get("title").is_none());
             let tags = tags.with("title", title);
             let what = match (tags.get("filename"), parameters.id()) {
                 (Some(name), _) => name.into(),
@@ -72,15 +75,18 @@ impl Demuxer {
                 (_, id) => id.name().into(),
             };
             let side_data = SideData::of_stream(&stream);
-            let features = (own.features.into_iter().chain(role_features(roles)))
-                .chain(side_data.features())
-                // Other containers fill their tags with facts about their own streams.
-                .chain(
-                    tags.features(Place::TrackTag)
-                        .filter(|_| self.has_own_tags()),
-                );
+            let features = (track_description
+                .features
+                .into_iter()
+                .chain(role_features(roles)))
+            .chain(side_data.features())
+            // Other containers fill their tags with facts about their own streams.
+            .chain(
+                tags.features(Place::TrackTag)
+                    .filter(|_| self.has_own_tags()),
+            );
             let (index, path) = (stream.index(), path.map(PathBuf::from));
-            let may_change = own.has_changes
+            let may_change = track_description.has_changes
                 || !self.has_own_tags()
                 || matches!(parameters.id(), Id::AC3 | Id::EAC3);
             tracks.push(Track {

@@ -4,7 +4,8 @@ use std::ops::Range;
 use std::str::FromStr;
 
 use anyhow::{Result, ensure};
-use screenwarp_engine::animation::keyframes::{Problem, Time};
+use screenwarp_engine::animation::key_time::Time;
+use screenwarp_engine::animation::keyframes_error::Problem;
 
 use crate::time::{Length, MILLISECOND, Nanos, Rate, frame_count, frame_time, seconds};
 use crate::usage;

@@ -36,8 +36,8 @@ pub fn check(file: &File, log: &Log) -> Result<()> {
     let start = bytes::<8>(file, 0)?;
     let declared = match start.as_chunks::<4>().0 {
         [[0x1a, 0x45, 0xdf, 0xa3], _] => matroska::segment(&mut &*file)
-            .filter(|own| !own.is_empty())
-            .map_or(0, |own| own.end),
+            .filter(|range| !range.is_empty())
+            .map_or(0, |range| range.end),
         [[b'R', b'I', b'F', b'F'], size] if *size != [0xff; 4] => {
             8 + u64::from(u32::from_le_bytes(*size))
         }
@@ -48,8 +48,8 @@ pub fn check(file: &File, log: &Log) -> Result<()> {
         }
         [_, kind] if mp4::is_of_movie(&String::from_utf8_lossy(kind)) => {
             let boxes = BoxReader(BufReader::new(file)).top();
-            let last = boxes.iter().rfind(|own| mp4::is_of_movie(&own.kind));
-            last.map_or(0, |own| own.body.end)
+            let last = boxes.iter().rfind(|child| mp4::is_of_movie(&child.kind));
+            last.map_or(0, |child| child.body.end)
         }
         _ => 0,
     };

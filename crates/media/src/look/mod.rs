@@ -65,7 +65,7 @@ impl Look {
 
     /// The input of `param`, which is the mask or the map, if it moves.
     pub fn moving_input(&self, param: &Param) -> Option<&Input> {
-        (self.moving.iter()).find_map(|(own, input)| (*own == param).then_some(input))
+        (self.moving.iter()).find_map(|(other, input)| (*other == param).then_some(input))
     }
 
     pub fn has_moving_pictures_of(&self, other: &Self) -> bool {

@@ -111,7 +111,7 @@ impl Codec {
         let scale = |worst: f64, best: f64| {
             (worst + (best - worst) * f64::from(encoding.quality) / 100.0).round()
         };
-        let (pace, vpx_pace) = match encoding.is_live {
+        let (effort, vpx_effort) = match encoding.is_live {
             true => (
                 "preset=superfast tune=zerolatency",
                 "deadline=realtime cpu-used=8 lag-in-frames=0",
@@ -124,11 +124,14 @@ impl Codec {
             Self::H264 if encoder == "libopenh264" => {
                 format!("qmin={0} qmax={0} b=200M profile=high", scale(48.0, 12.0))
             }
-            Self::H264 => format!("crf={} {pace}", scale(48.0, 10.0)),
-            Self::Hevc => format!("crf={} {pace} a53cc=1", scale(50.0, 11.0)),
+            Self::H264 => format!("crf={} {effort}", scale(48.0, 10.0)),
+            Self::Hevc => format!("crf={} {effort} a53cc=1", scale(50.0, 11.0)),
             // Hidden frames would put its alpha out of step.
-            Self::Vp8 => format!("{} b=1G auto-alt-ref=0 {vpx_pace}", fixed(scale(63.0, 2.0))),
-            Self::Vp9 => format!("{} b=0 row-mt=1 {vpx_pace}", fixed(scale(63.0, 2.0))),
+            Self::Vp8 => format!(
+                "{} b=1G auto-alt-ref=0 {vpx_effort}",
+                fixed(scale(63.0, 2.0))
+            ),
+            Self::Vp9 => format!("{} b=0 row-mt=1 {vpx_effort}", fixed(scale(63.0, 2.0))),
             Self::Av1 => format!("crf={} b=0 row-mt=1 cpu-used=8", scale(63.0, 4.0)),
             Self::Mjpeg => format!("qmin={0} qmax={0}", scale(8.0, 1.0)),
             Self::Prores => "vendor=apl0".into(),

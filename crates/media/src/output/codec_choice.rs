@@ -10,7 +10,7 @@ use ffmpeg::format::Pixel;
 use super::codec::Codec::{self, Av1, Ffv1, H264, Hevc, Mjpeg, Prores, Raw, Vp8, Vp9};
 use super::codec::EncodeOptions;
 use crate::container::Container;
-use crate::features::{Capacity, Feature};
+use crate::features::{Capabilities, Feature};
 use crate::log::Log;
 use crate::stream::StreamInfo;
 use crate::video::{ColorModel, PLANAR, PixelTraits, VideoFormat};
@@ -21,7 +21,7 @@ const PACKED_RGB: [Pixel; 3] = [Pixel::RGB24, Pixel::RGBA, Pixel::RGBA64LE];
 pub struct CodecChoice {
     pub codec: Codec,
     pub format: VideoFormat,
-    pub capacity: Capacity,
+    pub capabilities: Capabilities,
 }
 
 impl CodecChoice {
@@ -35,9 +35,9 @@ impl CodecChoice {
     /// What it loses of the picture, and of the features that another codec could keep.
     fn losses(&self, info: &StreamInfo) -> Vec<String> {
         let mut features = info.inventory.features();
-        features.retain(|own| self.capacity.blames_codec(own));
+        features.retain(|feature| self.capabilities.blames_codec(feature));
         let names = BTreeSet::from_iter(features.iter().map(Feature::name));
-        self.capacity
+        self.capabilities
             .picture_losses
             .0
             .iter()
@@ -48,7 +48,7 @@ impl CodecChoice {
 
     fn best(info: &StreamInfo, container: Container, log: &Log) -> Result<Self> {
         let stored = stored(info).filter(|&id| id != Id::RAWVIDEO);
-        let own = stored.and_then(Codec::of);
+        let input_codec = stored.and_then(Codec::of);
         let usual = match (info.native.has_alpha, info.native.depth) {
             // Few players show VP9's alpha.
             (true, _) => [Ffv1, Prores, H264, Vp9, Hevc],
@@ -56,7 +56,10 @@ impl CodecChoice {
             _ => [H264, Vp9, Hevc, Ffv1, Prores],
         };
         // AV1 encodes far too slowly to be anyone's default.
-        let codecs = own.filter(|codec| *codec != Av1).into_iter().chain(usual);
+        let codecs = input_codec
+            .filter(|codec| *codec != Av1)
+            .into_iter()
+            .chain(usual);
         let codecs = Vec::from_iter(codecs.filter(|codec| codec.fits(container)));
         let best = (codecs
             .iter()
@@ -64,12 +67,12 @@ impl CodecChoice {
         .min_by_key(|choice| {
             choice
                 .as_ref()
-                .map_or(usize::MAX, |own| own.losses(info).len())
+                .map_or(usize::MAX, |candidate| candidate.losses(info).len())
         })
         .with_context(|| format!("{container} holds no video"))??;
 
-        let why = match (stored, own.unwrap_or(codecs[0])) {
-            (Some(stored), _) if own.is_none() => {
+        let why = match (stored, input_codec.unwrap_or(codecs[0])) {
+            (Some(stored), _) if input_codec.is_none() => {
                 format!("{} is read but not written", stored.name())
             }
             (_, expected) if expected == best.codec => return Ok(best),
@@ -110,9 +113,12 @@ impl CodecChoice {
         );
         let pixel = pixel.with_context(|| format!("the {codec} encoder takes no known format"))?;
 
-        let own = info.first.format();
-        let mut format = sized(coloured(own.with_pixel(pixel), codec, container), codec);
-        if container == Container::Y4m && own.traits().model == ColorModel::Rgb {
+        let input_format = info.first.format();
+        let mut format = sized(
+            coloured(input_format.with_pixel(pixel), codec, container),
+            codec,
+        );
+        if container == Container::Y4m && input_format.traits().model == ColorModel::Rgb {
             // The matrix is ours to pick, and Y4M cannot name it.
             format.space = Space::Unspecified;
         }
@@ -125,27 +131,27 @@ impl CodecChoice {
         let interlaces = encoder.name() == "libx264"
             || matches!(codec, Prores | Ffv1)
             || container == Container::Y4m;
-        read.top_field_first = own.top_field_first.filter(|_| interlaces);
-        let mut losses = own.losses_in(native, &read);
+        read.top_field_first = input_format.top_field_first.filter(|_| interlaces);
+        let mut losses = input_format.losses_in(native, &read);
         let [width, height] = format.size;
         losses.extend(
-            (format.size != own.size)
+            (format.size != input_format.size)
                 .then(|| format!("the odd size (it is scaled to {width}x{height})")),
         );
         let is_misread =
             format.traits().model == ColorModel::Yuv && format.matrix() != read.matrix();
         let matrix = format.space.name().filter(|_| is_misread);
         losses.extend(matrix.map(|name| format!("the colour matrix ({name})")));
-        let capacity = Capacity {
+        let capabilities = Capabilities {
             encoder: encoder.name().into(),
             side_data: info.side_data.clone(),
             picture_losses: (losses, format!("{codec} in {container}")),
-            ..Capacity::of(container)
+            ..Capabilities::of(container)
         };
         Ok(Self {
             codec,
             format,
-            capacity,
+            capabilities,
         })
     }
 }

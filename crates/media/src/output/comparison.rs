@@ -1,11 +1,12 @@
 //! The one comparison of what an input has with what its output holds.
 
 use super::codec::Codec;
-use crate::features::{Capacity, Feature, Losses};
+use crate::features::{Capabilities, Feature, Losses};
 use crate::log::Log;
-use crate::stream::{StreamInfo, TrackKind};
+use crate::stream::StreamInfo;
+use crate::track::TrackKind;
 
-impl Capacity {
+impl Capabilities {
     /// Whether it lacks `feature`, and would keep it with another codec.
     pub(crate) fn blames_codec(&self, feature: &Feature) -> bool {
         let with = |encoder: &str| Self {
@@ -39,7 +40,7 @@ impl Capacity {
                 (false, _) => losses.add(track.name.clone(), &cause),
             }
         }
-        for (feature, track) in features.iter().filter(|(own, _)| !own.is_kept(self)) {
+        for (feature, track) in features.iter().filter(|(found, _)| !found.is_kept(self)) {
             let cause = if self.blames_codec(feature) {
                 &of_codec
             } else {

@@ -11,10 +11,11 @@ use super::codec::{Codec, EncodeOptions};
 use super::codec_choice::{self, CodecChoice};
 use crate::captions::{CaptionQueue, Captions};
 use crate::container::Container;
-use crate::features::{CAPTIONS, Capacity, Place};
+use crate::features::{CAPTIONS, Capabilities, Place};
 use crate::ffmpeg_log::explained;
 use crate::log::Log;
-use crate::stream::{NANOSECOND, StreamInfo, encode};
+use crate::packet::{NANOSECOND, encode};
+use crate::stream::StreamInfo;
 use crate::time::{MILLISECOND, Nanos, Rate, frame_count, frame_time};
 use crate::video::{Converter, VideoFormat, VideoFrame, hdr};
 use crate::{metadata, side_data};
@@ -81,7 +82,7 @@ impl Encoder {
             (self.durations).insert(nanos(start), nanos((end - start).max(1)));
             frame.into_inner(start)
         });
-        for (kind, bytes) in side_data.iter().filter(|own| !own.1.is_empty()) {
+        for (kind, bytes) in side_data.iter().filter(|entry| !entry.1.is_empty()) {
             (frame.iter_mut())
                 .try_for_each(|frame| side_data::add_to_frame(frame, *kind, bytes))?;
         }
@@ -98,7 +99,7 @@ impl Encoder {
 pub struct VideoEncoder {
     pub encoder: Encoder,
     pub codec: Codec,
-    pub capacity: Capacity,
+    pub capabilities: Capabilities,
     format: VideoFormat,
     /// The size of the frames that come in.
     size: [u32; 2],
@@ -119,7 +120,7 @@ impl VideoEncoder {
         let CodecChoice {
             codec,
             format,
-            capacity,
+            capabilities,
         } = CodecChoice::new(info, encoding, log)?;
         let (rate, container) = (info.rate, encoding.container);
         let (own, time_base) = (codec.encoder(container)?, time_base(rate, container));
@@ -135,7 +136,7 @@ impl VideoEncoder {
             format,
             size: info.first.format().size,
             rate,
-            capacity,
+            capabilities,
             options,
             converter: Converter::default(),
             earliest: 0,
@@ -146,7 +147,7 @@ impl VideoEncoder {
     }
 
     pub fn add_captions(&mut self, captions: Captions) {
-        if Place::SideData.with(CAPTIONS).is_kept(&self.capacity) {
+        if Place::SideData.with(CAPTIONS).is_kept(&self.capabilities) {
             self.captions.get_or_insert_default().push(captions);
         }
     }
@@ -186,7 +187,11 @@ impl VideoEncoder {
                 .min(frame_time(1, self.rate) / 2);
         let span = start..self.snap_to_rate(frame.end()).max(self.earliest);
         let frame = self.converter.fit(frame.at(span), &self.format)?;
-        let stereo = self.capacity.side_data.get("Stereo 3D").unwrap_or_default();
+        let stereo = self
+            .capabilities
+            .side_data
+            .get("Stereo 3D")
+            .unwrap_or_default();
         let side_data = [(Type::A53CC, captions), (Type::Stereo3D, stereo)];
         packets.extend(self.encoder.encode(Some(frame), &side_data)?);
         Ok(packets)
@@ -204,7 +209,7 @@ impl VideoEncoder {
 
     /// Only a transport stream can change size on the way. Returns the old encoder's last packets.
     fn follow(&mut self, format: VideoFormat) -> Result<Vec<ffmpeg::Packet>> {
-        let container = self.capacity.container;
+        let container = self.capabilities.container;
         if std::mem::replace(&mut self.size, format.size) == format.size {
             return Ok(Vec::new());
         }
@@ -265,7 +270,7 @@ fn options(codec: Codec, format: &VideoFormat, info: &StreamInfo, container: Con
                 .filter(|track| track.parameters.id() == Id::PRORES);
             let stored = track
                 .map(|track| track.raw().profile)
-                .filter(|own| profiles.contains(own));
+                .filter(|name| profiles.contains(name));
             format!("profile={}", stored.unwrap_or(*default))
         }
         _ => String::new(),

@@ -30,9 +30,9 @@ pub struct Palette {
 
 impl Palette {
     pub fn new(info: &StreamInfo) -> Result<Self> {
-        let own = info.first.format();
-        let format = own
-            .with_square_pixels(own.display_size())
+        let input_format = info.first.format();
+        let format = input_format
+            .with_square_pixels(input_format.display_size())
             .with_pixel(Pixel::RGB32);
         let source = video_source("in", &format);
         let filter = FilterGraph::new(format!("{source},palettegen,buffersink@out"))?;

@@ -13,16 +13,18 @@ use super::encoder::VideoEncoder;
 use super::muxer::Muxer;
 use super::track_writer::TrackWriter;
 use crate::container::Container;
-use crate::features::{Capacity, Place};
+use crate::features::{Capabilities, Place};
 use crate::log::Log;
 use crate::metadata::Tags;
-use crate::stream::{self, Event, NANOSECOND, Packet, StreamInfo, Track, TrackKind, Writer};
+use crate::packet::{NANOSECOND, Packet};
+use crate::stream::{Event, StreamInfo, Writer};
 use crate::time::Nanos;
+use crate::track::{Track, TrackKind, parameters};
 
 const VIDEO: usize = 0;
 
 pub struct Movie {
-    pub capacity: Capacity,
+    pub capabilities: Capabilities,
     muxer: Muxer,
     video: VideoEncoder,
     /// By track, each with its stream.
@@ -43,9 +45,9 @@ impl Movie {
             && (info.tracks.iter()).any(|track| track.kind == TrackKind::Cover);
         let video = VideoEncoder::new(info, encoding, log)?;
         let mut movie = Self {
-            capacity: Capacity {
+            capabilities: Capabilities {
                 has_free_keys: metadata.needs_free_keys(container, has_cover),
-                ..video.capacity.clone()
+                ..video.capabilities.clone()
             },
             muxer: Muxer::new(container, file)?,
             writers: BTreeMap::new(),
@@ -63,13 +65,13 @@ impl Movie {
                 Ok(None) => continue,
                 Err(error) => log.warn(format!("{} is lost: {error:#}", track.name)),
             }
-            movie.capacity.tracks.push(track.index);
+            movie.capabilities.tracks.push(track.index);
         }
         let mut covers = Vec::new();
         for track in files {
             covers.extend(movie.add_file(track)?);
         }
-        if Place::Content.with("chapters").is_kept(&movie.capacity) {
+        if Place::Content.with("chapters").is_kept(&movie.capabilities) {
             let shift = |time: Nanos| time.saturating_add(movie.lead);
             let first = metadata.chapters.first().map_or(0, |(span, _)| span.start);
             // QuickTime has no place for a time that belongs to no chapter.
@@ -83,10 +85,10 @@ impl Movie {
             }
         }
 
-        let options = options(encoding, movie.capacity.has_free_keys, info.gamma);
+        let options = options(encoding, movie.capabilities.has_free_keys, info.gamma);
         movie
             .muxer
-            .start(&metadata.tags(&movie.capacity), &options)?;
+            .start(&metadata.tags(&movie.capabilities), &options)?;
         for (stream, packet) in covers {
             movie.muxer.write(stream, packet)?;
         }
@@ -96,14 +98,14 @@ impl Movie {
     /// The tags that do not describe the old encoding.
     fn lasting_tags(&self, track: &Track) -> Tags {
         track.tags.only(|key| {
-            Place::TrackTag.with(key).is_kept(&self.capacity)
-                || key == "handler_name" && self.capacity.container.is_quicktime()
+            Place::TrackTag.with(key).is_kept(&self.capabilities)
+                || key == "handler_name" && self.capabilities.container.is_quicktime()
         })
     }
 
     fn add_video(&mut self, info: &StreamInfo, log: &Log) -> Result<()> {
         let (mut parameters, container) =
-            (self.video.encoder.parameters(), self.capacity.container);
+            (self.video.encoder.parameters(), self.capabilities.container);
         if self.video.codec == Codec::Hevc && container.is_quicktime() {
             // SAFETY: they are ours. Apple's players open no other form.
             unsafe { (*parameters.as_mut_ptr()).codec_tag = u32::from_le_bytes(*b"hvc1") };
@@ -118,11 +120,11 @@ impl Movie {
         let roles = info
             .video
             .iter()
-            .fold(Disposition::DEFAULT, |all, own| all | own.roles);
+            .fold(Disposition::DEFAULT, |all, other| all | other.roles);
         self.muxer
             .add(parameters, self.video.encoder.time_base, &tags, roles)?;
         let mut side_data = info.side_data.clone();
-        (side_data.0).retain(|(name, _)| Place::SideData.with(*name).is_kept(&self.capacity));
+        (side_data.0).retain(|(name, _)| Place::SideData.with(*name).is_kept(&self.capabilities));
         self.muxer.describe_video(VIDEO, info.rate, &side_data)
     }
 
@@ -145,33 +147,35 @@ impl Movie {
 
     /// Returns the stream and the packet of a cover picture that must be written as one.
     fn add_file(&mut self, track: &Track) -> Result<Option<(usize, ffmpeg::Packet)>> {
-        let (ending, mime) = match track.parameters.id() {
+        let (extension, mime) = match track.parameters.id() {
             Id::MJPEG => ("jpg", "image/jpeg"),
             Id::PNG => ("png", "image/png"),
             Id::BMP => ("bmp", "image/bmp"),
             _ => ("bin", "application/octet-stream"),
         };
         let mut cover = None;
-        match self.capacity.container {
+        match self.capabilities.container {
             Container::Mkv if !track.file.is_empty() => {
                 let name = track
                     .tags
                     .get("filename")
-                    .map_or(format!("cover.{ending}"), String::from);
+                    .map_or(format!("cover.{extension}"), String::from);
                 let tags = track
                     .tags
                     .only(|key| key == "title")
                     .with("filename", Some(&name));
                 let tags = tags.with("mimetype", track.tags.get("mimetype").or(Some(mime)));
                 self.muxer.add(
-                    stream::parameters(Type::Attachment, Id::None, &track.file)?,
+                    parameters(Type::Attachment, Id::None, &track.file)?,
                     NANOSECOND,
                     &tags,
                     Disposition::empty(),
                 )?;
             }
             Container::Mp4
-                if track.kind == TrackKind::Cover && ending != "bin" && track.raw().width > 0 =>
+                if track.kind == TrackKind::Cover
+                    && extension != "bin"
+                    && track.raw().width > 0 =>
             {
                 let stream = self.muxer.add(
                     track.for_copy(),
@@ -185,7 +189,7 @@ impl Movie {
             }
             _ => return Ok(None),
         }
-        self.capacity.tracks.push(track.index);
+        self.capabilities.tracks.push(track.index);
         Ok(cover)
     }
 

@@ -13,8 +13,8 @@ use ffmpeg::{Rational, ffi};
 use crate::container::Container;
 use crate::ffmpeg_log::{check, explained};
 use crate::metadata::{self, Tags};
+use crate::packet::NANOSECOND;
 use crate::side_data::SideData;
-use crate::stream::NANOSECOND;
 use crate::time::{Nanos, Rate};
 
 const CANNOT_WRITE: &str = "cannot write the output";

@@ -95,7 +95,7 @@ fn jpeg(image: &DynamicImage, metadata: &PictureMetadata, quality: u8) -> Result
     let others = xmp.into_iter().chain(metadata.segments.clone());
     let at = jpeg
         .segments()
-        .partition_point(|own| own.marker() >= markers::APP0);
+        .partition_point(|segment| segment.marker() >= markers::APP0);
     let others = others.map(|(marker, body)| JpegSegment::new_with_contents(marker, body.into()));
     jpeg.segments_mut().splice(at..at, others);
     Ok(jpeg)

@@ -14,7 +14,7 @@ use super::movie::Movie;
 use super::stills::Stills;
 use super::target::{Output, Target};
 use crate::container::Container;
-use crate::features::Capacity;
+use crate::features::Capabilities;
 use crate::input::Clip;
 use crate::interrupt;
 use crate::log::Log;
@@ -57,7 +57,7 @@ impl RenderJob {
         if let (Target::File(_), Container::Png, &Origin::Animation { repeats, .. }) =
             (&output.target, container, &job.info.origin)
         {
-            animation = Some((job.count_frames()?, repeats)).filter(|own| own.0 > 1);
+            animation = Some((job.count_frames()?, repeats)).filter(|counts| counts.0 > 1);
             job = open()?;
         }
         let (destination, file) = match &output.target {
@@ -70,7 +70,7 @@ impl RenderJob {
             }
             _ => (None, None),
         };
-        let mut capacity = picture_capacity(&job.info, container);
+        let mut capabilities = picture_capacity(&job.info, container);
         match (animation, file) {
             (Some((frames, repeats)), Some(file)) => job.play(
                 &mut AnimatedPng::new(&job.info, frames, repeats, file)?,
@@ -87,10 +87,10 @@ impl RenderJob {
                 job.make_playable(output.encoding.codec, log);
                 let mut movie = Movie::new(&job.info, &output.encoding, file, log)?;
                 job.play(&mut movie, log)?;
-                capacity = movie.capacity;
+                capabilities = movie.capabilities;
             }
         }
-        capacity.warn_of_losses(&job.info, log);
+        capabilities.warn_of_losses(&job.info, log);
         destination.map_or(Ok(()), Destination::commit)
     }
 
@@ -141,25 +141,25 @@ impl RenderJob {
 }
 
 /// For the containers that hold pictures and nothing else.
-fn picture_capacity(info: &StreamInfo, container: Container) -> Capacity {
-    let own = info.first.format();
+fn picture_capacity(info: &StreamInfo, container: Container) -> Capabilities {
+    let input_format = info.first.format();
     let best = match container {
         Container::Png => VideoFormat {
             top_field_first: None,
-            ..own.with_pixel(Pixel::RGBA64LE)
+            ..input_format.with_pixel(Pixel::RGBA64LE)
         },
-        Container::Gif => VideoFormat::plain(Pixel::RGBA, own.size),
-        _ => VideoFormat::plain(Pixel::RGB24, own.size),
+        Container::Gif => VideoFormat::plain(Pixel::RGBA, input_format.size),
+        _ => VideoFormat::plain(Pixel::RGB24, input_format.size),
     };
-    let mut losses = own.losses_in(info.native, &best);
+    let mut losses = input_format.losses_in(info.native, &best);
     if container == Container::Gif && !info.origin.is(ImageFormat::Gif) {
         losses.extend(
             (info.native.has_alpha).then(|| "partial transparency in the alpha channel".into()),
         );
         losses.push("all but 256 colours".into());
     }
-    Capacity {
+    Capabilities {
         picture_losses: (losses, container.to_string()),
-        ..Capacity::of(container)
+        ..Capabilities::of(container)
     }
 }

@@ -6,8 +6,9 @@ use ffmpeg::{decoder, encoder, ffi};
 
 use crate::ffmpeg_log::{check, explained};
 use crate::log::Log;
-use crate::stream::{NANOSECOND, Packet, Track};
+use crate::packet::{NANOSECOND, Packet};
 use crate::time::MILLISECOND;
+use crate::track::Track;
 
 const MAX_CUE_BYTES: usize = 1 << 16;
 

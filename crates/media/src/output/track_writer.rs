@@ -13,8 +13,9 @@ use crate::audio::encoder::AudioEncoder;
 use crate::audio::samples::{AudioFormat, Samples};
 use crate::container::Container;
 use crate::log::Log;
-use crate::stream::{Packet, Track, TrackKind};
+use crate::packet::Packet;
 use crate::time::{MILLISECOND, Nanos, frame_time, rate};
+use crate::track::{Track, TrackKind};
 
 /// How much audio from before its start is kept to prime a decoder, where it cannot be hidden.
 const PRIMING: Nanos = 45 * MILLISECOND;

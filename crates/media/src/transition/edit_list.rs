@@ -10,8 +10,9 @@ use super::pairing::pair;
 use crate::features::{CAPTIONS, Place};
 use crate::input::{Clip, Input, InputOptions};
 use crate::log::Log;
-use crate::stream::{Origin, StreamInfo, TrackKind};
+use crate::stream::{Origin, StreamInfo};
 use crate::time::{Length, MILLISECOND, Nanos, frame_count, frame_time, seconds};
+use crate::track::TrackKind;
 use crate::video::{Conformer, VideoFrame};
 
 /// Encoders pad audio, and cameras stop it a moment after the picture. More than this is kept.
@@ -132,7 +133,7 @@ impl EditList {
             before + after,
         );
         let [start, offset, end] =
-            [first, picture.start, span.end].map(|own| frame_time(own, rate));
+            [first, picture.start, span.end].map(|index| frame_time(index, rate));
         let chapters = own.metadata.chapters.iter().map(|(own, title)| {
             let [start, end] =
                 [own.start, own.end].map(|time| time.saturating_add(offset).clamp(start, end));

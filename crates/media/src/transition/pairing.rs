@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::features::Losses;
 use crate::log::Log;
 use crate::output::subtitles::is_text;
-use crate::stream::{Track, TrackKind};
+use crate::track::{Track, TrackKind};
 
 /// Why the output lacks what only a later clip has.
 pub const FIRST_CLIP_COUNTS: &str = "since an earlier clip describes the joined video";
@@ -20,10 +20,10 @@ pub fn pair(joined: &mut Vec<Track>, tracks: &[Track], log: &Log) -> BTreeMap<us
             losses.add(track.name.clone(), "which cannot be decoded");
             continue;
         }
-        let is_free = |own: &Track| places.values().all(|&place| place != own.index);
+        let is_free = |track: &Track| places.values().all(|&place| place != track.index);
         let place = joined
             .iter()
-            .position(|own| is_free(own) && can_take(own, track));
+            .position(|candidate| is_free(candidate) && can_take(candidate, track));
         let index = place.unwrap_or(joined.len());
         places.insert(track.index, index);
         joined.extend(place.is_none().then(|| Track {
@@ -32,16 +32,16 @@ pub fn pair(joined: &mut Vec<Track>, tracks: &[Track], log: &Log) -> BTreeMap<us
             has_cuts: false,
             ..track.clone()
         }));
-        let own = &mut joined[index];
+        let paired = &mut joined[index];
         for feature in track
             .features
             .iter()
-            .filter(|new| !own.features.contains(new))
+            .filter(|new| !paired.features.contains(new))
         {
             losses.add_feature(feature, Some(&track.name), FIRST_CLIP_COUNTS);
         }
-        let [old, new] =
-            [&own.tags, &track.tags].map(|tags| tags.get("language").filter(|&own| own != "und"));
+        let [old, new] = [&paired.tags, &track.tags]
+            .map(|tags| tags.get("language").filter(|&language| language != "und"));
         if let Some(language) = new.filter(|_| old.is_some() && old != new) {
             losses.add(
                 format!("the mark of {} as {language}", track.name),
@@ -50,18 +50,18 @@ pub fn pair(joined: &mut Vec<Track>, tracks: &[Track], log: &Log) -> BTreeMap<us
         }
         if is_audio {
             let format = track.audio_format();
-            own.mix = Some(own.mix.map_or(format, |mix| mix.joined(format)));
+            paired.mix = Some(paired.mix.map_or(format, |mix| mix.joined(format)));
             // A lossy codec keeps more than one of 8 bits.
-            if track.lossless_depth().unwrap_or(15) > own.lossless_depth().unwrap_or(15) {
-                own.parameters = track.parameters.clone();
+            if track.lossless_depth().unwrap_or(15) > paired.lossless_depth().unwrap_or(15) {
+                paired.parameters = track.parameters.clone();
             }
             if track.channels() > format.channels() {
                 let name = format!("all but two channels of {}", track.name);
                 losses.add(name, "as they have no layout");
             }
-        } else if own.file != track.file && track.kind == TrackKind::Cover {
+        } else if paired.file != track.file && track.kind == TrackKind::Cover {
             losses.add(track.name.clone(), FIRST_CLIP_COUNTS);
-        } else if own.file != track.file && has_styles(track) {
+        } else if paired.file != track.file && has_styles(track) {
             losses.add(format!("the styles of {}", track.name), FIRST_CLIP_COUNTS);
         }
     }

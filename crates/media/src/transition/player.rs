@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use anyhow::Result;
 use ffmpeg::codec::Id;
-use screenwarp_engine::animation::keyframes::Time;
+use screenwarp_engine::animation::key_time::Time;
 
 use super::edit_list::{EditList, Part};
 use super::pairing::FIRST_CLIP_COUNTS;
@@ -16,8 +16,10 @@ use crate::features::{CAPTIONS, Losses, Place};
 use crate::input::{Clip, InputOptions, Trim};
 use crate::log::Log;
 use crate::output::subtitles::SubtitleConverter;
-use crate::stream::{Event, Packet, StreamInfo, TrackKind};
+use crate::packet::Packet;
+use crate::stream::{Event, StreamInfo};
 use crate::time::{Nanos, Rate, SECOND, frame_count, frame_time};
+use crate::track::TrackKind;
 use crate::video::{Conformer, VideoFormat, VideoFrame};
 
 /// How far apart audio and the picture of the same moment can lie.
@@ -73,14 +75,15 @@ impl Player {
             let Some(joined) = part
                 .tracks
                 .get(&track.index)
-                .map(|&own| &list.info.tracks[own])
+                .map(|&track| &list.info.tracks[track])
             else {
                 continue;
             };
             let (Range { start, end }, codec) = (part.span.clone(), joined.parameters.id());
             if let Some(format) = joined.mix {
                 let frames = [start, start + part.overlaps[0], end - part.overlaps[1], end];
-                let [start, faded_in, fades_out, end] = frames.map(|own| sample(own, rate, format));
+                let [start, faded_in, fades_out, end] =
+                    frames.map(|frame| sample(frame, rate, format));
                 let mut decoder = AudioDecoder::new(track, Some(format), &log)?;
                 let fades = [
                     fade("in", 0..faded_in - start),
@@ -147,7 +150,7 @@ impl Player {
         let joined = &list.info.tracks[*self.part.tracks.get(&packet.track())?];
         let (span, id) = (&self.part.span, joined.parameters.id());
         let [start, alone, end] = [span.start, span.start + self.part.overlaps[0], span.end]
-            .map(|own| frame_time(own, self.rate));
+            .map(|frame| frame_time(frame, self.rate));
         if let Some(converter) = self.subtitles.get_mut(&joined.index) {
             packet = converter.convert(Some(&packet))?;
         }
@@ -177,12 +180,12 @@ impl Player {
         let count = self
             .packets
             .iter()
-            .take_while(|own| is_last || own.time() < due)
+            .take_while(|packet| is_last || packet.time() < due)
             .count();
         let mut packets = Vec::from_iter(
             self.packets
                 .drain(..count)
-                .map(|own| (own.track(), Some(own))),
+                .map(|packet| (packet.track(), Some(packet))),
         );
         let ends = self.has_ended && self.packets.is_empty();
         packets.extend(
@@ -247,9 +250,12 @@ impl Player {
                 .features()
                 .iter()
                 .chain([&chapters])
-                .map(|own| own.name()),
+                .map(|feature| feature.name()),
         );
-        for feature in features.iter().filter(|own| !known.contains(&own.name())) {
+        for feature in features
+            .iter()
+            .filter(|found| !known.contains(&found.name()))
+        {
             losses.add_feature(feature, None, FIRST_CLIP_COUNTS);
         }
         let (from, to) = (own.first.format(), joined.first.format());

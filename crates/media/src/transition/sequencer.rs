@@ -11,8 +11,9 @@ use crate::audio::mixer::Mixer;
 use crate::captions::Captions;
 use crate::log::Log;
 use crate::look::Look;
+use crate::packet::Packet;
 use crate::renderer::FrameRenderer;
-use crate::stream::{Event, Packet};
+use crate::stream::Event;
 use crate::time::{Nanos, frame_count, frame_time};
 use crate::video::VideoFrame;
 
@@ -40,7 +41,7 @@ impl Sequencer {
             .info
             .tracks
             .iter()
-            .filter_map(|own| Some((own.index, own.mix?)));
+            .filter_map(|track| Some((track.index, track.mix?)));
         let mixers = formats.map(|(track, format)| Ok((track, Mixer::new(format)?)));
         Ok(Self {
             frames: 0..list.parts.last().map_or(0, |last| last.span.end),
@@ -63,7 +64,7 @@ impl Sequencer {
     /// The output's frames must be asked for in turn.
     pub fn frame(&mut self, index: i64) -> Result<VideoFrame> {
         while let Some(part) =
-            (self.list.parts.get(self.started)).filter(|own| own.span.start <= index)
+            (self.list.parts.get(self.started)).filter(|next| next.span.start <= index)
         {
             let player = Player::new(&self.list, self.started, &self.log);
             self.playing
@@ -98,7 +99,7 @@ impl Sequencer {
             if player.part.overlaps[1] > 0
                 && self
                     .captioned
-                    .take_if(|own| own.0 == player.index)
+                    .take_if(|held| held.0 == player.index)
                     .is_some()
             {
                 self.ready
@@ -115,7 +116,7 @@ impl Sequencer {
                 Event::Packet(packet) => {
                     let at = self
                         .packets
-                        .partition_point(|own| own.time() <= packet.time());
+                        .partition_point(|queued| queued.time() <= packet.time());
                     self.packets.insert(at, packet);
                 }
                 _ => {}
@@ -135,7 +136,7 @@ impl Sequencer {
                     .push_back(Event::Captions(Captions::erasure(start)));
             }
         }
-        if let Some((_, start)) = self.captioned.filter(|own| own.0 == part) {
+        if let Some((_, start)) = self.captioned.filter(|last| last.0 == part) {
             captions.time = captions.time.max(start);
         }
         if captions.have_content() || self.playing.len() == 1 {
@@ -173,7 +174,7 @@ impl Sequencer {
         } else {
             self.time(waited)
         };
-        let count = self.packets.partition_point(|own| own.time() < end);
+        let count = self.packets.partition_point(|packet| packet.time() < end);
         self.ready
             .extend(self.packets.drain(..count).map(Event::Packet));
         Ok(())

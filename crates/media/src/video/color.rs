@@ -4,12 +4,10 @@ use anyhow::{Context, Result};
 use ffmpeg::color::TransferCharacteristic as Transfer;
 use ffmpeg::format::Pixel;
 use moxcms::{CicpColorPrimaries, ColorProfile};
+use screenwarp_engine::picture::hdr::{HLG_PEAK, HLG_SYSTEM_GAMMA, PQ_PEAK, WHITE};
 
 use super::format::VideoFormat;
 use super::frame::VideoFrame;
-
-/// The cd/m² of SDR's white, as in ITU-R BT.2408.
-const WHITE: f32 = 203.0;
 
 /// Light rolls off above this share of the most that the output can show.
 const KNEE: f32 = 0.75;
@@ -22,7 +20,7 @@ fn light(transfer: Transfer, signal: f32) -> f32 {
         Transfer::SMPTE2084 => {
             let power = signal.powf(32.0 / 2523.0);
             let share = (128.0 * power - 107.0).max(0.0) / (2413.0 - 2392.0 * power);
-            share.powf(16384.0 / 2610.0) * 10_000.0 / WHITE
+            share.powf(16384.0 / 2610.0) * PQ_PEAK as f32 / WHITE as f32
         }
         // On a display of 1000 cd/m², with its gamma on each channel as in FFmpeg's zscale.
         Transfer::ARIB_STD_B67 => {
@@ -30,7 +28,7 @@ fn light(transfer: Transfer, signal: f32) -> f32 {
                 true => signal * signal / 3.0,
                 false => (((signal - 0.559_910_7) / 0.178_832_77).exp() + 0.284_668_92) / 12.0,
             };
-            scene.powf(1.2) * 1000.0 / WHITE
+            scene.powf(HLG_SYSTEM_GAMMA as f32) * HLG_PEAK as f32 / WHITE as f32
         }
         Transfer::Linear => signal,
         Transfer::Log => 10f32.powf(2.0 * (signal - 1.0)),
@@ -67,21 +65,21 @@ impl ColorConverter {
 
     pub fn new(from: &VideoFormat, to: &VideoFormat) -> Self {
         let peak = light(to.transfer, 1.0);
-        let [to_light, shown] = [from, to].map(|own| {
+        let [to_light, shown] = [from, to].map(|format| {
             Vec::from_iter(
-                (0..=u16::MAX).map(|code| light(own.transfer, f32::from(code) / TOP) / peak),
+                (0..=u16::MAX).map(|code| light(format.transfer, f32::from(code) / TOP) / peak),
             )
         });
         let code = |root: u16| {
             let share = (f32::from(root) / TOP).powi(4);
             shown
-                .partition_point(|&own| own < share)
+                .partition_point(|&level| level < share)
                 .min(u16::MAX.into()) as u16
         };
         Self {
             knee: (light(from.transfer, 1.0) > peak).then_some(KNEE),
             matrix: (profile(from).transform_matrix(&profile(to)).v)
-                .map(|row| row.map(|own| own as f32)),
+                .map(|row| row.map(|weight| weight as f32)),
             to_code: (0..=u16::MAX).map(code).collect(),
             to: *to,
             to_light,
@@ -89,16 +87,16 @@ impl ColorConverter {
     }
 
     pub fn convert(&self, frame: &VideoFrame) -> Result<VideoFrame> {
-        let own = Some(frame.format()).filter(|own| own.pixel == Self::PIXEL);
-        let own = own.context("colours are converted only in RGB")?;
-        let mut output = VideoFrame::blank(&own)?.with_props_of(frame)?;
+        let format = Some(frame.format()).filter(|format| format.pixel == Self::PIXEL);
+        let format = format.context("colours are converted only in RGB")?;
+        let mut output = VideoFrame::blank(&format)?.with_props_of(frame)?;
         output.label(&VideoFormat {
             primaries: self.to.primaries,
             transfer: self.to.transfer,
-            ..own
+            ..format
         });
         let ([old, ..], [mut new, ..]) = (frame.planes(), output.planes_mut());
-        let [width, height] = own.size.map(|side| side as usize);
+        let [width, height] = format.size.map(|side| side as usize);
         for row in 0..height {
             let pixels = new.row(row, 8 * width).as_chunks_mut::<8>().0.iter_mut();
             for (new, old) in pixels.zip(old.row(row, 8 * width).as_chunks::<8>().0) {
@@ -120,8 +118,9 @@ impl ColorConverter {
             _ => 1.0,
         };
         // The cast clips what lies outside the output's gamut.
-        let [red, green, blue] = light
-            .map(|own| self.to_code[usize::from(((own * gain).sqrt().sqrt() * TOP + 0.5) as u16)]);
+        let [red, green, blue] = light.map(|channel| {
+            self.to_code[usize::from(((channel * gain).sqrt().sqrt() * TOP + 0.5) as u16)]
+        });
         [red, green, blue, alpha]
     }
 }

@@ -25,12 +25,12 @@ impl Conformer {
         format: &VideoFormat,
         crops: bool,
     ) -> Result<VideoFrame> {
-        let own = frame.format();
-        let differs = own.unusual_colour() != format.unusual_colour();
+        let input = frame.format();
+        let differs = input.unusual_colour() != format.unusual_colour();
         let first = match differs {
             true => VideoFormat {
-                primaries: own.primaries,
-                transfer: own.transfer,
+                primaries: input.primaries,
+                transfer: input.transfer,
                 ..format.with_pixel(ColorConverter::PIXEL)
             },
             false => *format,
@@ -42,10 +42,10 @@ impl Conformer {
         if !differs {
             return Ok(frame);
         }
-        let codes = [own.code_points(), format.code_points()];
+        let codes = [input.code_points(), format.code_points()];
         self.colours.take_if(|(known, _)| *known != codes);
         let (_, colours) =
-            (self.colours).get_or_insert_with(|| (codes, ColorConverter::new(&own, format)));
+            (self.colours).get_or_insert_with(|| (codes, ColorConverter::new(&input, format)));
         self.converters[1].fit(colours.convert(&frame)?, format)
     }
 

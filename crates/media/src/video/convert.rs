@@ -3,7 +3,7 @@
 use anyhow::Result;
 use ffmpeg::color::Space;
 use ffmpeg::format::Pixel;
-use screenwarp_engine::picture::line::Line;
+use screenwarp_engine::picture::axis_map::AxisMap;
 use screenwarp_engine::warp::assets::Inset;
 
 use super::crop::Crop;
@@ -26,10 +26,10 @@ pub struct Converter {
 impl Converter {
     /// As [`Self::fit`], but it cuts off what sticks out.
     pub fn crop(&mut self, frame: VideoFrame, format: &VideoFormat) -> Result<VideoFrame> {
-        let own = frame.format();
-        let size = inner_size(format, &own);
-        let corner = [0, 1].map(|axis| (own.size[axis] - size[axis]) / 2);
-        let frame = match Crop::new(corner, size, own.size) {
+        let input = frame.format();
+        let size = inner_size(format, &input);
+        let corner = [0, 1].map(|axis| (input.size[axis] - size[axis]) / 2);
+        let frame = match Crop::new(corner, size, input.size) {
             Some(crop) => crop.apply(frame, &mut self.cropper)?,
             None => frame,
         };
@@ -61,7 +61,7 @@ impl Converter {
         Inset([0, 1].map(|axis| {
             let [origin, step] =
                 [corner, size].map(|pixels| f64::from(pixels[axis]) / f64::from(to.size[axis]));
-            Line { origin, step }
+            AxisMap { origin, step }
         }))
     }
 
@@ -73,10 +73,10 @@ impl Converter {
         size: [u32; 2],
     ) -> Result<VideoFrame> {
         VideoFormat::check_size(format.size)?;
-        let own = frame.format();
+        let input = frame.format();
         let mut frame = match (
             size == format.size,
-            scaling(&own, format, size, self.is_quick),
+            scaling(&input, format, size, self.is_quick),
         ) {
             (true, None) => frame,
             (true, Some(chain)) => self.scaler.apply(&chain, frame)?,

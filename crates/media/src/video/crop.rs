@@ -30,13 +30,13 @@ impl Crop {
 
     /// A frame stays as it is if its codec has cropped it already.
     pub fn apply(&self, frame: VideoFrame, filter: &mut FilterGraph) -> Result<VideoFrame> {
-        let own = frame.format();
-        if Self::new(self.corner, self.size, own.size).is_none() {
+        let input = frame.format();
+        if Self::new(self.corner, self.size, input.size).is_none() {
             return Ok(frame);
         }
         // Chroma stays with its luma, and a row with its field.
-        let [across, mut down] = own.traits().halvings;
-        down += u8::from(own.top_field_first.is_some());
+        let [across, mut down] = input.traits().halvings;
+        down += u8::from(input.top_field_first.is_some());
         let (left, top) = (
             self.corner[0] >> across << across,
             self.corner[1] >> down << down,
@@ -46,10 +46,10 @@ impl Crop {
             &format!("crop={width}:{height}:{left}:{top}:exact=1"),
             frame,
         )?;
-        let aspect = self.aspect.unwrap_or(own.aspect);
+        let aspect = self.aspect.unwrap_or(input.aspect);
         frame.label(&VideoFormat {
             aspect,
-            ..own.with_size(self.size)
+            ..input.with_size(self.size)
         });
         Ok(frame)
     }

@@ -120,7 +120,9 @@ impl VideoFrame {
     fn owns(&self, start: *mut u8, length: usize) -> bool {
         // SAFETY: each is null, or a buffer of its own.
         let mut buffers = (self.raw().buf.iter()).filter_map(|buffer| unsafe { buffer.as_ref() });
-        buffers.any(|own| own.data <= start && start.addr() + length <= own.data.addr() + own.size)
+        buffers.any(|buffer| {
+            buffer.data <= start && start.addr() + length <= buffer.data.addr() + buffer.size
+        })
     }
 
     /// Its colours as ARGB, if its samples are indices.
@@ -254,7 +256,10 @@ impl VideoFrame {
 
     /// It panics if the samples are shared, or unless each plane lies after the one before.
     pub(crate) fn planes_mut(&mut self) -> PlanesMut<'_> {
-        let spans = Vec::from_iter(self.extents().map(|own| own.0..own.0.wrapping_add(own.1)));
+        let spans = Vec::from_iter(
+            self.extents()
+                .map(|extent| extent.0..extent.0.wrapping_add(extent.1)),
+        );
         assert!(self.is_writable() && spans.is_sorted_by(|one, next| one.end <= next.start));
         let mut planes = PlanesMut::default();
         for (plane, (start, length, _, stride)) in planes.iter_mut().zip(self.extents()) {

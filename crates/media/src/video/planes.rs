@@ -10,6 +10,7 @@ use screenwarp_engine::picture::color::Colorimetry;
 use screenwarp_engine::picture::format::Format;
 use screenwarp_engine::picture::hdr::Hdr;
 use screenwarp_engine::picture::layout::{Picture, SD_LINES, pixel_aspect};
+use screenwarp_engine::picture::luma::BT709_KR_KB;
 
 use super::format::VideoFormat;
 use super::frame::VideoFrame;
@@ -51,7 +52,7 @@ const FORMATS: [(Pixel, &str); 28] = [
 const MATRICES: [(Space, (f64, f64)); 5] = [
     (Space::BT2020NCL, (0.2627, 0.0593)),
     (Space::BT470BG, (0.299, 0.114)),
-    (Space::BT709, (0.2126, 0.0722)),
+    (Space::BT709, BT709_KR_KB),
     (Space::SMPTE240M, (0.212, 0.087)),
     (Space::FCC, (0.3, 0.11)),
 ];
@@ -70,25 +71,27 @@ impl VideoFormat {
 impl VideoFrame {
     /// Its format must be one that the engine takes.
     pub fn picture(&self) -> Result<Picture> {
-        let own = self.format();
-        let name = FORMATS.iter().find(|(pixel, _)| *pixel == own.pixel);
-        let matrix = MATRICES.iter().find(|(space, _)| *space == own.matrix());
-        let [primaries, transfer] = own.code_points();
+        let described = self.format();
+        let name = FORMATS.iter().find(|(pixel, _)| *pixel == described.pixel);
+        let matrix = MATRICES
+            .iter()
+            .find(|(space, _)| *space == described.matrix());
+        let [primaries, transfer] = described.code_points();
         Ok(Picture {
             format: name
                 .and_then(|(_, name)| Format::by_name(name))
                 .context("an unknown format")?,
-            size: own.size.map(|side| side as usize),
-            pixel_aspect: pixel_aspect(own.aspect.0, own.aspect.1),
+            size: described.size.map(|side| side as usize),
+            pixel_aspect: pixel_aspect(described.aspect.0, described.aspect.1),
             cosited: match self.inner().chroma_location() {
                 Location::Left => [true, false],
                 Location::Center => [false, false],
                 Location::TopLeft => [true, true],
-                _ => [own.size[1] > SD_LINES, false],
+                _ => [described.size[1] > SD_LINES, false],
             },
             colorimetry: Colorimetry {
                 kr_kb: matrix.unwrap_or(&MATRICES[0]).1,
-                full_range: own.is_full_range(),
+                full_range: described.is_full_range(),
                 hdr: Hdr::from_h273(transfer.into(), primaries.into()),
             },
         })

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use screenwarp_engine::params::{Kind, Param};
 
-use super::live::order::Order;
+use super::live::control_command::ControlCommand;
 use super::live::socket::Connection;
 use crate::console::say;
 
@@ -21,13 +21,13 @@ pub struct Arguments {
     #[arg(long, global = true)]
     pid: Option<u32>,
     #[command(subcommand)]
-    order: Order,
+    command: ControlCommand,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let mut order = arguments.order.clone();
+    let mut command = arguments.command.clone();
     // `live` may run in another folder.
-    if let Order::Set { name, value } = &mut order
+    if let ControlCommand::Set { name, value } = &mut command
         && Param::find(name).is_some_and(|param| matches!(param.kind, Kind::File(_)))
         && let Ok(path) = std::path::absolute(&value)
     {
@@ -37,7 +37,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let list = String::from_iter(running.iter().map(|live| describe(live.process)));
     running.retain(|live| arguments.pid.is_none_or(|wanted| wanted == live.process));
     match (running.pop(), running.is_empty(), arguments.pid) {
-        (Some(live), true, _) => say!("{}", live.send(&order)?),
+        (Some(live), true, _) => say!("{}", live.send(&command)?),
         (Some(_), false, _) => bail!("several are running; pick one with --pid:{list}"),
         (None, _, Some(pid)) if !list.is_empty() => {
             bail!("process {pid} is not one of these:{list}")

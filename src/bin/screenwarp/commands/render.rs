@@ -13,7 +13,7 @@ use screenwarp_media::{
 
 use crate::batch::{Batch, Job};
 use crate::effect::{Effect, ForClips};
-use crate::flags::{self, Preparation, Writing};
+use crate::flags::{self, OutputFlags, Preparation};
 use crate::report::{Outcome, Report};
 
 const EXAMPLES: &str = "\
@@ -34,7 +34,7 @@ pub struct Arguments {
     /// Videos, pictures, folders to search, or - for standard input
     #[arg(required = true)]
     inputs: Vec<PathBuf>,
-    /// A file, whose ending picks the container, a folder, or - for standard output [default: NAME-warped beside each input]
+    /// A file, whose extension picks the container, a folder, or - for standard output [default: NAME-warped beside each input]
     #[arg(short, long, allow_hyphen_values = true)]
     output: Option<PathBuf>,
     /// Turn stills into clips of this many seconds
@@ -49,7 +49,7 @@ pub struct Arguments {
     #[command(flatten)]
     preparation: Preparation,
     #[command(flatten)]
-    writing: Writing,
+    writing: OutputFlags,
     #[command(flatten)]
     effect: Effect<ForClips>,
 }

@@ -11,7 +11,7 @@ use screenwarp_media::{
 };
 
 use crate::effect::{Effect, ForTransitions};
-use crate::flags::{self, Writing};
+use crate::flags::{self, OutputFlags};
 use crate::report::{Outcome, Report};
 
 const MORE_HELP: &str = "\
@@ -30,7 +30,7 @@ pub struct Arguments {
     /// Two or more clips; the first gives the size and the frame rate
     #[arg(required = true, num_args = 2..)]
     inputs: Vec<PathBuf>,
-    /// The joined video, whose ending picks the container, a PNG or JPEG for a contact sheet of each cut, or - for standard output
+    /// The joined video, whose extension picks the container, a PNG or JPEG for a contact sheet of each cut, or - for standard output
     #[arg(short, long, allow_hyphen_values = true)]
     pub output: PathBuf,
     /// How long the clips overlap: one length for all cuts, or one for each, as in 1,2.5
@@ -40,7 +40,7 @@ pub struct Arguments {
     #[arg(long, default_value = "borders", ignore_case = true)]
     fit: Fit,
     #[command(flatten)]
-    writing: Writing,
+    writing: OutputFlags,
     #[command(flatten)]
     effect: Effect<ForTransitions>,
 }

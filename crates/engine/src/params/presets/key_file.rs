@@ -136,13 +136,13 @@ fn escape(value: &str) -> String {
 /// `None` if it has an escape that key files lack.
 fn unescape(raw: &str) -> Option<String> {
     let (mut value, mut chars) = (String::new(), raw.chars());
-    while let Some(own) = chars.next() {
-        value.push(match own {
+    while let Some(character) = chars.next() {
+        value.push(match character {
             '\\' => {
                 let letter = chars.next()?;
                 ESCAPES.iter().find(|escape| escape.1 == letter)?.0
             }
-            _ => own,
+            _ => character,
         });
     }
     Some(value)

@@ -8,6 +8,7 @@ pub enum FastPath {
     NoPyramid,
     SmoothNoise,
     SkippedCoarseTile,
+    UnscaledRaster,
 }
 
 #[cfg(test)]

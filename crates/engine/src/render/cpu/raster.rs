@@ -6,9 +6,10 @@
 use arrayvec::ArrayVec;
 use fearless_simd::{f32x16, i32x16, prelude::*, u8x32, u32x16};
 
+use super::fast_path::FastPath;
 use super::simd::tile::{HEIGHT, LANES, WIDTH, along, vectors};
 use super::simd::{gather, prefetch};
-use crate::picture::line::Line;
+use crate::picture::axis_map::AxisMap;
 use crate::raster::Raster;
 
 /// Two vectors of a raster. In a mask they are rows that follow each other, and in a map a row's red and green.
@@ -22,7 +23,7 @@ pub struct RasterReader<'a> {
     /// Rows of pixels.
     pub height: usize,
     /// From the indices of samples to those of its pixels.
-    pub lines: [Line; 2],
+    pub lines: [AxisMap; 2],
 }
 
 impl RasterReader<'_> {
@@ -35,6 +36,10 @@ impl RasterReader<'_> {
         corner: [usize; 2],
         mut emit: impl FnMut(usize, usize, [f32x16<S>; CHANNELS]),
     ) {
+        if let Some(first) = self.unscaled_corner(corner) {
+            FastPath::UnscaledRaster.note();
+            return self.read_unscaled::<S, CHANNELS, FLOATS>(simd, first, emit);
+        }
         let y = along(simd, self.lines[1], corner[1])
             .max(0.0)
             .min((self.height - 1) as f32);
@@ -80,6 +85,48 @@ impl RasterReader<'_> {
         }
     }
 
+    /// The pixel of the tile's first sample, if each of its samples lies on a pixel of its own.
+    #[inline(always)]
+    fn unscaled_corner(&self, corner: [usize; 2]) -> Option<[usize; 2]> {
+        let first = |axis: usize, count: usize, side: usize| {
+            let (map, place) = (self.lines[axis], self.lines[axis].at(corner[axis]));
+            let index = place as i32;
+            (map.step == 1.0
+                && f64::from(index) == place
+                && index >= 0
+                && index as usize + count <= side)
+                .then_some(index as usize)
+        };
+        Some([
+            first(0, WIDTH, self.raster.width)?,
+            first(1, HEIGHT, self.height)?,
+        ])
+    }
+
+    #[inline(always)]
+    fn read_unscaled<S: Simd, const CHANNELS: usize, const FLOATS: bool>(
+        &self,
+        simd: S,
+        [left, top]: [usize; 2],
+        mut emit: impl FnMut(usize, usize, [f32x16<S>; CHANNELS]),
+    ) {
+        for row in 0..HEIGHT {
+            let mut values = [[f32x16::splat(simd, 0.0); CHANNELS]; WIDTH / LANES];
+            for channel in 0..CHANNELS {
+                let part = (top + row) * CHANNELS + channel;
+                let words = &self.raster.row(part >> u8::from(!FLOATS))[left..][..WIDTH];
+                for (values, words) in values.iter_mut().zip(words.as_chunks::<LANES>().0) {
+                    prefetch::prefetch(words.as_ptr().wrapping_add(WIDTH + LANES).cast());
+                    values[channel] =
+                        decode::<S, FLOATS>(u32x16::from_slice(simd, words), part % 2);
+                }
+            }
+            for (column, values) in vectors(WIDTH).zip(values) {
+                emit(column, row, values);
+            }
+        }
+    }
+
     /// Adds the `wanted` rows to `pairs`, at the samples from the column `first` on.
     #[inline(always)]
     fn resample<S: Simd, const FLOATS: bool>(
@@ -97,45 +144,35 @@ impl RasterReader<'_> {
         );
         let (start, ahead) = (left[0] as usize, (across.step * WIDTH as f64) as usize);
         macro_rules! resample_with {
-            (|$words:ident| $neighbours:expr, |$left:ident, $right:ident| $value:expr) => {
+            (|$words:ident| $neighbours:expr) => {
                 for &row in wanted {
                     let mut pair = [share; 2];
                     for half in 0..1 + usize::from(FLOATS) {
                         let $words = self.raster.row(((row as usize) << u8::from(FLOATS)) + half);
-                        // Tiles come down a strip, so the processor does not foresee the next one.
+                        // Tiles come down a strip, so the processor does not foresee the next one. A run
+                        // starts in the cache line in which the last one ended, so its end is fetched.
                         let next = $words.as_ptr().wrapping_add(start + ahead);
-                        prefetch::prefetch(next.cast());
                         prefetch::prefetch(next.wrapping_add(ahead / 4).cast());
+                        prefetch::prefetch(next.wrapping_add(ahead / 2).cast());
                         let [lefts, rights]: [u32x16<S>; 2] = $neighbours;
                         for part in 0..2 - usize::from(FLOATS) {
-                            let ($left, $right) = (
+                            let (left, right) = (
                                 decode::<S, FLOATS>(lefts, part),
                                 decode::<S, FLOATS>(rights, part),
                             );
-                            pair[half + part] = $value;
+                            pair[half + part] = (right - left).mul_add(share, left);
                         }
                     }
                     pairs.push(pair);
                 }
             };
-            (|$words:ident| $neighbours:expr) => {
-                resample_with!(|$words| $neighbours, |left, right| (right - left)
-                    .mul_add(share, left))
-            };
         }
-        // A raster of the frame's size needs no shuffle for luma, and only a simple one for chroma.
-        let is_run = |step: usize| {
-            across.step == step as f64
-                && across.at(first) >= 0.0
-                && left[LANES - 1] as usize == start + step * (LANES - 1)
-                && start + step * LANES <= width
-        };
-        if is_run(1) && across.at(first).fract() == 0.0 {
-            resample_with!(
-                |words| [u32x16::from_slice(simd, &words[start..][..LANES]); 2],
-                |left, _right| left
-            )
-        } else if is_run(2) {
+        // For halved chroma, a raster of the frame's size needs only a simple shuffle.
+        if across.step == 2.0
+            && across.at(first) >= 0.0
+            && left[LANES - 1] as usize == start + 2 * (LANES - 1)
+            && start + 2 * LANES <= width
+        {
             resample_with!(|words| {
                 let (low, high) = words[start..][..2 * LANES].split_at(LANES);
                 u32x16::from_slice(simd, low)

@@ -138,7 +138,7 @@ impl Reader {
             positions,
         ) = (*reading, &self.positions);
         let own = [
-            place.0[0] as f32 - tracer.pass.lead as f32,
+            place.0[0] as f32 - tracer.on_grid.lead as f32,
             place.0[1] as f32,
         ];
         let has_unmoved = unmoved::any(simd, positions, own);

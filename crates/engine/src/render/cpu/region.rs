@@ -153,17 +153,19 @@ impl UntouchedTile<'_> {
     /// Returns whether the grid has that component.
     #[inline(always)]
     fn read(&self, frame: &Frame, component: usize, tile: &mut Tile) -> bool {
-        let Some(own) = Component::of(frame, &frame.layout.grids[self.grid], component) else {
+        let Some(samples) = Component::of(frame, &frame.layout.grids[self.grid], component) else {
             return false;
         };
         let [left, top] = self.corner;
-        let ahead = (left + WIDTH) * own.channels * own.sample_bytes + prefetch::LINE_BYTES / 2;
+        let ahead =
+            (left + WIDTH) * samples.channels * samples.sample_bytes + prefetch::LINE_BYTES / 2;
         for row in top..top + self.size[1] {
             prefetch::prefetch(
-                own.plane
+                samples
+                    .plane
                     .data
                     .as_ptr()
-                    .wrapping_add(own.plane.row_start(row) + ahead),
+                    .wrapping_add(samples.plane.row_start(row) + ahead),
             );
         }
         let rows = tile
@@ -174,8 +176,8 @@ impl UntouchedTile<'_> {
             .take(self.size[1]);
         match self.size[0] {
             // With a constant length, a row needs no loop.
-            WIDTH => own.read(self.corner, rows.map(|row| &mut row[..])),
-            width => own.read(self.corner, rows.map(|row| &mut row[..width])),
+            WIDTH => samples.read(self.corner, rows.map(|row| &mut row[..])),
+            width => samples.read(self.corner, rows.map(|row| &mut row[..width])),
         }
         true
     }

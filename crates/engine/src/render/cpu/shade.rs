@@ -24,7 +24,7 @@ use crate::picture::axes::ColorAxes;
 use crate::picture::frame::Frame;
 use crate::picture::layout::{Grid, MAX_GRIDS};
 use crate::raster::Coverage;
-use crate::warp::pass::Pass;
+use crate::warp::grid_subframe::GridSubframe;
 use crate::warp::plan::{MAX_SOURCES, Plan};
 use crate::warp::region::Region;
 use crate::warp::segments::Ray;
@@ -112,9 +112,9 @@ impl<'a> TileShader<'a> {
                 .filter(|_| is_plain),
         };
         for (layer, source) in plan.layers.iter().zip(inputs.sources) {
-            let passes = (layer.subframes.iter())
-                .map(|subframe| Pass::new(subframe, &source.layout.grids[index], grid));
-            (shader.tracers).extend(passes.map(|pass| Tracer::new(pass, &plan.picture)));
+            let subframes = (layer.subframes.iter())
+                .map(|subframe| GridSubframe::new(subframe, &source.layout.grids[index], grid));
+            (shader.tracers).extend(subframes.map(|on_grid| Tracer::new(on_grid, &plan.picture)));
         }
         shader
     }
@@ -200,7 +200,7 @@ impl<'a> TileShader<'a> {
         let rows = band.rows();
         for left in (0..self.grid.size[0]).step_by(WIDTH) {
             for top in rows.clone().step_by(HEIGHT) {
-                let coverage = |own| region::coverage(own, [left, top], COARSE_MARGIN);
+                let coverage = |area| region::coverage(area, [left, top], COARSE_MARGIN);
                 if self.region.as_ref().map(coverage) == Some(Coverage::Empty) {
                     FastPath::SkippedCoarseTile.note();
                     continue;

@@ -20,6 +20,7 @@ use crate::picture::format::{FORMATS, Format, MAX_PLANES};
 use crate::picture::frame::{Frame, FrameMut, Plane, PlaneMut};
 use crate::picture::image::Image;
 use crate::picture::layout::{Grid, Layout, Picture};
+use crate::raster::{Mask, Pixels};
 use crate::warp::assets::Assets;
 use crate::warp::plan::Plan;
 
@@ -222,6 +223,29 @@ fn a_blur_skips_its_coarse_tiles_outside_the_region() {
         };
         rendered(InstructionSet::Auto, &source, params);
         assert_eq!(FastPath::SkippedCoarseTile.was_taken(), confine);
+    }
+}
+
+#[test]
+fn a_mask_of_the_frames_size_is_read_without_scaling() {
+    let layout = Layout::whole(Picture::plain(Format::by_name("GRAY8").unwrap(), [100, 50]));
+    let (source, shares) = (noisy(&layout, 1), noisy(&layout, 2));
+    let assets = Assets {
+        mask: Some(Mask::new(&Pixels::of_frame(&shares.frame()), false).into()),
+        ..Assets::default()
+    };
+    let (plan, mut target) = (
+        Plan::still(layout.picture, rotated(3.0), &assets),
+        Image::zeroed(layout.clone()),
+    );
+    let mut cpu = Cpu::new(InstructionSet::Auto, 1);
+    (cpu.render(&plan, &[source.frame()], &mut target.frame_mut())).unwrap();
+    assert!(FastPath::UnscaledRaster.was_taken());
+    let warped = rendered(InstructionSet::Auto, &source, rotated(3.0));
+    let inputs = source.codes().zip(warped).zip(shares.codes());
+    for (code, ((untouched, warped), share)) in target.codes().zip(inputs) {
+        let [code, untouched, warped, share] = [code, untouched, warped, share].map(f64::from);
+        assert!((code - untouched - (warped - untouched) * share / 255.0).abs() <= 1.0);
     }
 }
 

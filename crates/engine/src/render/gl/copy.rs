@@ -18,14 +18,14 @@ const FRAGMENTS: &str = "
 
 /// A crop or a field of a 2D, 8-bit RGBA texture.
 #[derive(Clone, Copy)]
-pub struct Region {
+pub struct TextureRect {
     pub texture: glow::Texture,
     pub(super) first: [usize; 2],
     pub(super) row_step: usize,
     pub(super) size: [usize; 2],
 }
 
-impl Region {
+impl TextureRect {
     pub fn new(texture: glow::Texture, layout: &Layout) -> Self {
         let plane = layout.planes[0];
         Self {
@@ -66,14 +66,14 @@ impl CopyProgram {
     /// # Safety
     ///
     /// See the module. The target's texture is attached, and the first texture unit is active.
-    pub unsafe fn draw(&self, gl: &glow::Context, source: Region, target: Region) {
+    pub unsafe fn draw(&self, gl: &glow::Context, source: TextureRect, target: TextureRect) {
         // SAFETY: by the contract.
         unsafe {
             gl.use_program(Some(self.0));
             gl.bind_texture(glow::TEXTURE_2D, Some(source.texture));
             for (
                 name,
-                Region {
+                TextureRect {
                     first: [x, y],
                     row_step,
                     ..

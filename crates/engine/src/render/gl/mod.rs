@@ -8,5 +8,5 @@ mod renderer;
 mod state;
 mod textures;
 
-pub use copy::Region;
+pub use copy::TextureRect;
 pub use renderer::GlRenderer;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glow::HasContext;
 
-use super::copy::{CopyProgram, Region};
+use super::copy::{CopyProgram, TextureRect};
 use super::program::{self, FLOATS_UNIT, MAP_UNIT, MASK_UNIT, SOURCE_UNIT, UNIFORMS_BINDING};
 use super::state;
 use super::textures::{self, CachedTexture};
@@ -18,7 +18,7 @@ use crate::shader::uniforms::Uniforms;
 use crate::warp::plan::Plan;
 
 /// Programs. Enough for all the tasks of every preset.
-const REMEMBERED: usize = 48;
+const CACHE_SIZE: usize = 48;
 
 type Failure = Box<dyn Error>;
 
@@ -109,11 +109,11 @@ impl GlRenderer {
     /// # Safety
     ///
     /// See the module.
-    pub unsafe fn copy(&mut self, source: Region, target: Region) -> Result<(), Failure> {
+    pub unsafe fn copy(&mut self, source: TextureRect, target: TextureRect) -> Result<(), Failure> {
         // SAFETY: by the contract.
         unsafe {
-            self.in_own_state(|own| {
-                own.draw_copy(source, target);
+            self.in_own_state(|renderer| {
+                renderer.draw_copy(source, target);
                 Ok(())
             })
         }
@@ -131,7 +131,7 @@ impl GlRenderer {
         layouts: [&Layout; 2],
     ) -> Result<(), Failure> {
         // SAFETY: by the contract.
-        unsafe { self.in_own_state(|own| own.draw_plan(plan, textures, layouts)) }
+        unsafe { self.in_own_state(|renderer| renderer.draw_plan(plan, textures, layouts)) }
     }
 
     /// Binds our objects for `work`, and reports any error that OpenGL noted meanwhile.
@@ -175,7 +175,7 @@ impl GlRenderer {
         };
     }
 
-    unsafe fn draw_copy(&self, source: Region, target: Region) {
+    unsafe fn draw_copy(&self, source: TextureRect, target: TextureRect) {
         // SAFETY: by the contract.
         unsafe {
             self.attach(Some(target.texture));
@@ -189,7 +189,8 @@ impl GlRenderer {
         textures: [glow::Texture; 2],
         layouts: [&Layout; 2],
     ) -> Result<(), Failure> {
-        let [mut source, target] = [0, 1].map(|side| Region::new(textures[side], layouts[side]));
+        let [mut source, target] =
+            [0, 1].map(|side| TextureRect::new(textures[side], layouts[side]));
         let key = ShaderKey::of(plan);
         // Both fields of a frame fit in this.
         let size = plan.picture.size;
@@ -277,14 +278,17 @@ impl GlRenderer {
         let gl = &self.gl;
         // SAFETY: by the contract.
         unsafe {
-            let known = self.programs.iter().rposition(|(own, _)| own.covers(key));
+            let known = self
+                .programs
+                .iter()
+                .rposition(|(cached, _)| cached.covers(key));
             let entry = match known {
                 Some(index) => self.programs.remove(index),
                 None => (key.clone(), program::compile(gl, key)?),
             };
             gl.use_program(Some(entry.1));
             self.programs.push(entry);
-            if self.programs.len() > REMEMBERED {
+            if self.programs.len() > CACHE_SIZE {
                 gl.delete_program(self.programs.remove(0).1);
             }
             gl.buffer_data_u8_slice(

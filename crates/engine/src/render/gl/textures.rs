@@ -46,7 +46,7 @@ impl<Key: PartialEq> CachedTexture<Key> {
     ) -> Result<glow::Texture, String> {
         // SAFETY: by the contract.
         unsafe {
-            if let Some((_, texture)) = self.0.as_ref().filter(|(own, _)| *own == key) {
+            if let Some((_, texture)) = self.0.as_ref().filter(|(cached, _)| *cached == key) {
                 gl.bind_texture(glow::TEXTURE_2D, Some(*texture));
                 return Ok(*texture);
             }

@@ -49,12 +49,12 @@ impl Device {
 
     /// No lock is held while it compiles, so other elements carry on.
     pub fn pipeline(&self, text: String, views: usize) -> Result<wgpu::ComputePipeline, GpuError> {
-        if let Some(pipeline) = self.pipelines.recall(&text) {
+        if let Some(pipeline) = self.pipelines.get(&text) {
             return Ok(pipeline);
         }
         let compile = || Ok(self.pipelines.compile(&self.wgpu, &text, views));
         let pipeline = scoped(&self.wgpu, compile)?;
-        self.pipelines.remember(text, pipeline.clone());
+        self.pipelines.insert(text, pipeline.clone());
         Ok(pipeline)
     }
 

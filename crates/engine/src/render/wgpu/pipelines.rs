@@ -11,7 +11,7 @@ use crate::shader::texels::{
 };
 
 /// Enough to go through every mode with each filter, in a format with two grids.
-const REMEMBERED: usize = 64;
+const CACHE_SIZE: usize = 64;
 
 pub struct Pipelines {
     /// For a shader that writes one view, then of two and so on.
@@ -54,16 +54,16 @@ impl Pipelines {
         &self.grid_layouts[views - 1]
     }
 
-    pub fn recall(&self, text: &str) -> Option<ComputePipeline> {
+    pub fn get(&self, text: &str) -> Option<ComputePipeline> {
         let mut recent = self.recent.lock().unwrap();
         let index = recent.iter().position(|(known, _)| known == text)?;
         recent.make_contiguous()[..=index].rotate_right(1);
         Some(recent[0].1.clone())
     }
 
-    pub fn remember(&self, text: String, pipeline: ComputePipeline) {
+    pub fn insert(&self, text: String, pipeline: ComputePipeline) {
         let mut recent = self.recent.lock().unwrap();
-        recent.truncate(REMEMBERED - 1);
+        recent.truncate(CACHE_SIZE - 1);
         recent.push_front((text, pipeline));
     }
 

@@ -10,7 +10,7 @@ use super::error::GpuError;
 use super::rasters::RasterTextures;
 use super::resources::Resources;
 use super::thread::{GpuThread, Pending};
-use super::transfer::{Shader, Shaders, Transfer};
+use super::transfer::{RoundTrip, Shader, Shaders};
 use crate::picture::frame::{Frame, FrameMut};
 use crate::picture::layout::{Grid, Layout};
 use crate::shader::key::ShaderKey;
@@ -203,8 +203,8 @@ impl Session {
             .map_or(Ok(()), |transfer| transfer.warm_up())
     }
 
-    fn transfer<'a>(&'a self, interrupt: &'a AtomicBool) -> Option<Transfer<'a>> {
-        Some(Transfer {
+    fn transfer<'a>(&'a self, interrupt: &'a AtomicBool) -> Option<RoundTrip<'a>> {
+        Some(RoundTrip {
             device: &self.device,
             shaders: self.shaders.as_ref()?,
             resources: self.resources.as_ref()?,

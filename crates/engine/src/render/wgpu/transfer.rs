@@ -42,7 +42,7 @@ pub struct Shader {
     pub workgroup: [usize; 2],
 }
 
-pub struct Transfer<'a> {
+pub struct RoundTrip<'a> {
     pub device: &'a Device,
     pub shaders: &'a Shaders,
     pub resources: &'a Resources,
@@ -50,7 +50,7 @@ pub struct Transfer<'a> {
     pub interrupt: &'a AtomicBool,
 }
 
-impl Transfer<'_> {
+impl RoundTrip<'_> {
     /// Runs one workgroup of each shader, since some drivers compile one only when it first runs.
     pub fn warm_up(&self) -> Result<(), GpuError> {
         let mut encoder = self.new_encoder();

@@ -28,8 +28,8 @@ pub struct Item {
 
 impl Item {
     pub fn targets(&self, kind: &str) -> Vec<u32> {
-        let own = self.references.iter().filter(|own| own.0 == kind);
-        own.map(|own| own.1).collect()
+        let references = self.references.iter().filter(|(other, _)| other == kind);
+        references.map(|&(_, target)| target).collect()
     }
 }
 
@@ -44,18 +44,20 @@ impl Items {
         let (owners, links): (Ipma, Option<Iref>) = (file.decode(&lists)?, file.decode(&boxes));
         let item = |info: &mp4_atom::ItemInfoEntry| {
             let id = info.item_id;
-            let location = (locations.item_locations.iter()).find(|own| own.item_id == id)?;
+            let location = (locations.item_locations.iter()).find(|entry| entry.item_id == id)?;
             let inner = find(&boxes, "idat").filter(|_| location.construction_method == 1);
-            let base = (inner.map_or(0, |own| own.body.start)).checked_add(location.base_offset)?;
+            let base =
+                (inner.map_or(0, |idat| idat.body.start)).checked_add(location.base_offset)?;
             let extents = location.extents.iter();
-            let extents = extents.map(|own| [base.saturating_add(own.offset), own.length]);
+            let extents = extents.map(|extent| [base.saturating_add(extent.offset), extent.length]);
             // They count from 1.
-            let own = (owners.item_properties.iter()).filter(|own| own.item_id == id);
-            let own = (own.flat_map(|own| &own.associations))
-                .filter_map(|own| properties.get(usize::from(own.property_index).checked_sub(1)?));
+            let entries = (owners.item_properties.iter()).filter(|entry| entry.item_id == id);
+            let own = (entries.flat_map(|entry| &entry.associations)).filter_map(|association| {
+                properties.get(usize::from(association.property_index).checked_sub(1)?)
+            });
             let mut references = Vec::new();
             let links = links.iter().flat_map(|all| &all.references);
-            for link in links.filter(|own| own.from_item_id == id) {
+            for link in links.filter(|reference| reference.from_item_id == id) {
                 let kind = link.reference_type.to_string();
                 references.extend(link.to_item_ids.iter().map(|&to| (kind.clone(), to)));
             }
@@ -80,7 +82,8 @@ impl Items {
     /// All of one kind that `item` has.
     pub fn properties<T: Atom>(&mut self, item: &Item) -> Vec<T> {
         let each = item.properties.chunks(1);
-        each.filter_map(|own| self.file.decode(own)).collect()
+        each.filter_map(|property| self.file.decode(property))
+            .collect()
     }
 
     pub fn data(&mut self, item: &Item) -> Result<Vec<u8>> {

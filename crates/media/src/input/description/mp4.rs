@@ -87,22 +87,22 @@ impl<F: Read + Seek> BoxReader<F> {
     pub fn describe(&mut self) -> Description {
         let (mut description, mut top) = (Description::default(), self.top());
         let length = self.0.seek(SeekFrom::End(0)).unwrap_or(0);
-        top.retain(|own| own.body.end <= length || is_of_movie(&own.kind));
+        top.retain(|child| child.body.end <= length || is_of_movie(&child.kind));
         let end = top.last().map_or(0, |last| last.body.end.min(length));
         let rest = self.bytes(end..end + 4096);
         if rest.iter().skip(8).any(|&byte| byte != 0) {
             description.features.push(Place::Content.with("trailer"));
         }
-        for own in top {
-            let boxes = match &*own.kind {
-                "moov" => self.leaves(&own, 0),
-                "meta" => self.children(&own, 4),
-                _ => vec![own],
+        for child in top {
+            let boxes = match &*child.kind {
+                "moov" => self.leaves(&child, 0),
+                "meta" => self.children(&child, 4),
+                _ => vec![child],
             };
-            for own in boxes {
-                match &*own.kind {
-                    "trak" => description.tracks.extend(self.track(&own)),
-                    _ => description.features.push(self.feature(&own)),
+            for child in boxes {
+                match &*child.kind {
+                    "trak" => description.tracks.extend(self.track(&child)),
+                    _ => description.features.push(self.feature(&child)),
                 }
             }
         }
@@ -120,7 +120,7 @@ impl<F: Read + Seek> BoxReader<F> {
         let information = self.children(find(&media, "minf")?, 0);
         let tables = self.children(find(&information, "stbl")?, 0);
         let entries = self.children(find(&tables, "stsd")?, 8);
-        boxes.retain(|own| own.kind != "mdia");
+        boxes.retain(|child| child.kind != "mdia");
         for entry in &entries {
             // The fields before an entry's boxes. QuickTime's later versions of audio have more.
             let skipped = match (
@@ -139,10 +139,11 @@ impl<F: Read + Seek> BoxReader<F> {
         let title = find(&boxes, "name").map(|name| self.bytes(name.body.clone()));
         let title = title.map(|bytes| String::from_utf8_lossy(&bytes).replace('\0', ""));
         let description = TrackDescription {
-            features: boxes.iter().map(|own| self.feature(own)).collect(),
+            features: boxes.iter().map(|child| self.feature(child)).collect(),
             crop: (self.decode(&boxes)).and_then(|clap| crop(&clap, [size >> 16, size & 0xffff])),
             title: title.filter(|title| !title.is_empty()),
-            gamma: find(&boxes, "gama").map(|own| f64::from(self.word(own.body.start)) / 65536.0),
+            gamma: find(&boxes, "gama")
+                .map(|child| f64::from(self.word(child.body.start)) / 65536.0),
             has_changes: entries.len() > 1,
         };
         Some((id as usize, description))
@@ -150,7 +151,7 @@ impl<F: Read + Seek> BoxReader<F> {
 }
 
 pub fn find<'a>(boxes: &'a [Mp4Box], kind: &str) -> Option<&'a Mp4Box> {
-    boxes.iter().find(|own| own.kind == kind)
+    boxes.iter().find(|child| child.kind == kind)
 }
 
 /// Whether a movie cannot do without such a box. Phones append data of their own.

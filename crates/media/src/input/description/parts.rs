@@ -16,7 +16,7 @@ pub struct Description {
 impl Description {
     /// For one that was read from only the start of a file, whose end is then no trailer.
     pub fn of_start(mut self) -> Self {
-        self.features.retain(|own| own.id != "trailer");
+        self.features.retain(|feature| feature.id != "trailer");
         self
     }
 }

@@ -8,7 +8,7 @@ use img_parts::{Bytes, ImageEXIF};
 
 use super::tiff;
 use crate::container::Container;
-use crate::features::{Capacity, Feature, Place};
+use crate::features::{Capabilities, Feature, Place};
 use crate::picture_metadata::{INCHES_PER_METRE, PictureMetadata, XMP_IN_PNG};
 
 /// Returns all that it finds, and adds to `metadata` what can be copied.
@@ -32,7 +32,7 @@ fn text(bytes: &[u8]) -> String {
 }
 
 fn position(bytes: &[u8], part: &[u8]) -> Option<usize> {
-    bytes.windows(part.len()).position(|own| own == part)
+    bytes.windows(part.len()).position(|window| window == part)
 }
 
 fn jpeg(file: Bytes, metadata: &mut PictureMetadata) -> Option<Vec<Feature>> {
@@ -48,7 +48,7 @@ fn jpeg(file: Bytes, metadata: &mut PictureMetadata) -> Option<Vec<Feature>> {
             }
             _ => continue,
         });
-        if feature.is_kept(&Capacity::of(Container::Jpeg)) {
+        if feature.is_kept(&Capabilities::of(Container::Jpeg)) {
             metadata.segments.push((marker, body.into()));
         }
         match (&*feature.id, body) {
@@ -149,7 +149,7 @@ fn png(file: Bytes, metadata: &mut PictureMetadata) -> Option<Vec<Feature>> {
             (b"tEXt" | b"zTXt" | b"iTXt", _) => format!("text {}", text(body)),
             _ => text(&kind),
         });
-        if feature.is_kept(&Capacity::of(Container::Png)) {
+        if feature.is_kept(&Capabilities::of(Container::Png)) {
             metadata.chunks.push((kind, body.into()));
         }
         features.push(feature);

@@ -79,7 +79,8 @@ pub fn erase_thumbnail(exif: &mut [u8]) -> Option<()> {
 
 /// Whether the further pictures that a JPEG's MPF index lists are a camera's copies of the first.
 pub fn lists_only_previews(index: &[u8]) -> bool {
-    let list = Directory::read(index, Directory::FIRST_LINK).and_then(|own| own.get(0xb002));
+    let list =
+        Directory::read(index, Directory::FIRST_LINK).and_then(|directory| directory.get(0xb002));
     list.is_some_and(|[_, length, start]| {
         let mut entries = (start..start + length).step_by(16).skip(1);
         entries.all(|at| number(index, at, 4).is_some_and(|kind| kind >> 16 & 0xff == 1))

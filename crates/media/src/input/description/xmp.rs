@@ -5,13 +5,13 @@ use quick_xml::events::{BytesStart, Event};
 use quick_xml::name::{LocalName, ResolveResult};
 use quick_xml::{NsReader, Writer};
 
-use crate::features::{Fate, Inventory, Place};
+use crate::features::{Handling, Inventory, Place};
 
 /// The table lists the properties that go, and all others stay.
 pub fn filter(xmp: &[u8], inventory: &Inventory) -> Result<Vec<u8>> {
     let mut reader = NsReader::from_str(str::from_utf8(xmp)?.trim_end_matches('\0'));
     let mut writer = Writer::new(Vec::new());
-    let stays = |id: String| matches!(Place::Xmp.with(id).fate(), Fate::Unknown);
+    let stays = |id: String| matches!(Place::Xmp.with(id).handling(), Handling::Unknown);
     let property_stays = |(namespace, name): (ResolveResult, LocalName)| {
         let ResolveResult::Bound(namespace) = namespace else {
             return true;

@@ -1,4 +1,4 @@
-//! Carries out keys and orders, and shows the state in the window's title.
+//! Carries out keys and commands, and shows the state in the window's title.
 
 use std::sync::{Arc, Mutex};
 
@@ -9,8 +9,8 @@ use screenwarp_engine::params::{Flag, Kind, Param, Settings, Value};
 use screenwarp_engine::render::{BackendOptions, Renderer};
 use screenwarp_media::{Look, check_times};
 
+use super::control_command::ControlCommand;
 use super::keys::PRESETS;
-use super::order::Order;
 use super::pipeline::nanos;
 
 /// Radians a second.
@@ -75,9 +75,9 @@ impl Controller {
     }
 
     /// `None` for a key that does nothing.
-    pub fn order_for(&self, key: char) -> Option<Order> {
+    pub fn command_for(&self, key: char) -> Option<ControlCommand> {
         let settings = &self.look.settings;
-        let set = |param: &Param, value: Value| Order::Set {
+        let set = |param: &Param, value: Value| ControlCommand::Set {
             name: param.name.into(),
             value: param.kind.format(&value),
         };
@@ -94,15 +94,15 @@ impl Controller {
             _ => None,
         };
         Some(match key.to_ascii_lowercase() {
-            ' ' => Order::Trigger,
-            'r' => Order::Restart,
+            ' ' => ControlCommand::Trigger,
+            'r' => ControlCommand::Restart,
             '+' | '=' => speed(SPEED_STEP),
             '-' => speed(-SPEED_STEP),
             'm' => next(const { Param::named("mode") })?,
             'w' => next(WARP)?,
-            'b' => Order::Bypass { is_on: None },
-            'q' => Order::Quit,
-            '1'..='9' => Order::Preset {
+            'b' => ControlCommand::Bypass { is_on: None },
+            'q' => ControlCommand::Quit,
+            '1'..='9' => ControlCommand::Preset {
                 name: PRESETS[key as usize - '1' as usize].into(),
             },
             _ => return None,
@@ -110,16 +110,16 @@ impl Controller {
     }
 
     /// Returns what it has done. After an error, nothing has changed.
-    pub fn run(&mut self, order: Order) -> Result<String> {
+    pub fn run(&mut self, command: ControlCommand) -> Result<String> {
         let mut chosen = self.chosen.clone();
-        Ok(match order {
-            Order::Trigger => self.signal("trigger", "triggered"),
-            Order::Restart => self.signal("restart", "restarted"),
-            Order::Quit => {
+        Ok(match command {
+            ControlCommand::Trigger => self.signal("trigger", "triggered"),
+            ControlCommand::Restart => self.signal("restart", "restarted"),
+            ControlCommand::Quit => {
                 self.has_quit = true;
                 "quitting".into()
             }
-            Order::Bypass { is_on } => {
+            ControlCommand::Bypass { is_on } => {
                 self.is_bypassed = is_on.unwrap_or(!self.is_bypassed);
                 self.update_element(None, true);
                 if self.is_bypassed {
@@ -129,19 +129,19 @@ impl Controller {
                 }
                 .into()
             }
-            Order::Preset { name } => {
+            ControlCommand::Preset { name } => {
                 chosen.set_text(PRESET.name, &name)?;
                 chosen.yield_to_preset();
                 (self.accept(chosen, Some(PRESET)))
                     .with_context(|| format!("{name} is not loaded"))?;
                 format!("preset {name}")
             }
-            Order::Reset { name } => {
+            ControlCommand::Reset { name } => {
                 chosen.reset(chosen.param(&name)?);
                 self.accept(chosen, None)?;
                 format!("{name} is reset")
             }
-            Order::Set { name, value } => {
+            ControlCommand::Set { name, value } => {
                 let param = chosen.param(&name)?;
                 ensure!(
                     param.has(Flag::TrackMultiplies) || !chosen.has_own_track(param),

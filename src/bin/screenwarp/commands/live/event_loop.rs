@@ -1,4 +1,4 @@
-//! Waits for the end of a playing pipeline, and meanwhile carries out keys and orders.
+//! Waits for the end of a playing pipeline, and meanwhile carries out keys and commands.
 
 use std::sync::{Arc, Mutex};
 
@@ -6,20 +6,20 @@ use anyhow::{Context, Result};
 use screenwarp_media::interrupt;
 
 use super::controller::Controller;
-use super::keys::{self, Command, Keys, tell, warn};
+use super::keys::{self, Keyboard, TypedInput, tell, warn};
 use super::pipeline::{self, POLL, Pipeline};
 use super::recording::Recording;
 use super::watchdog::Watchdog;
 use crate::console::say;
 
-fn obey(controller: &Mutex<Controller>, command: Command) -> Result<()> {
+fn obey(controller: &Mutex<Controller>, input: TypedInput) -> Result<()> {
     let mut controller = controller.lock().unwrap();
-    let order = match command {
-        Command::Key(key) => controller.order_for(key),
-        Command::Line(line) => Some(line.parse()?),
+    let command = match input {
+        TypedInput::Key(key) => controller.command_for(key),
+        TypedInput::Line(line) => Some(line.parse()?),
     };
-    order.map_or(Ok(()), |order| {
-        controller.run(order).map(|news| tell(&news))
+    command.map_or(Ok(()), |command| {
+        controller.run(command).map(|news| tell(&news))
     })
 }
 
@@ -34,16 +34,16 @@ pub fn play(
     let _listener = {
         let controller = controller.clone();
         let listener =
-            super::socket::Listener::start(move |order| controller.lock().unwrap().run(order));
+            super::socket::Listener::start(move |command| controller.lock().unwrap().run(command));
         listener
             .inspect_err(|error| say!("warning: `screenwarp control` cannot reach this: {error:#}"))
     };
     say!("{}", keys::HELP);
-    let keys = Keys::new(warp);
+    let keys = Keyboard::new(warp);
     let step = || -> Result<bool> {
         let has_ended = pipeline::poll(&pipeline.bus, POLL, &mut warn)?;
-        for command in keys.commands.try_iter() {
-            obey(controller, command).unwrap_or_else(|error| warn(format!("{error:#}")));
+        for input in keys.inputs.try_iter() {
+            obey(controller, input).unwrap_or_else(|error| warn(format!("{error:#}")));
         }
         Ok(has_ended
             || watchdog.poll()?

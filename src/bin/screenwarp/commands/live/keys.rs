@@ -25,19 +25,19 @@ pub const PRESETS: [&str; 9] = [
     "teleport-in",
 ];
 
-pub enum Command {
+pub enum TypedInput {
     Key(char),
     Line(String),
 }
 
 /// Restores the terminal when dropped.
-pub struct Keys {
-    pub commands: Receiver<Command>,
+pub struct Keyboard {
+    pub inputs: Receiver<TypedInput>,
 }
 
-impl Keys {
+impl Keyboard {
     pub fn new(warp: &gst::Element) -> Self {
-        let (sender, commands) = channel();
+        let (sender, inputs) = channel();
         let from_input = sender.clone();
         let pad = warp.static_pad("src").expect("a filter has a source pad");
         pad.add_probe(gst::PadProbeType::EVENT_UPSTREAM, move |_, info| {
@@ -51,7 +51,7 @@ impl Keys {
                     "Escape" => Some('q'),
                     other => other.trim_start_matches("KP_").parse().ok(),
                 };
-                let _ = key.map(|key| sender.send(Command::Key(key)));
+                let _ = key.map(|key| sender.send(TypedInput::Key(key)));
             }
             gst::PadProbeReturn::Ok
         });
@@ -60,26 +60,26 @@ impl Keys {
         } else if crossterm::terminal::enable_raw_mode().is_ok() {
             std::thread::spawn(move || read_terminal(&from_input));
         }
-        Self { commands }
+        Self { inputs }
     }
 }
 
-impl Drop for Keys {
+impl Drop for Keyboard {
     fn drop(&mut self) {
         let _ = crossterm::terminal::disable_raw_mode();
     }
 }
 
 /// A line of one character is that key. The input's end is not final, as a named pipe can get a new writer.
-fn read_lines(commands: &Sender<Command>) {
+fn read_lines(inputs: &Sender<TypedInput>) {
     loop {
         for line in std::io::stdin().lock().split(b'\n') {
             let Ok(line) = line else { return };
             let line = String::from_utf8_lossy(&line).replace(['\r', '\u{feff}', '\0'], "");
             let _ = match line.parse().or_else(|_| line.trim().parse()) {
-                Ok(key) => commands.send(Command::Key(key)),
+                Ok(key) => inputs.send(TypedInput::Key(key)),
                 Err(_) if line.trim().is_empty() => continue,
-                Err(_) => commands.send(Command::Line(line.trim().into())),
+                Err(_) => inputs.send(TypedInput::Line(line.trim().into())),
             };
         }
         std::thread::sleep(POLL.into());
@@ -87,7 +87,7 @@ fn read_lines(commands: &Sender<Command>) {
 }
 
 /// A terminal that has been closed quits.
-fn read_terminal(keys: &Sender<Command>) {
+fn read_terminal(keys: &Sender<TypedInput>) {
     const CONTROL_C: u8 = 3;
     const ESCAPE: u8 = 0x1b;
     let mut bytes = [0; 64];
@@ -101,9 +101,9 @@ fn read_terminal(keys: &Sender<Command>) {
         };
         typed
             .iter()
-            .for_each(|&key| keys.send(Command::Key(key.into())).unwrap_or(()));
+            .for_each(|&key| keys.send(TypedInput::Key(key.into())).unwrap_or(()));
     }
-    let _ = keys.send(Command::Key('q'));
+    let _ = keys.send(TypedInput::Key('q'));
 }
 
 /// A raw terminal does not go back to the left by itself.

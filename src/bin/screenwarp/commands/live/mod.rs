@@ -1,6 +1,7 @@
 //! `screenwarp live`.
 
 mod camera;
+pub mod control_command;
 mod controller;
 mod detector;
 pub mod devices;
@@ -8,7 +9,6 @@ mod event_loop;
 mod frames;
 mod keys;
 mod loopback;
-pub mod order;
 mod panel;
 pub mod pipeline;
 #[cfg(target_os = "linux")]

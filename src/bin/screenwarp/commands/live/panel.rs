@@ -9,9 +9,9 @@ use screenwarp_media::time::Nanos;
 use screenwarp_media::{Look, VideoFrame};
 use screenwarp_panel::Host;
 
+use super::control_command::ControlCommand;
 use super::controller::Controller;
 use super::frames;
-use super::order::Order;
 
 const TIMEOUT: gst::ClockTime = gst::ClockTime::from_seconds(5);
 
@@ -51,8 +51,8 @@ impl LiveHost {
         }
     }
 
-    fn run(&self, order: Order) -> Result<()> {
-        self.controller.lock().unwrap().run(order).map(drop)
+    fn run(&self, command: ControlCommand) -> Result<()> {
+        self.controller.lock().unwrap().run(command).map(drop)
     }
 }
 
@@ -85,11 +85,11 @@ impl Host for LiveHost {
     }
 
     fn trigger(&self) -> Result<()> {
-        self.run(Order::Trigger)
+        self.run(ControlCommand::Trigger)
     }
 
     fn set_bypass(&self, is_on: bool) -> Result<()> {
-        self.run(Order::Bypass { is_on: Some(is_on) })
+        self.run(ControlCommand::Bypass { is_on: Some(is_on) })
     }
 
     fn is_bypassed(&self) -> bool {

@@ -27,10 +27,10 @@ const BACKLOG: &str =
     "queue leaky=downstream max-size-buffers=0 max-size-bytes=0 max-size-time=3000000000";
 
 /// How long a source that has been told to end can be silent before it counts as ended.
-const PATIENCE: Duration = Duration::from_secs(1);
+const EOS_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// How long the reader of a pipe gets for what is left at the end.
-const PIPE_PATIENCE: Duration = Duration::from_secs(5);
+const PIPE_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub struct Recording {
     /// `None` for standard output. The file is shared with the writer.
@@ -109,7 +109,7 @@ impl Recording {
     pub fn finish(self, pipeline: Pipeline) -> Result<()> {
         pipeline.inner.send_event(gst::event::Eos::new());
         self.is_ending.store(true, Ordering::Relaxed);
-        let deadline = Instant::now() + PIPE_PATIENCE;
+        let deadline = Instant::now() + PIPE_TIMEOUT;
         while self.file.is_none() && !self.writer.is_finished() {
             if Instant::now() > deadline {
                 // Stopping the pipeline would wait for the writer too.
@@ -177,7 +177,7 @@ impl RecordingWriter {
     ) -> Result<()> {
         let mut sources = 1 + usize::from(self.has_audio);
         while sources > 0 {
-            match samples.recv_timeout(PATIENCE) {
+            match samples.recv_timeout(EOS_TIMEOUT) {
                 Ok(Some(sample)) => self.write(&sample)?,
                 Ok(None) => sources -= 1,
                 Err(RecvTimeoutError::Timeout) if !is_ending.load(Ordering::Relaxed) => {}
@@ -225,7 +225,7 @@ impl RecordingWriter {
                     .extend(self.has_audio.then(Track::recorded_audio));
                 let file = self.file.as_ref().map(File::try_clone).transpose()?;
                 let movie = Movie::new(&info, &self.encoding, file, &log)?;
-                movie.capacity.warn_of_losses(&info, &log);
+                movie.capabilities.warn_of_losses(&info, &log);
                 self.movie = Some(movie);
                 log.take_warnings().into_iter().for_each(warn);
             }

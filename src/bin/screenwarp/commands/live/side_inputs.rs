@@ -17,7 +17,7 @@ use super::keys::warn;
 use super::pipeline::nanos;
 
 /// How long a frame waits for its mask. After that, it takes the last one.
-const PATIENCE: Duration = Duration::from_secs(1);
+const FRAME_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// Long enough that the element does not wait for another frame that might begin at almost the same time.
 const DURATION: gst::ClockTime = gst::ClockTime::from_mseconds(2);
@@ -46,7 +46,7 @@ pub fn attach(warp: &gst::Element, look: Look) -> Result<()> {
         let (answer, answered) = mpsc::channel();
         // Nobody listens after an error.
         let _ = sender.send((time.unwrap_or_default(), answer));
-        let _ = answered.recv_timeout(PATIENCE);
+        let _ = answered.recv_timeout(FRAME_TIMEOUT);
         gst::PadProbeReturn::Ok
     });
     let warp = warp.downgrade();

@@ -1,7 +1,7 @@
 //! The socket by which `screenwarp control` reaches a running `live`.
 //!
 //! Each `live` has one, named after its process, in a folder that only its user can enter.
-//! A connection carries one order and one answer, both as JSON.
+//! A connection carries one command and one answer, both as JSON.
 
 use std::fs::DirBuilder;
 use std::io::{ErrorKind, Read, Write};
@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 
-use super::order::Order;
+use super::control_command::ControlCommand;
 
 const MAX_BYTES: u64 = 1 << 20;
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -43,7 +43,9 @@ fn folder() -> Result<PathBuf> {
 pub struct Listener(PathBuf);
 
 impl Listener {
-    pub fn start(run: impl Fn(Order) -> Result<String> + Clone + Send + 'static) -> Result<Self> {
+    pub fn start(
+        run: impl Fn(ControlCommand) -> Result<String> + Clone + Send + 'static,
+    ) -> Result<Self> {
         let path = folder()?.join(std::process::id().to_string());
         // A process that was killed may have had the same number.
         let _ = std::fs::remove_file(&path);
@@ -66,10 +68,10 @@ impl Drop for Listener {
     }
 }
 
-fn answer(stream: &UnixStream, run: impl Fn(Order) -> Result<String>) -> Result<()> {
+fn answer(stream: &UnixStream, run: impl Fn(ControlCommand) -> Result<String>) -> Result<()> {
     stream.set_read_timeout(Some(TIMEOUT))?;
-    let order = serde_json::from_reader(std::io::BufReader::new(stream.take(MAX_BYTES)))?;
-    let answer: Answer = run(order).map_err(|error| format!("{error:#}"));
+    let command = serde_json::from_reader(std::io::BufReader::new(stream.take(MAX_BYTES)))?;
+    let answer: Answer = run(command).map_err(|error| format!("{error:#}"));
     Ok(serde_json::to_writer(stream, &answer)?)
 }
 
@@ -104,11 +106,11 @@ impl Connection {
     }
 
     /// Returns what `live` has done.
-    pub fn send(mut self, order: &Order) -> Result<String> {
+    pub fn send(mut self, command: &ControlCommand) -> Result<String> {
         self.stream.set_read_timeout(Some(TIMEOUT))?;
         self.stream.set_write_timeout(Some(TIMEOUT))?;
         let mut exchange = || -> Result<Answer> {
-            self.stream.write_all(&serde_json::to_vec(order)?)?;
+            self.stream.write_all(&serde_json::to_vec(command)?)?;
             self.stream.shutdown(Shutdown::Write)?;
             Ok(serde_json::from_reader(&self.stream)?)
         };

@@ -64,12 +64,12 @@ pub fn chain(
 fn in_bt601<'a>(yuy2: &'a [u8], info: &VideoInfo) -> Cow<'a, [u8]> {
     const KR: f32 = 0.299;
     const KB: f32 = 0.114;
-    let own = info.colorimetry();
-    let (kr, kb) = own
+    let stated = info.colorimetry();
+    let (kr, kb) = stated
         .matrix()
         .kr_kb()
         .map_or((KR, KB), |(kr, kb)| (kr as f32, kb as f32));
-    let (black, luma_gain, chroma_span) = match own.range() {
+    let (black, luma_gain, chroma_span) = match stated.range() {
         VideoColorRange::Range0_255 => (0.0, 219.0 / 255.0, 255.0),
         _ if (kr, kb) == (KR, KB) => return yuy2.into(),
         _ => (16.0, 1.0, 224.0),

@@ -127,8 +127,8 @@ impl Watchdog {
         while !camera.has_begun.load(Relaxed) && !interrupt::happened() {
             pipeline::poll(bus, POLL, &mut warn)?;
             if camera.poll() >= TRIAL_TIMEOUT {
-                let silence = anyhow!("no frame has come for {TRIAL_TIMEOUT} seconds");
-                return Err(silence.context(DeviceFailure(CAMERA)));
+                let stall = anyhow!("no frame has come for {TRIAL_TIMEOUT} seconds");
+                return Err(stall.context(DeviceFailure(CAMERA)));
             }
         }
         Ok(())
@@ -155,7 +155,7 @@ impl Watchdog {
     /// Lets no more frames through, as a decoder has some waiting. Fails if the audio ended before the picture.
     pub fn finish(&self) -> Result<()> {
         self.is_due.store(true, Relaxed);
-        let is_silent = |device: &Arc<Activity>| {
+        let is_stalled = |device: &Arc<Activity>| {
             let idle = POLL * u64::from(device.idle_polls.load(Relaxed));
             idle >= if device.has_begun.load(Relaxed) {
                 FINAL_TIMEOUT
@@ -164,7 +164,7 @@ impl Watchdog {
             }
         };
         ensure!(
-            !self.microphone.as_ref().is_some_and(is_silent),
+            !self.microphone.as_ref().is_some_and(is_stalled),
             "the microphone has given nothing, so audio is missing from the recording"
         );
         Ok(())

@@ -57,7 +57,7 @@ pub struct ProbeLine {
     /// The height of the bell.
     pub share: Lanes,
     /// From one probe to the next, over the reach.
-    pub pace: Lanes,
+    pub spacing: Lanes,
     /// The inverse of that.
     pub steps: Lanes,
     /// From one probe to the next, in samples of the level.
@@ -81,8 +81,9 @@ impl ProbeLine {
         let pairs = (steps - 1e-4).to_int::<i32x8<S>>().reduce_max();
         self.count = 2 * pairs.clamp(0, MAX_PROBES as i32) as usize + 1;
 
-        let pace = steps.recip();
-        (self.pace, self.steps, self.step) = (pace.into(), steps.into(), (reach * pace).into());
+        let spacing = steps.recip();
+        (self.spacing, self.steps, self.step) =
+            (spacing.into(), steps.into(), (reach * spacing).into());
     }
 }
 

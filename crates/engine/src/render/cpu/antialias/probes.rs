@@ -142,7 +142,7 @@ impl<S: Simd> Probes<S> {
         let mut distance = f32x8::splat(simd, 0.0);
         for (row, taps) in windows.rows(K::TEXEL, line.count).enumerate() {
             if row % 2 == 1 {
-                distance += line.pace.get(simd);
+                distance += line.spacing.get(simd);
                 weight = bell(distance) * line.share.get(simd);
                 self.arms = weight.mul_add(2.0, self.arms);
             }

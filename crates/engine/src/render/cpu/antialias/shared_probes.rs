@@ -146,8 +146,8 @@ impl SharedProbes {
                     }
                 }
 
-                let (share, pace) = (line.share.get(simd), line.pace.get(simd));
-                let mut distances = [pace * steps_to_first(count); 2];
+                let (share, spacing) = (line.share.get(simd), line.spacing.get(simd));
+                let mut distances = [spacing * steps_to_first(count); 2];
                 for (distance, along) in distances.iter_mut().zip(&self.along) {
                     *distance -= along[group].get(simd);
                 }
@@ -155,7 +155,7 @@ impl SharedProbes {
                 for index in 0..count {
                     for place in 0..2 {
                         let weight = bell(distances[place]);
-                        distances[place] += pace;
+                        distances[place] += spacing;
                         own_totals[place] += weight;
                         // The opposite place has the same weights, from the other end.
                         for (sums, probes) in own_sums.iter_mut().zip(&*probes) {

@@ -8,7 +8,7 @@ use super::interpreter::Interpreter;
 use super::rotation;
 use crate::render::cpu::simd::tile::{HEIGHT, LANES, Positions, WIDTH, along};
 use crate::warp::distortion::Distortion;
-use crate::warp::pass::Pass;
+use crate::warp::grid_subframe::GridSubframe;
 use crate::warp::stage::Rotation;
 
 /// What a tile's positions are for.
@@ -27,7 +27,7 @@ pub enum Purpose {
 pub fn trace<S: Simd>(
     simd: S,
     (distortion, rotation): (&Distortion, Option<&Rotation>),
-    pass: &Pass,
+    on_grid: &GridSubframe,
     corner: [usize; 2],
     purpose: Purpose,
     interpreter: &mut Interpreter,
@@ -36,18 +36,18 @@ pub fn trace<S: Simd>(
     interpreter.run(
         simd,
         distortion,
-        pass.point,
+        on_grid.point,
         corner,
         purpose == Purpose::Measuring,
     );
     let offsets = interpreter.results(distortion.program.offset);
     let zero = f32x16::splat(simd, 0.0);
     let own = [
-        along(simd, pass.unmoved[0], corner[0]),
-        along(simd, pass.unmoved[0], corner[0] + LANES),
+        along(simd, on_grid.unmoved[0], corner[0]),
+        along(simd, on_grid.unmoved[0], corner[0] + LANES),
     ];
-    let own_rows = along(simd, pass.unmoved[1], corner[1]).to_array();
-    let [across, down] = pass.samples_per_unit.map(|samples| samples as f32);
+    let own_rows = along(simd, on_grid.unmoved[1], corner[1]).to_array();
+    let [across, down] = on_grid.samples_per_unit.map(|samples| samples as f32);
 
     // Mostly there is no rotation, and every offset proves to be defined.
     if rotation.is_none() {
@@ -82,7 +82,7 @@ pub fn trace<S: Simd>(
         }
     }
     if let Some(rotation) = rotation {
-        rotation::add_offset(simd, rotation, pass, corner, positions);
+        rotation::add_offset(simd, rotation, on_grid, corner, positions);
     }
     let [xs, ys] = positions;
     for (row, own_row) in own_rows.into_iter().enumerate() {

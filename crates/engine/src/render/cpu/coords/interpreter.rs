@@ -9,7 +9,7 @@ use fearless_simd_macros::simd;
 
 use crate::formula::graph::Extent;
 use crate::formula::op::Op;
-use crate::picture::line::Line;
+use crate::picture::axis_map::AxisMap;
 use crate::render::cpu::simd::math::{atan2, exp2, log2, sine};
 use crate::render::cpu::simd::tile::{HEIGHT, LANES, WIDTH, along};
 use crate::warp::distortion::Distortion;
@@ -76,7 +76,7 @@ impl Interpreter {
         &mut self,
         simd: S,
         distortion: &Distortion,
-        lines: [Line; 2],
+        lines: [AxisMap; 2],
         corner: [usize; 2],
         holds: bool,
     ) {

@@ -3,31 +3,31 @@
 use fearless_simd::{f32x16, prelude::*};
 use fearless_simd_macros::simd;
 
+use crate::picture::axis_map::AxisMap;
 use crate::picture::layout::Picture;
-use crate::picture::line::Line;
 use crate::raster::Map;
 use crate::render::cpu::raster::RasterReader;
 use crate::render::cpu::simd::tile::{LANES, Positions, WIDTH, along};
+use crate::warp::grid_subframe::GridSubframe;
 use crate::warp::map_stage::{MapOffset, MapStage};
-use crate::warp::pass::Pass;
 
 pub struct MapReader<'a> {
     map: &'a Map,
-    lines: [Line; 2],
+    lines: [AxisMap; 2],
     /// In samples of the source.
     offset: MapOffset,
 }
 
 impl<'a> MapReader<'a> {
-    pub fn new(stage: &'a MapStage, pass: &Pass, picture: &Picture) -> Self {
-        let mut offset = stage.offset(pass.subframe.unit, picture);
-        for (axis, samples) in pass.samples_per_unit.into_iter().enumerate() {
+    pub fn new(stage: &'a MapStage, on_grid: &GridSubframe, picture: &Picture) -> Self {
+        let mut offset = stage.offset(on_grid.subframe.unit, picture);
+        for (axis, samples) in on_grid.samples_per_unit.into_iter().enumerate() {
             offset.gain[axis] *= samples;
             offset.drift[axis] = offset.drift[axis].then(samples, 0.0);
         }
         Self {
             map: &stage.map,
-            lines: stage.lines(pass.pixels, picture),
+            lines: stage.lines(on_grid.pixels, picture),
             offset,
         }
     }

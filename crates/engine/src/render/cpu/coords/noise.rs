@@ -10,8 +10,8 @@ use crate::render::cpu::simd::math::sin_cos;
 use crate::render::cpu::simd::tile::{
     AREA, HEIGHT, LANES, Positions, WIDTH, counting_from, vectors,
 };
+use crate::warp::grid_subframe::GridSubframe;
 use crate::warp::noise::{WAVES, Wave};
-use crate::warp::pass::Pass;
 
 /// From a tile's middle to its first and last rows.
 const HALF: f32 = 0.5 * (HEIGHT - 1) as f32;
@@ -36,12 +36,13 @@ pub struct Noise {
 }
 
 impl Noise {
-    pub fn new(waves: &[Wave; WAVES], pass: &Pass) -> Self {
-        let [x, y] = pass.output;
+    pub fn new(waves: &[Wave; WAVES], on_grid: &GridSubframe) -> Self {
+        let [x, y] = on_grid.output;
         let waves = waves.map(|wave| GridWave {
             start: wave.phase + wave.frequency[0] * x.origin + wave.frequency[1] * y.origin,
             steps: [wave.frequency[0] * x.step, wave.frequency[1] * y.step],
-            reach: [0, 1].map(|axis| (wave.amplitude[axis] * pass.samples_per_unit[axis]) as f32),
+            reach: [0, 1]
+                .map(|axis| (wave.amplitude[axis] * on_grid.samples_per_unit[axis]) as f32),
         });
         let errors = waves.iter().map(|wave| {
             let radians = (TAU * HALF * wave.steps[1] as f32).abs();
@@ -183,7 +184,7 @@ mod tests {
             Plan::still(picture, Params::default(), &Assets::default()),
             Layout::whole(picture),
         );
-        let pass = Pass::new(
+        let on_grid = GridSubframe::new(
             &plan.layers[0].subframes[0],
             &layout.grids[0],
             &layout.grids[0],
@@ -197,7 +198,7 @@ mod tests {
                 3.3,
             );
             let (noise, corner) = (
-                Noise::new(&waves, &pass),
+                Noise::new(&waves, &on_grid),
                 picture.size.map(|side| random.usize(..side)),
             );
             let [mut found, mut exact]: [Positions; 2] = Default::default();

@@ -6,7 +6,7 @@ use fearless_simd_macros::simd;
 use crate::params::choices::Mode;
 use crate::render::cpu::simd::math::{decay, half_sin_cos};
 use crate::render::cpu::simd::tile::{HEIGHT, Positions, WIDTH, counting_from, vectors};
-use crate::warp::pass::Pass;
+use crate::warp::grid_subframe::GridSubframe;
 use crate::warp::stage::Rotation;
 
 /// Writes how many samples the rotation moves each of `count` points by. For a vector's first index,
@@ -14,15 +14,12 @@ use crate::warp::stage::Rotation;
 #[inline(always)]
 pub fn offsets<S: Simd>(
     simd: S,
-    (rotation, pass): (&Rotation, &Pass),
+    (rotation, on_grid): (&Rotation, &GridSubframe),
     corner: [usize; 2],
     (count, points): (usize, impl Fn(usize) -> [f32x16<S>; 2]),
     [xs, ys]: &mut Positions,
 ) {
-    let start = [pass.point[0].at(corner[0]), pass.point[1].at(corner[1])];
-    let anchor = Anchor::new(rotation, start);
-    let start = start.map(|units| units as f32);
-    let step = pass.point.map(|line| line.step as f32);
+    let (anchor, start, step) = anchored(rotation, on_grid, corner);
 
     // First the angles, then their sines: two short loops keep more work in flight than a long one.
     for at in vectors(count) {
@@ -33,7 +30,7 @@ pub fn offsets<S: Simd>(
         let distance = x.mul_add(x, y * y).sqrt();
         xs.store(at, turns_at(simd, rotation, &anchor, distance, growth));
     }
-    let [across, down] = pass.samples_per_unit;
+    let [across, down] = on_grid.samples_per_unit;
     let scale = [2.0 * across as f32, -2.0 * down as f32];
     for at in vectors(count) {
         let [columns, rows] = points(at);
@@ -52,14 +49,11 @@ pub fn offsets<S: Simd>(
 pub fn add_offset<S: Simd>(
     simd: S,
     rotation: &Rotation,
-    pass: &Pass,
+    on_grid: &GridSubframe,
     corner: [usize; 2],
     [xs, ys]: &mut Positions,
 ) {
-    let start = [pass.point[0].at(corner[0]), pass.point[1].at(corner[1])];
-    let anchor = Anchor::new(rotation, start);
-    let start = start.map(|units| units as f32);
-    let step = pass.point.map(|line| line.step as f32);
+    let (anchor, start, step) = anchored(rotation, on_grid, corner);
     for row in 0..HEIGHT {
         for column in vectors(WIDTH) {
             let at = row * WIDTH + column;
@@ -116,4 +110,20 @@ fn turns_at<S: Simd>(
         Mode::Exponential => turns * decay(simd, distance * rotation.falloff),
         Mode::Rotate => turns,
     }
+}
+
+/// The anchor of the tile at `corner`, the point of its first sample, and the step to the next along each axis.
+#[inline(always)]
+fn anchored(
+    rotation: &Rotation,
+    on_grid: &GridSubframe,
+    corner: [usize; 2],
+) -> (Anchor, [f32; 2], [f32; 2]) {
+    let [across, down] = on_grid.point;
+    let start = [across.at(corner[0]), down.at(corner[1])];
+    (
+        Anchor::new(rotation, start),
+        start.map(|units| units as f32),
+        [across.step as f32, down.step as f32],
+    )
 }

@@ -6,7 +6,7 @@ use fearless_simd::{f32x8, f32x16, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::chebyshev::{self, EIGHT_NODES, SIX_NODES};
-use crate::picture::line::Line;
+use crate::picture::axis_map::AxisMap;
 use crate::render::cpu::sample::address::ONE;
 use crate::render::cpu::simd::tile::{
     HEIGHT, LANES, Positions, Tile, WIDTH, along, native_vectors, vectors,
@@ -69,7 +69,7 @@ impl Splines {
     pub fn fit<S: Simd>(
         &mut self,
         simd: S,
-        lines: [Line; 2],
+        lines: [AxisMap; 2],
         corner: [usize; 2],
         rows: usize,
         offsets: &Positions,
@@ -91,7 +91,7 @@ impl Splines {
 
     /// Sets the cubics and the bounds of an axis.
     #[inline(always)]
-    fn keep<S: Simd>(&mut self, simd: S, axis: usize, line: Line, series: &Series<S>) {
+    fn keep<S: Simd>(&mut self, simd: S, axis: usize, line: AxisMap, series: &Series<S>) {
         let (halves, pitch) = ([half(WIDTH), half(self.rows)], half(self.rows).recip());
         let (first, step) = (self.corner[axis], line.step as f32);
         let middle = step.mul_add(halves[axis], line.at(first) as f32);

@@ -19,7 +19,7 @@ use crate::render::cpu::simd::tile::{
     self, AREA, HEIGHT, Positions, WIDTH, along, counting_from, vectors,
 };
 use crate::warp::distortion::Distortion;
-use crate::warp::pass::Pass;
+use crate::warp::grid_subframe::GridSubframe;
 use crate::warp::stage::{Rotation, Stage};
 
 /// The roughness below which a strip of twice the height should do as well.
@@ -29,7 +29,7 @@ const SMOOTH: f32 = 1.0 / 20.0;
 const HOPELESS: f32 = 4.0;
 
 pub struct Tracer<'a> {
-    pub pass: Pass<'a>,
+    pub on_grid: GridSubframe<'a>,
     distortion: Option<&'a Distortion>,
     rotation: Option<&'a Rotation>,
     noise: Option<Noise>,
@@ -42,19 +42,24 @@ pub struct Tracer<'a> {
 }
 
 impl<'a> Tracer<'a> {
-    pub fn new(pass: Pass<'a>, picture: &Picture) -> Self {
+    pub fn new(on_grid: GridSubframe<'a>, picture: &Picture) -> Self {
         let (mut distortion, mut rotation, mut noise, mut map) = (None, None, None, None);
-        for stage in pass.subframe.stages.iter().filter(|stage| !stage.is_idle()) {
+        for stage in on_grid
+            .subframe
+            .stages
+            .iter()
+            .filter(|stage| !stage.is_idle())
+        {
             match stage {
                 Stage::Distortion(found) => distortion = Some(found),
                 Stage::Rotation(found) => rotation = Some(found),
-                Stage::Noise(waves) => noise = Some(Noise::new(waves, &pass)),
-                Stage::Map(stage) => map = Some(MapReader::new(stage, &pass, picture)),
+                Stage::Noise(waves) => noise = Some(Noise::new(waves, &on_grid)),
+                Stage::Map(stage) => map = Some(MapReader::new(stage, &on_grid, picture)),
                 Stage::Zoom(_) => {}
             }
         }
         Self {
-            pass,
+            on_grid,
             distortion,
             rotation,
             noise,
@@ -82,7 +87,7 @@ impl<'a> Tracer<'a> {
             is_unbroken = distortion::trace(
                 simd,
                 stages,
-                &self.pass,
+                &self.on_grid,
                 corner,
                 purpose,
                 interpreter,
@@ -126,7 +131,7 @@ impl<'a> Tracer<'a> {
         positions: &mut Positions,
     ) {
         let Some(rotation) = self.rotation else {
-            return tile::lay_out(simd, self.pass.unmoved, corner, positions);
+            return tile::lay_out(simd, self.on_grid.unmoved, corner, positions);
         };
         if self.rest > 0 {
             self.rest -= 1;
@@ -154,7 +159,7 @@ impl<'a> Tracer<'a> {
         loop {
             let rows = self.rows.min(left);
             let span = |axis: usize, samples: usize| {
-                let line = self.pass.point[axis];
+                let line = self.on_grid.point[axis];
                 line.at(corner[axis])..line.at(corner[axis] + samples)
             };
             if rotation.is_smooth_within([span(0, WIDTH), span(1, rows)]) {
@@ -163,10 +168,10 @@ impl<'a> Tracer<'a> {
                     #[inline(always)]
                     |at| splines::knots(simd, rows, at),
                 );
-                rotation::offsets(simd, (rotation, &self.pass), corner, knots, scratch);
+                rotation::offsets(simd, (rotation, &self.on_grid), corner, knots, scratch);
                 let roughness = self
                     .splines
-                    .fit(simd, self.pass.unmoved, corner, rows, scratch);
+                    .fit(simd, self.on_grid.unmoved, corner, rows, scratch);
                 if roughness < SMOOTH && rows == self.rows {
                     self.rows *= 2;
                 }
@@ -203,8 +208,8 @@ impl<'a> Tracer<'a> {
                 ]
             },
         );
-        rotation::offsets(simd, (rotation, &self.pass), corner, samples, positions);
-        let ([xs, ys], [across, down]) = (positions, self.pass.unmoved);
+        rotation::offsets(simd, (rotation, &self.on_grid), corner, samples, positions);
+        let ([xs, ys], [across, down]) = (positions, self.on_grid.unmoved);
         for column in vectors(WIDTH) {
             let x = along(simd, across, corner[0] + column);
             for row in 0..HEIGHT {
@@ -277,8 +282,8 @@ mod tests {
                 Layout::whole(picture),
             );
             let grid = &layout.grids[0];
-            let pass = Pass::new(plan.subframes().next().unwrap(), grid, grid);
-            let tracer = Tracer::new(pass, &picture);
+            let on_grid = GridSubframe::new(plan.subframes().next().unwrap(), grid, grid);
+            let tracer = Tracer::new(on_grid, &picture);
             let start = size.map(|side| random.usize(..side) / WIDTH * WIDTH);
             let isa = Isa::detect(InstructionSet::Auto);
             let (error, tiles) = with_simd!(isa, simd => spline_error(simd, tracer, start));

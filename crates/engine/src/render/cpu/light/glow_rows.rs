@@ -4,10 +4,10 @@ use fearless_simd::{f32x16, i32x16, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::glow::GlowImage;
+use crate::picture::axis_map::AxisMap;
 use crate::picture::format::{ALPHA, COMPONENTS};
 use crate::picture::frame::Frame;
 use crate::picture::layout::Grid;
-use crate::picture::line::Line;
 use crate::render::cpu::simd::tile::LANES;
 use crate::render::cpu::source::texel_format::TexelFormat;
 use crate::render::cpu::source::unpack::RUN_BYTES;
@@ -25,7 +25,7 @@ pub struct GlowRows<'a> {
     /// For each of the `rows`, the column at which it starts and its row of nodes.
     held: [[usize; 2]; 2],
     image: &'a GlowImage,
-    lines: [Line; 2],
+    lines: [AxisMap; 2],
     format: TexelFormat,
 }
 
@@ -78,7 +78,7 @@ impl<'a> GlowRows<'a> {
     ) {
         let (count, components) = (self.image.lattice[0].count, self.format.components);
         let nodes = &self.image.nodes[row * count..][..count];
-        let line = Line {
+        let line = AxisMap {
             origin: self.lines[0].at(left),
             ..self.lines[0]
         };

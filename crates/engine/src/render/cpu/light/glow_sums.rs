@@ -44,7 +44,7 @@ pub fn share_out<S: Simd>(
     nodes: &mut [Node],
 ) {
     let ([across, down], [width, height]) = (lattice, frame.layout.grids[0].visible_size());
-    let mut pixels = Pixels::new(frame);
+    let mut pixels = RowPair::new(frame);
     let mut columns = COLUMNS.take();
     columns.resize(width.div_ceil(RUN), Aligned([[[0.0; RUN]; COMPONENTS]; 2]));
     let first_row_from =
@@ -124,14 +124,14 @@ fn add_across<S: Simd>(simd: S, across: &Nodes, span: Range<usize>, sums: &Sums,
     }
 }
 
-/// By component, whether a row lies in the first or the second of [`Pixels::codes`].
+/// By component, whether a row lies in the first or the second of [`RowPair::codes`].
 type Slots = [usize; COMPONENTS];
 
 /// By component. Where chroma is halved, it starts at the pixel with an even index.
 type Codes = [[f32; RUN + 2 * LANES]; COMPONENTS];
 
 /// A run of two rows of any format, with every component at every pixel.
-struct Pixels<'a> {
+struct RowPair<'a> {
     grids: arrayvec::ArrayVec<GridReader<'a>, 2>,
     axes: ColorAxes,
     is_weighted: bool,
@@ -149,7 +149,7 @@ struct GridReader<'a> {
     loaded: [[usize; 2]; 2],
 }
 
-impl<'a> Pixels<'a> {
+impl<'a> RowPair<'a> {
     fn new(frame: &Frame<'a>) -> Self {
         let (picture, grids) = (&frame.layout.picture, &frame.layout.grids);
         let readers = grids.iter().enumerate().map(|(index, grid)| {

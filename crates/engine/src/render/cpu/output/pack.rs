@@ -43,7 +43,7 @@ impl Packer {
                     let channel = texel_format
                         .components()
                         .iter()
-                        .position(|&own| own == component)?;
+                        .position(|&held| held == component)?;
                     let texel = at % 16 - at % bytes;
                     *from = (texel + channel * sample.bytes + at % sample.bytes) as u8;
                 }

@@ -2,8 +2,8 @@
 
 use fearless_simd::{f32x16, prelude::*};
 
+use crate::picture::axis_map::AxisMap;
 use crate::picture::format::COMPONENTS;
-use crate::picture::line::Line;
 
 /// Samples worked on together. Where that takes several registers, their instructions overlap.
 pub const LANES: usize = 16;
@@ -68,13 +68,18 @@ pub fn counting_from<S: Simd>(simd: S, first: usize) -> f32x16<S> {
 
 /// The positions on `line` from the index `first` on.
 #[inline(always)]
-pub fn along<S: Simd>(simd: S, line: Line, first: usize) -> f32x16<S> {
+pub fn along<S: Simd>(simd: S, line: AxisMap, first: usize) -> f32x16<S> {
     counting_from(simd, 0).mul_add(line.step as f32, line.at(first) as f32)
 }
 
 /// Sets `positions` to those on `lines`, from the indices `corner` on.
 #[inline(always)]
-pub fn lay_out<S: Simd>(simd: S, lines: [Line; 2], corner: [usize; 2], [xs, ys]: &mut Positions) {
+pub fn lay_out<S: Simd>(
+    simd: S,
+    lines: [AxisMap; 2],
+    corner: [usize; 2],
+    [xs, ys]: &mut Positions,
+) {
     for column in vectors(WIDTH) {
         let x = along(simd, lines[0], corner[0] + column);
         for row in 0..HEIGHT {

@@ -8,6 +8,7 @@ use std::ops::Range;
 use memmap2::MmapMut;
 
 use super::guide::Guide;
+use super::halve::halve;
 use super::texel_format::{TexelFormat, is_paired, rows_held};
 use super::unpack::{self, RUN_BYTES, Unpacker};
 use crate::params::choices::Edge;
@@ -246,7 +247,7 @@ impl Chunk<'_> {
                     + (source_layout.border + 2 * x) * texel_format.texel_bytes();
                 let rows = [start, start + source_layout.row_bytes()].map(|start| &finer[start..]);
                 let output = &mut output[..count * texel_format.plain_bytes()];
-                with_simd!(isa, simd => unpack::halve(simd, texel_format, rows, output));
+                with_simd!(isa, simd => halve(simd, texel_format, rows, output));
                 None
             });
         }

@@ -63,7 +63,7 @@ fn has_path(camera: &Device, path: &Path) -> bool {
     camera
         .path
         .as_ref()
-        .is_some_and(|own| Path::new(own).ends_with(&path))
+        .is_some_and(|node| Path::new(node).ends_with(&path))
 }
 
 /// The cameras that `wanted` matches, without grey ones if any has colour, since laptops list their

@@ -6,7 +6,7 @@ use anyhow::{Error, bail};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, clap::Subcommand, Deserialize, Serialize)]
-pub enum Order {
+pub enum ControlCommand {
     /// Begin a cue
     Trigger,
     /// Start the animation again
@@ -31,7 +31,7 @@ pub enum Order {
     Quit,
 }
 
-impl FromStr for Order {
+impl FromStr for ControlCommand {
     type Err = Error;
 
     fn from_str(line: &str) -> Result<Self, Error> {

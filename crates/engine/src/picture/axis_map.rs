@@ -1,12 +1,12 @@
 //! Evenly spaced positions along one axis.
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Line {
+pub struct AxisMap {
     pub origin: f64,
     pub step: f64,
 }
 
-impl Line {
+impl AxisMap {
     pub const IDENTITY: Self = Self {
         origin: 0.0,
         step: 1.0,
@@ -21,7 +21,7 @@ impl Line {
         (position - self.origin) / self.step
     }
 
-    /// The positions on `next` at those of this line.
+    /// The positions on `next` at these.
     pub fn through(self, next: Self) -> Self {
         self.then(next.step, next.origin)
     }

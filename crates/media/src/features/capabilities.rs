@@ -4,7 +4,7 @@ use crate::container::Container;
 use crate::side_data::SideData;
 
 #[derive(Clone)]
-pub struct Capacity {
+pub struct Capabilities {
     pub(crate) container: Container,
     /// FFmpeg's name for the video's encoder. Pictures have none.
     pub(crate) encoder: String,
@@ -18,7 +18,7 @@ pub struct Capacity {
     pub(crate) picture_losses: (Vec<String>, String),
 }
 
-impl Capacity {
+impl Capabilities {
     /// Of the container alone.
     pub(crate) fn of(container: Container) -> Self {
         Self {
