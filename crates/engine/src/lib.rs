@@ -7,6 +7,7 @@ pub mod animation;
 pub mod formula;
 pub mod params;
 pub mod picture;
+mod prefetch;
 pub mod raster;
 pub mod render;
 pub mod shader;

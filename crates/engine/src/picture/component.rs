@@ -2,6 +2,7 @@
 
 use super::frame::{Frame, Plane};
 use super::layout::Grid;
+use crate::prefetch::{LINE_BYTES, prefetch};
 
 #[derive(Clone, Copy)]
 pub struct Component<'a> {
@@ -28,6 +29,16 @@ impl<'a> Component<'a> {
                 big_endian: sample.big_endian,
             })
         })
+    }
+
+    /// Starts to fetch `count` texels from the indices `[left, row]` on. They need not lie within the plane.
+    #[inline(always)]
+    pub fn prefetch(&self, [left, row]: [usize; 2], count: usize) {
+        let texel_bytes = self.channels * self.sample_bytes;
+        let first = (self.plane.data.as_ptr()).wrapping_add(self.plane.row_start(row));
+        for offset in (left * texel_bytes..(left + count) * texel_bytes).step_by(LINE_BYTES) {
+            prefetch(first.wrapping_add(offset + LINE_BYTES / 2));
+        }
     }
 
     /// Fills each of the `runs` with the stored samples of the next row, from the indices `first` on.

@@ -63,7 +63,8 @@ fn convert_codes(pixels: &Pixels, (kind, bits): (MapType, u32), words: &mut Vec<
     let (mut rows, per_opaque) = (pixels.rows(wanted), pixels.opaque.recip());
     // As in paint programs, the code 2^(bits - 1) is neutral. Y'CbCr is rounded to such codes, so mid-grey moves nothing.
     let (max_code, neutral) = (((1 << bits) - 1) as f32, (1 << (bits - 1)) as f32);
-    let gain = Map::SWING / (neutral - 1.0).max(1.0);
+    let reach = (neutral - 1.0).max(1.0);
+    let (gain, min_code) = (Map::SWING / reach, neutral - reach);
     let mut packed = vec![0; size[0]];
     for y in 0..size[1] {
         let row = rows.read(y);
@@ -77,12 +78,11 @@ fn convert_codes(pixels: &Pixels, (kind, bits): (MapType, u32), words: &mut Vec<
                 own_place([x, y], size),
             );
             for (value, own) in values.iter_mut().zip(own) {
-                let level = clamp(*value, 0.0, 1.0);
                 *value = match kind {
-                    MapType::St => Map::MAX * (own + alpha * (level - own)),
+                    MapType::St => Map::MAX * (own + alpha * (clamp(*value, 0.0, 1.0) - own)),
                     MapType::Displacement => {
-                        let from_neutral = (level * max_code + ROUNDER) - (ROUNDER + neutral);
-                        Map::NEUTRAL + alpha * clamp(from_neutral * gain, -Map::SWING, Map::SWING)
+                        let code = clamp(*value * max_code, min_code, max_code);
+                        Map::NEUTRAL + alpha * gain * ((code + ROUNDER) - (ROUNDER + neutral))
                     }
                 };
             }

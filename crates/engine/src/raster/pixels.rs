@@ -201,7 +201,13 @@ impl Rows<'_> {
             .zip(&mut self.values)
             .zip(self.wanted)
         {
-            match samples.as_ref().filter(|_| is_wanted) {
+            let samples = samples.as_ref().filter(|_| is_wanted);
+            if let Some(grid) = samples {
+                // Between two rows there is so much work that the processor does not foresee the next.
+                let next = grid.lines[1].at(y) as usize + 2;
+                grid.component.prefetch([0, next], grid.size[0]);
+            }
+            match samples {
                 Some(grid) if grid.lines[0].step < 1.0 => grid.enlarge(y, &mut self.halved, values),
                 Some(grid) => {
                     // A field has only every other row.

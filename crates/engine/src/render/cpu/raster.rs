@@ -7,9 +7,10 @@ use arrayvec::ArrayVec;
 use fearless_simd::{f32x16, i32x16, prelude::*, u8x32, u32x16};
 
 use super::fast_path::FastPath;
+use super::simd::gather;
 use super::simd::tile::{HEIGHT, LANES, WIDTH, along, vectors};
-use super::simd::{gather, prefetch};
 use crate::picture::axis_map::AxisMap;
+use crate::prefetch;
 use crate::raster::Raster;
 
 /// Two vectors of a raster. In a mask they are rows that follow each other, and in a map a row's red and green.

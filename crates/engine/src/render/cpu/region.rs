@@ -4,7 +4,6 @@ use fearless_simd::{f32x16, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::raster::RasterReader;
-use super::simd::prefetch;
 use super::simd::tile::{AREA, HEIGHT, Tile, Values, WIDTH, along, vectors};
 use super::source::texel_format::TexelFormat;
 use crate::picture::component::Component;
@@ -157,16 +156,8 @@ impl UntouchedTile<'_> {
             return false;
         };
         let [left, top] = self.corner;
-        let ahead =
-            (left + WIDTH) * samples.channels * samples.sample_bytes + prefetch::LINE_BYTES / 2;
         for row in top..top + self.size[1] {
-            prefetch::prefetch(
-                samples
-                    .plane
-                    .data
-                    .as_ptr()
-                    .wrapping_add(samples.plane.row_start(row) + ahead),
-            );
+            samples.prefetch([left + WIDTH, row], WIDTH);
         }
         let rows = tile
             .0

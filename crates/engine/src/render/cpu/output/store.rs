@@ -6,7 +6,7 @@ use fearless_simd_macros::simd;
 use crate::picture::format::{ALPHA, COMPONENTS, Sample};
 use crate::picture::frame::PlanesMut;
 use crate::picture::layout::PlaneView;
-use crate::render::cpu::simd::prefetch;
+use crate::prefetch;
 use crate::render::cpu::simd::tile::{AREA, HEIGHT, Tile, Values, WIDTH, vectors};
 use crate::warp::plan::MIN_ALPHA;
 

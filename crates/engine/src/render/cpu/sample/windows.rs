@@ -5,8 +5,8 @@
 use fearless_simd::{prelude::*, u32x8};
 
 use super::address::TapAddress;
+use crate::prefetch;
 use crate::render::cpu::simd::gather::{self, LANES};
-use crate::render::cpu::simd::prefetch;
 use crate::render::cpu::simd::tile::{AREA, HEIGHT, Tile, WIDTH};
 use crate::render::cpu::source::padded::{PaddedSource, SourceLayout};
 

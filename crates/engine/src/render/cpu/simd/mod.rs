@@ -3,7 +3,6 @@
 pub mod gather;
 pub mod isa;
 pub mod math;
-pub mod prefetch;
 pub mod tile;
 #[cfg(target_arch = "x86_64")]
 pub mod x86;

@@ -14,10 +14,10 @@ use super::unpack::{self, RUN_BYTES, Unpacker};
 use crate::params::choices::Edge;
 use crate::picture::frame::Frame;
 use crate::picture::layout::Grid;
+use crate::prefetch::LINE_BYTES;
 use crate::render::cpu::light::glow::GlowImage;
 use crate::render::cpu::light::glow_rows::GlowRows;
 use crate::render::cpu::simd::isa::{Isa, with_simd};
-use crate::render::cpu::simd::prefetch::LINE_BYTES;
 use crate::warp::footprint::{MAX_ALONG, MAX_REACH, level_size};
 use crate::warp::plan::Plan;
 

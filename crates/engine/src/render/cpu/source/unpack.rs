@@ -8,7 +8,7 @@ use super::texel_format::TexelFormat;
 use crate::picture::format::MAX_PLANES;
 use crate::picture::frame::{Frame, Plane};
 use crate::picture::layout::Grid;
-use crate::render::cpu::simd::prefetch;
+use crate::prefetch;
 
 /// Bytes that one shuffle takes. A run may be followed by this many of junk.
 pub const BLOCK: usize = 16;
