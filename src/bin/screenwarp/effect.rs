@@ -19,6 +19,11 @@ pub trait Scope {
     const ROLE: Role;
 
     fn has(param: &Param) -> bool;
+
+    /// Whether a flag is there only so that the subcommand can say why it refuses it.
+    fn hides(_: &Param) -> bool {
+        false
+    }
 }
 
 pub struct ForClips;
@@ -40,6 +45,10 @@ impl Scope for ForTransitions {
 
     fn has(param: &Param) -> bool {
         !param.has(Flag::ForPrograms) && param.group != Group::Follow
+    }
+
+    fn hides(param: &Param) -> bool {
+        param.group == Group::Cues
     }
 }
 
@@ -100,7 +109,7 @@ impl<S: Scope> clap::Args for Effect<S> {
         let (common, others): (Vec<_>, Vec<_>) =
             Self::params().partition(|param| param.has(Flag::Common));
         let params = common.into_iter().chain(others);
-        command.args(params.map(|param| flag(param, defaults.get(param))))
+        command.args(params.map(|param| flag(param, defaults.get(param)).hide(S::hides(param))))
     }
 
     fn augment_args_for_update(command: Command) -> Command {
