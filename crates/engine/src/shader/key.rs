@@ -48,7 +48,7 @@ pub enum Task {
     Halve,
     /// The luma that a fringe reads beside chroma.
     Guide,
-    /// The three steps of [`crate::warp::glow`].
+    /// The three steps of the glow, as in `warp/glow.rs`.
     GlowSums,
     GlowBlur,
     GlowMix,

@@ -125,7 +125,7 @@ uniform! {
 }
 
 uniform! {
-    /// A [`GridSubframe`]. With its values at zero, a stage moves nothing.
+    /// A `GridSubframe`. With its values at zero, a stage moves nothing.
     struct SubframeUniforms {
         /// The point in two parts. The coarse ones have so few bits that their sums are exact.
         coarse_origin: [f32; 2],
