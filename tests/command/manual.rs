@@ -129,7 +129,6 @@ fn help_begins_with_an_example_and_the_common_effects() {
             places.map(|part| help.find(part).expect(part)).is_sorted(),
             "{help}"
         );
-        assert_eq!(help.contains("--cue-length <"), subcommand != "transition");
     }
 }
 

@@ -245,7 +245,9 @@ fn a_mask_of_the_frames_size_is_read_without_scaling() {
     let inputs = source.codes().zip(warped).zip(shares.codes());
     for (code, ((untouched, warped), share)) in target.codes().zip(inputs) {
         let [code, untouched, warped, share] = [code, untouched, warped, share].map(f64::from);
-        assert!((code - untouched - (warped - untouched) * share / 255.0).abs() <= 1.0);
+        // A plain picture has video range.
+        let share = ((share - 16.0) / 219.0).clamp(0.0, 1.0);
+        assert!((code - untouched - (warped - untouched) * share).abs() <= 1.0);
     }
 }
 
