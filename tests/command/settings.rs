@@ -59,7 +59,9 @@ fn every_subcommand_that_warps_has_a_flag_for_each_property() {
         for name in &names {
             let is_wanted = match *name {
                 "progress" => false,
-                "cues" | "cue-length" | "cue-ramp" => subcommand != "transition",
+                "cues" | "cue-length" | "cue-ramp" => {
+                    !matches!(subcommand, "transition" | "presets save")
+                }
                 "dissolve" => matches!(subcommand, "transition" | "tune" | "presets save"),
                 "follow" | "follow-smoothing" => subcommand == "live",
                 "follow-file" => !matches!(subcommand, "transition" | "presets save"),
